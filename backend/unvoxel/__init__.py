@@ -1,0 +1,1 @@
+"""Turns blocky models into smooth, coloured meshes."""

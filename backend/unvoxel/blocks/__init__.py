@@ -1,0 +1,1 @@
+"""Coloured grids of blocks, and how they are found in meshes."""

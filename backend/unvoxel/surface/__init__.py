@@ -1,0 +1,1 @@
+"""From a signed field to a coloured, simplified mesh."""
