@@ -1,0 +1,46 @@
+"""A mesh as it comes in, from a file or from Blender."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from unvoxel.blocks.grid import Material
+from unvoxel.errors import UnvoxelError
+
+
+@dataclass(frozen=True)
+class SourceMaterial:
+    """As in glTF, what is seen is `colour` times the texture times the mesh's corner colours."""
+
+    colour: tuple[float, float, float] = (1.0, 1.0, 1.0)  # Linear RGB, as in a Blender socket.
+    texture: np.ndarray | None = None  # (H, W, 3 or 4) uint8, sRGB, top row first; alpha below 128 is a hole
+    properties: Material = Material()
+
+
+@dataclass(frozen=True)
+class SourceMesh:
+    """Triangles with Z up. They need not be welded, closed or wound one way.
+
+    A mesh with neither corner colours nor materials is grey. Where only some faces have corner
+    colours, the others hold white.
+    """
+
+    vertices: np.ndarray  # (V, 3) float
+    faces: np.ndarray  # (F, 3) int
+    colours: np.ndarray | None = None  # (F, 3, 3) float32 per corner, linear RGB
+    uvs: np.ndarray | None = None  # (F, 3, 2) float32 per corner, origin at the bottom left; textures repeat
+    face_materials: np.ndarray | None = None  # (F,) int, indices into `materials`; None means the first
+    materials: tuple[SourceMaterial, ...] = ()
+    locked: np.ndarray | None = None  # (F,) bool, faces whose blocks stay blocky
+    notes: tuple[str, ...] = ()  # What the user should know about how it was read.
+
+    def __post_init__(self) -> None:
+        if len(self.faces) == 0:
+            raise UnvoxelError("The mesh has no faces. Choose a model with a surface.")
+        if self.faces.min() < 0 or self.faces.max() >= len(self.vertices):
+            raise UnvoxelError("A face of the mesh names a vertex that is not there. Export the model again.")
+        broken = ~np.isfinite(self.vertices).all(1)
+        if broken.any() and broken[self.faces].any():
+            raise UnvoxelError(
+                f"The mesh has vertices at NaN or infinity ({broken.sum()} of them). Delete them and try again."
+            )
