@@ -1,1 +1,27 @@
-"""Turns blocky models into smooth, coloured meshes."""
+"""Turns blocky models into smooth, coloured meshes.
+
+>>> import unvoxel
+>>> unvoxel.upscale("knight.vox").save("knight.glb")
+"""
+
+from typing import TYPE_CHECKING, Any
+
+from unvoxel.errors import UnvoxelError
+
+if TYPE_CHECKING:
+    from unvoxel.api import Result, load, upscale, upscale_grid
+
+__all__ = ["Result", "UnvoxelError", "load", "upscale", "upscale_grid"]
+
+
+def __getattr__(name: str) -> Any:
+    """The calls load on first use, so that importing the package costs nothing."""
+    if name not in __all__:
+        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+    from unvoxel import api
+
+    return getattr(api, name)
+
+
+def __dir__() -> list[str]:
+    return __all__

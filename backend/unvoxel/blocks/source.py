@@ -42,5 +42,5 @@ class SourceMesh:
         broken = ~np.isfinite(self.vertices).all(1)
         if broken.any() and broken[self.faces].any():
             raise UnvoxelError(
-                f"The mesh has vertices at NaN or infinity ({broken.sum()} of them). Delete them and try again."
+                f"The mesh has vertices at NaN or infinity ({broken.sum()} of them). Delete those first."
             )

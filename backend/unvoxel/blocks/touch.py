@@ -35,7 +35,9 @@ def _span(polygon: np.ndarray, corners: int, axis: int, size: int) -> tuple[int,
 
 
 @numba.njit(cache=True, fastmath=True, inline="always")
-def _slab(polygon: np.ndarray, corners: int, axis: int, cell: int, scratch: np.ndarray, out: np.ndarray) -> int:
+def _slab(
+    polygon: np.ndarray, corners: int, axis: int, cell: int, scratch: np.ndarray, out: np.ndarray
+) -> int:
     """Cut out the part of the polygon between `cell` and `cell + 1`; returns its corner count."""
     return _clip(scratch, _clip(polygon, corners, axis, cell, 1.0, scratch), axis, cell + 1, -1.0, out)
 

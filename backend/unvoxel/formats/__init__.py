@@ -1,1 +1,1 @@
-"""Reading models and writing results."""
+"""The files that go in and come out."""

@@ -1,0 +1,92 @@
+"""Reads Qubicle's binary exchange files."""
+
+import math
+from dataclasses import replace
+
+import numba
+import numpy as np
+
+from unvoxel.blocks.from_array import blocks_from_array
+from unvoxel.blocks.grid import Blocks
+from unvoxel.blocks.placement import affine, cropped
+from unvoxel.errors import UnvoxelError
+from unvoxel.formats.cursor import Cursor, cut_short, damaged
+from unvoxel.limits import MAX_CELLS, MAX_PARTS, check_count, check_grid
+
+_RUN, _END_OF_SLICE = 2, 6
+_CUT_SHORT, _OVERRUN = -1, -2
+
+
+def read_qb(data: bytes) -> Blocks:
+    """All matrices in one grid, turned from Qubicle's Y up, one unit a block."""
+    file = Cursor(data)
+    _version, bgra, right_handed, compressed, _masked, count = file.unpack("6I")
+    if max(bgra, right_handed, compressed) > 1:
+        raise UnvoxelError("This is not a Qubicle Binary file. Export it from Qubicle as .qb.")
+    check_count(count, MAX_PARTS, "matrices")
+
+    matrices, cells = [], 0
+    for _ in range(count):
+        file.take(*file.unpack("B"))  # Its name.
+        shape, corner = file.unpack("3I")[::-1], np.array(file.unpack("3i")[::-1])  # In z, y, x.
+        check_grid(shape[::-1])
+        cells += math.prod(shape)
+        check_count(cells, MAX_CELLS, "cells in its matrices")
+        words = _take_runs(file, shape) if compressed else file.array("<u4", math.prod(shape))
+        if math.prod(shape):
+            matrices.append((shape, corner, words))
+    if not matrices:
+        raise UnvoxelError("The file holds no voxels. Choose one with a model in it.")
+
+    low = np.min([corner for _, corner, _ in matrices], 0)
+    high = np.max([corner + shape for shape, corner, _ in matrices], 0)
+    check_grid((high - low)[::-1], "Move its matrices closer together.")
+    grid = np.zeros(high - low, "<u4")  # (Z, Y, X) in Qubicle's axes
+    for shape, corner, words in matrices:
+        if compressed:
+            runs, words = words, np.zeros(math.prod(shape), np.uint32)
+            _expand_runs(runs, shape[0], shape[1] * shape[2], words)
+        box = tuple(slice(start, start + side) for start, side in zip(corner - low, shape, strict=True))
+        # Alpha may be a mask of visible sides, but it is 0 only where there is no voxel.
+        np.copyto(grid[box], words.reshape(shape), where=words.reshape(shape) >= 1 << 24)
+
+    if bgra:
+        grid = grid & 0xFF00FF00 | grid >> 16 & 0xFF | (grid & 0xFF) << 16
+    rgba = grid.view(np.uint8).reshape(*grid.shape, 4).transpose(2, 0, 1, 3)
+    blocks = blocks_from_array(rgba[:, ::-1] if right_handed else rgba)
+    origin = (low[2], -high[0] if right_handed else low[0], low[1])
+    return cropped(replace(blocks, transform=affine(np.eye(3), origin)))
+
+
+def _take_runs(file: Cursor, shape: tuple[int, ...]) -> np.ndarray:
+    """The words of one compressed matrix, checked but not yet expanded."""
+    rest = np.frombuffer(file.rest, "<u4", len(file.rest) // 4)
+    length = _expand_runs(rest, shape[0], shape[1] * shape[2], np.zeros(0, np.uint32))
+    if length < 0:
+        raise cut_short() if length == _CUT_SHORT else damaged("a slice holds more voxels than fit in it")
+    return file.array("<u4", length)
+
+
+@numba.njit(cache=True)
+def _expand_runs(words: np.ndarray, slices: int, area: int, out: np.ndarray) -> int:
+    """Decode into `out`, which may be empty, and return how many words that took."""
+    at = 0
+    for depth in range(slices):
+        filled = 0
+        while at < len(words) and words[at] != _END_OF_SLICE:
+            length = 1
+            if words[at] == _RUN:
+                if at + 2 >= len(words):
+                    return _CUT_SHORT
+                length = int(words[at + 1])
+                at += 2
+            if filled + length > area:
+                return _OVERRUN
+            for cell in range(depth * area + filled, min(depth * area + filled + length, len(out))):
+                out[cell] = words[at]
+            filled += length
+            at += 1
+        if at == len(words):
+            return _CUT_SHORT
+        at += 1
+    return at

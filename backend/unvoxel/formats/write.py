@@ -1,0 +1,42 @@
+"""Saves a result in the format that its file name asks for."""
+
+from pathlib import Path
+
+import numpy as np
+
+from unvoxel.errors import UnvoxelError
+from unvoxel.formats.axes import file_to_z_up
+from unvoxel.formats.export_mesh import placed
+from unvoxel.formats.files import replacing
+from unvoxel.formats.glb import write_glb
+from unvoxel.formats.obj import write_obj
+from unvoxel.formats.ply import write_ply
+from unvoxel.formats.stl import write_stl
+from unvoxel.surface.mesh import Surface
+
+MESH_FORMATS = ("glb", "ply", "obj", "stl")
+
+
+def write_surface(path: str | Path, surface: Surface, transform: np.ndarray, up: str | None = None) -> None:
+    """Save a surface in block coordinates where `transform` (4, 4) puts it."""
+    path = Path(path)
+    kind = path.suffix.lower()[1:]
+    if kind not in MESH_FORMATS:
+        raise UnvoxelError(f"A mesh cannot be saved as {path.name}. End it in .{', .'.join(MESH_FORMATS)}.")
+    surface = placed(surface, file_to_z_up(path, up).T @ transform)
+    if kind == "obj":
+        write_obj(path, surface)
+        return
+    with replacing(path) as file:
+        if kind == "glb":
+            write_glb(file, surface, path.stem)
+        elif kind == "ply":
+            write_ply(file, surface)
+        else:
+            write_stl(file, surface)
+
+
+def write_grid(path: str | Path, grid: np.ndarray) -> None:
+    """Save a grid as .npy."""
+    with replacing(Path(path)) as file:
+        np.save(file, grid, allow_pickle=False)
