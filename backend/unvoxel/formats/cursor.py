@@ -36,5 +36,5 @@ class Cursor:
     def integer(self) -> int:
         return int.from_bytes(self.take(4), "little", signed=True)
 
-    def array(self, dtype: str, count: int) -> np.ndarray:
+    def array(self, dtype: str | np.dtype, count: int) -> np.ndarray:
         return np.frombuffer(self.take(count * np.dtype(dtype).itemsize), dtype)

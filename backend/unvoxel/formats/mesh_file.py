@@ -1,24 +1,57 @@
-"""Reads OBJ, glTF, GLB, PLY, STL and OFF files."""
+"""Any mesh file as a SourceMesh.
 
+OBJ, glTF and PLY have readers of their own, because recovering blocks needs what trimesh drops:
+concave faces, faces of mixed sizes, exact colours, and word of a missing texture.
+"""
+
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
-import trimesh
 
-from unvoxel.blocks.colour import to_linear
+from unvoxel.blocks.placement import transformed
 from unvoxel.blocks.source import SourceMesh
 from unvoxel.errors import UnvoxelError
+from unvoxel.formats.axes import file_to_z_up
+from unvoxel.formats.cursor import damaged
+from unvoxel.formats.files import about, check_input
+from unvoxel.formats.gltf import read_gltf
+from unvoxel.formats.obj import read_obj
+from unvoxel.formats.ply import read_ply
 
 
 def read_mesh(path: str | Path, up: str | None = None) -> SourceMesh:
-    """The file's triangles with Z up."""
+    """The file's triangles and colours with Z up. `up` overrides the format's custom."""
     path = Path(path)
+    with about(path):
+        check_input(path)
+        if path.suffix.lower() not in READERS:
+            raise UnvoxelError(f"This is not a mesh file. Save the model as one of {', '.join(READERS)}.")
+        mesh = READERS[path.suffix.lower()](path)
+        with np.errstate(invalid="ignore"):  # A loose vertex may be at infinity.
+            return replace(mesh, vertices=transformed(mesh.vertices, file_to_z_up(path, up)))
+
+
+def _read_uncoloured(path: Path) -> SourceMesh:
+    import trimesh
+
     try:
-        mesh = trimesh.load_mesh(path, process=False)
-    except Exception as error:
-        raise UnvoxelError(f"{path.name} is damaged ({error}). Export it again.") from error
-    vertices, faces = np.array(mesh.vertices), np.array(mesh.faces)
-    if (up or ("y" if path.suffix.lower() in (".obj", ".gltf", ".glb") else "z")) == "y":
-        vertices = vertices[:, [0, 2, 1]] * [1, -1, 1]
-    colours = to_linear(mesh.visual.vertex_colors[:, :3])[faces] if mesh.visual.kind == "vertex" else None
-    return SourceMesh(vertices, faces, colours)
+        with path.open("rb") as file, np.errstate(all="ignore"):
+            mesh = trimesh.load_mesh(file, file_type=path.suffix.lower()[1:], process=False)
+    except (OSError, MemoryError):
+        raise
+    except Exception as error:  # trimesh raises errors of every kind for a broken file.
+        raise damaged(f"it is cut short, or not valid {path.suffix[1:].upper()} ({error})") from error
+    if len(mesh.faces) == 0:
+        raise damaged("it is cut short, or has no faces")
+    return SourceMesh(np.array(mesh.vertices), np.array(mesh.faces))
+
+
+READERS = {
+    ".obj": read_obj,
+    ".gltf": read_gltf,
+    ".glb": read_gltf,
+    ".ply": read_ply,
+    ".stl": _read_uncoloured,
+    ".off": _read_uncoloured,
+}

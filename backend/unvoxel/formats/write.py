@@ -8,10 +8,10 @@ from unvoxel.errors import UnvoxelError
 from unvoxel.formats.axes import file_to_z_up
 from unvoxel.formats.export_mesh import placed
 from unvoxel.formats.files import replacing
-from unvoxel.formats.glb import write_glb
-from unvoxel.formats.obj import write_obj
-from unvoxel.formats.ply import write_ply
-from unvoxel.formats.stl import write_stl
+from unvoxel.formats.glb_writer import write_glb
+from unvoxel.formats.obj_writer import write_obj
+from unvoxel.formats.ply_writer import write_ply
+from unvoxel.formats.stl_writer import write_stl
 from unvoxel.surface.mesh import Surface
 
 MESH_FORMATS = ("glb", "ply", "obj", "stl")

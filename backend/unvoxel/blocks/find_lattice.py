@@ -1,0 +1,214 @@
+"""Finds the coarsest lattice that fits a blocky mesh's geometry and colours.
+
+It starts from the finest lattice that the vertices and texture pixels suggest, looks where shape or
+colour really change on it, and merges the cells between.
+"""
+
+import math
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from unvoxel.blocks.appearance import colours_at, material_indices
+from unvoxel.blocks.crossings import find_crossings
+from unvoxel.blocks.frame import Frame, find_frame
+from unvoxel.blocks.placement import affine, transformed
+from unvoxel.blocks.source import SourceMesh
+from unvoxel.blocks.spacing import MOST_STEPS_IN_GAP, find_spacing
+from unvoxel.blocks.texels import texel_sizes
+from unvoxel.limits import MAX_CELLS, MAX_SIDE, check_grid
+
+_WHOLLY_BLOCKY, _MOSTLY_BLOCKY = 0.999, 0.9  # Shares of the surface that follow the axes.
+_MOST_TEXELS = 256  # Along the model. A finer texture is a picture on the blocks, not more blocks.
+_MANY_PLANES = 8  # Enough along one axis that their common step is no accident.
+_TOO_FEW_BLOCKS = 4  # Along the model. Merging modelled blocks down to so few would lose the shape.
+
+
+@dataclass(frozen=True)
+class Lattice:
+    axes: np.ndarray  # (3, 3) unit columns
+    start: np.ndarray  # (3,) a corner of a block, along the axes
+    steps: np.ndarray  # (3,) a block's sides
+    exact: bool = True  # Whether every face lies on it.
+
+    @property
+    def transform(self) -> np.ndarray:
+        """(4, 4), from blocks to the mesh's space."""
+        return affine(self.axes * self.steps, self.axes @ self.start)
+
+    def in_blocks(self, points: np.ndarray) -> np.ndarray:
+        return transformed(points, np.linalg.inv(self.transform))
+
+
+def find_lattice(mesh: SourceMesh, block_size: float | None = None) -> Lattice | None:
+    """None if the mesh is not blocky. With `block_size`, only the axes and a corner are looked for."""
+    frame = find_frame(mesh.vertices[mesh.faces])
+    triangles = (mesh.vertices @ np.linalg.inv(frame.axes).T)[mesh.faces]  # (F, 3, 3) along the axes
+    texels = texel_sizes(mesh, triangles, frame.areas)
+    if texels is not None and (np.ptp(triangles, axis=(0, 1)) / texels).max() > _MOST_TEXELS + 0.5:
+        texels = None
+    aligned = frame.aligned_share >= _MOSTLY_BLOCKY
+    pixel_boxes = texels is not None and _made_of_rectangles(triangles, frame.areas)
+    if not aligned and not pixel_boxes:
+        return None
+    if block_size is not None:
+        corner = triangles[frame.face_axes >= 0 if aligned else slice(None)].min((0, 1))
+        return Lattice(frame.axes, corner, np.full(3, block_size), exact=False)
+    lattice = _fit_geometry(mesh, frame, triangles, texels) if aligned else None
+    if lattice is None and texels is not None and pixel_boxes:
+        return _fit_texels(frame, triangles, texels)
+    return lattice
+
+
+def _fit_geometry(
+    mesh: SourceMesh, frame: Frame, triangles: np.ndarray, texels: np.ndarray | None
+) -> Lattice | None:
+    face_axes = frame.face_axes[frame.face_axes >= 0]
+    triangles = _without_gaps(triangles[frame.face_axes >= 0], face_axes)
+    finest = _fit_vertices(triangles, face_axes)
+    if finest is None:
+        return None
+    start, steps, counts = finest
+    exact = frame.aligned_share >= _WHOLLY_BLOCKY
+    lattice = Lattice(frame.axes, start, steps, exact)
+    planes = [np.unique(np.rint((triangles[face_axes == k, 0, k] - start[k]) / steps[k])) for k in range(3)]
+    gaps = np.concatenate([np.diff(marks) for marks in planes])
+    stepped = len(gaps) >= 2 * _MANY_PLANES and np.median(gaps) <= 2  # Unmistakably built of blocks.
+    if not exact and not stepped:
+        return None
+    if stepped:
+        check_grid(counts, "Give a larger block size, or split the model.")
+    if counts.max() > MAX_SIDE or math.prod(counts.tolist()) > MAX_CELLS:
+        return None
+
+    if texels is not None:
+        if (steps < 0.45 * texels).any() and not stepped:
+            return None  # Layers a fraction of a pixel apart, as Minecraft's clothes are.
+        if counts.max() < _MANY_PLANES or (steps < 4.5 * texels).any():
+            lattice = replace(lattice, steps=steps / _texels_in_step(steps / texels))
+    changes = _changes(mesh, lattice)
+    factors = np.array([max(np.gcd.reduce(marks), 1) for marks in changes])
+    flat = np.array([len(marks) < 2 for marks in changes])
+    coarse = lattice.steps * factors
+
+    # Where each block was given its own faces, they show its proportions.
+    in_steps = np.rint(coarse / steps, dtype=float)[~flat]
+    unmerged = len(triangles) > 12 and (np.ptp(triangles, axis=1) < 1.5 * steps).all()
+    if unmerged and np.allclose(in_steps, (coarse / steps)[~flat]) and len(in_steps):
+        factor = np.gcd.reduce(in_steps.astype(int))
+        return replace(lattice, steps=steps * (factor if counts.max() > _TOO_FEW_BLOCKS * factor else 1))
+    if flat.all():
+        return lattice
+    coarse[flat] = coarse[~flat].min()
+    certain = np.array([len(marks) >= _MANY_PLANES for marks in changes])
+    return replace(lattice, steps=_squared_up(coarse, certain))
+
+
+def _without_gaps(triangles: np.ndarray, face_axes: np.ndarray) -> np.ndarray:
+    """Equal cubes that stand a little apart, or overlap a little, resized to meet."""
+    low, high = triangles.min(1), triangles.max(1)
+    ratios, sides = [], np.zeros(3)
+    for axis in range(3):
+        across = face_axes != axis
+        widths = (high - low)[across, axis]
+        if len(widths) == 0 or widths.min() < 0.99 * widths.max():
+            return triangles
+        sides[axis] = widths.mean()
+        pitches = np.diff(np.sort(low[across, axis])) / sides[axis]
+        ratios += pitches[pitches > 0.02].tolist()
+    ratio = min(ratios, default=1.0)
+    if not 0.8 < ratio < 1.4 or abs(ratio - 1) < 0.01:
+        return triangles
+    centres = (low + high) / 2
+    facing = np.sign(np.cross(triangles[:, 1] - triangles[:, 0], triangles[:, 2] - triangles[:, 0]))
+    inward = -np.eye(3)[face_axes] * facing * sides / 2
+    # A mirrored mesh is wound the other way; the true centres are the ones that lie closer together.
+    centres = min((centres + inward, centres - inward), key=lambda points: np.ptp(points, axis=0).sum())
+    return centres[:, None] + (triangles - centres[:, None]) * ratio
+
+
+def _fit_vertices(triangles: np.ndarray, face_axes: np.ndarray) -> tuple[np.ndarray, ...] | None:
+    """Start, step and count along each axis, (3,) each, of a lattice through the vertices."""
+    size = np.ptp(triangles, axis=(0, 1)).max()
+    depths = triangles[np.arange(len(triangles)), :, face_axes]  # (F, 3)
+    noise = np.ptp(depths, axis=1).max()
+    spacings = []
+    for axis in range(3):
+        positions = triangles[..., axis].ravel()
+        spacing = find_spacing(positions, size, noise)
+        if spacing is None or spacing.count > MAX_SIDE:
+            # Cuts across a face leave vertices anywhere in it, but its plane is still on the lattice.
+            planes = np.append(depths[face_axes == axis], [positions.min(), positions.max()])
+            spacing = find_spacing(planes, size, noise)
+        if spacing is None:
+            return None
+        spacings.append((spacing.start, spacing.step, spacing.count))
+    start, steps, counts = np.array(spacings).T
+    if not counts.any():
+        return None
+    steps[counts == 0] = steps[counts > 0].min()
+    return (start, steps, counts.astype(int)) if noise < 0.1 * steps.min() else None
+
+
+def _texels_in_step(ratios: np.ndarray) -> np.ndarray:
+    """Into how many parts (3,) to cut steps of `ratios` texels. Half texels count, as in 1.5."""
+    halves = (np.abs(ratios % 1 - 0.5) < 0.05) & (ratios < 8)
+    return np.maximum(np.rint(np.where(halves, 2 * ratios, ratios)), 1)
+
+
+def _changes(mesh: SourceMesh, lattice: Lattice) -> list[np.ndarray]:
+    """For each axis, the lattice planes at which the surface ends, turns or changes its look."""
+    vertices = lattice.in_blocks(mesh.vertices)
+    low = np.floor(vertices.min(0)).astype(int) - 1
+    shape = np.ceil(vertices.max(0)).astype(int) + 2 - low
+    check_grid(shape - 5, "Give a larger block size, or split the model.")
+    crossings = find_crossings(vertices - low, mesh.faces)
+    colours, opaque = colours_at(mesh, crossings)
+    properties = [material.properties for material in mesh.materials]
+    kinds = np.array([properties.index(entry) for entry in properties] or [0])
+    looks = colours @ [1 << 16, 1 << 8, 1] | kinds[material_indices(mesh, crossings.faces)] << 26
+    looks = np.where(opaque, looks, 1 << 24)
+    if mesh.locked is not None:
+        looks |= mesh.locked[crossings.faces] * (1 << 25)
+
+    keys, first = np.unique(crossings.sides(shape)[1] * 3 + crossings.axes, return_index=True)
+    cells, axes, looks = crossings.cells[first] + low, crossings.axes[first], looks[first]
+    changes = []
+    for axis, stride in enumerate((shape[1] * shape[2], shape[2], 1)):
+        marks = [cells[axes == axis, axis]]
+        for step in (-1, 1):
+            neighbour = np.searchsorted(keys, keys + 3 * step * stride).clip(max=len(keys) - 1)
+            differs = (keys[neighbour] != keys + 3 * step * stride) | (looks[neighbour] != looks)
+            marks.append(cells[differs & (axes != axis), axis] + (step > 0))
+        changes.append(np.unique(np.concatenate(marks)))
+    return changes
+
+
+def _squared_up(steps: np.ndarray, certain: np.ndarray) -> np.ndarray:
+    """Cubes that divide `steps` (3,), unless the `certain` (3,) axes show that blocks are stretched."""
+    for parts in range(1, MOST_STEPS_IN_GAP + 1):
+        cuts = steps / steps.min() * parts
+        if np.abs(cuts - np.rint(cuts)).max() < 0.01 and (np.rint(cuts[certain]) == 1).all():
+            return steps / np.rint(cuts)
+    # A long plain side is cut up, or a plank would be rounded like a single block.
+    cuts = steps / (steps[certain].max() if certain.any() else steps.min())
+    return steps / np.where(~certain & (cuts > 4), np.rint(cuts), 1)
+
+
+def _made_of_rectangles(triangles: np.ndarray, areas: np.ndarray) -> bool:
+    sides = triangles - np.roll(triangles, 1, 1)
+    squares = np.sort((sides**2).sum(2), 1)
+    right = np.abs(squares[:, 0] + squares[:, 1] - squares[:, 2]) <= 0.01 * np.sqrt(squares[:, :2].prod(1))
+    return bool(areas[right].sum() >= 0.95 * areas.sum())
+
+
+def _fit_texels(frame: Frame, triangles: np.ndarray, texels: np.ndarray) -> Lattice:
+    """One block a pixel, through the planes that hold the most area."""
+    start = triangles.min((0, 1))
+    for axis in range(3):
+        facing = frame.face_axes == axis
+        if facing.any():
+            planes = triangles[facing, 0, axis]
+            phases = np.rint((planes - start[axis]) / texels[axis] * 16).astype(int) % 16
+            start[axis] = planes[phases == np.bincount(phases, frame.areas[facing]).argmax()][0]
+    return Lattice(frame.axes, start, texels, exact=False)

@@ -1,0 +1,38 @@
+"""How large the pixels of a mesh's textures are."""
+
+import numpy as np
+
+from unvoxel.blocks.appearance import textured
+from unvoxel.blocks.source import SourceMesh
+
+
+def texel_sizes(mesh: SourceMesh, triangles: np.ndarray, areas: np.ndarray) -> np.ndarray | None:
+    """A pixel's length along each axis (3,), or None unless most of the mesh shows pixels of one size.
+
+    `triangles` (F, 3, 3) are the mesh's faces in the axes to measure along. A palette, which gives
+    each face one pixel or less, has no size.
+    """
+    if mesh.uvs is None:
+        return None
+    pixels = np.zeros((len(triangles), 2, 2))  # Each face's two sides, in texels.
+    for chosen, texture in textured(mesh, np.arange(len(triangles))):
+        pixels[chosen] = np.nan_to_num(mesh.uvs[chosen, 1:] - mesh.uvs[chosen, :1]) * texture.shape[1::-1]
+    usable = (np.abs(np.linalg.det(pixels)) > 0.8) & (areas > 0)
+    if areas[usable].sum() <= 0.5 * areas.sum():
+        return None
+    strides = np.linalg.solve(pixels[usable], triangles[usable, 1:] - triangles[usable, :1]).reshape(-1, 3)
+    lengths, axes, weights = (
+        np.linalg.norm(strides, axis=1),
+        np.abs(strides).argmax(1),
+        areas[usable].repeat(2),
+    )
+    sizes = np.array([_median(lengths[axes == axis], weights[axes == axis]) for axis in range(3)])
+    sizes[np.isnan(sizes)] = np.nanmin(sizes)
+    return sizes if weights[np.abs(lengths / sizes[axes] - 1) < 0.1].sum() > 0.5 * weights.sum() else None
+
+
+def _median(values: np.ndarray, weights: np.ndarray) -> float:
+    if len(values) == 0:
+        return np.nan
+    order = np.argsort(values)
+    return float(values[order[np.searchsorted(np.cumsum(weights[order]), weights.sum() / 2)]])

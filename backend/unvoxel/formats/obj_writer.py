@@ -1,0 +1,51 @@
+"""Writes Wavefront OBJ, with vertex colours or with a material and its texture."""
+
+import re
+from contextlib import ExitStack
+from pathlib import Path
+from typing import BinaryIO
+
+import numpy as np
+
+from unvoxel.formats.export_mesh import split, with_normals
+from unvoxel.formats.files import replacing
+from unvoxel.surface.mesh import Surface
+
+_ROWS_AT_ONCE = 50_000
+
+
+def write_obj(path: Path, surface: Surface) -> None:
+    """A textured `name.obj` comes with `name.obj.mtl` and `name.obj.png`, which spares a source's own."""
+    mesh = split(with_normals(surface))
+    # The stack replaces none of the files unless all were written.
+    with ExitStack() as stack:
+        file = stack.enter_context(replacing(path))
+        if surface.texture is None:
+            colours = surface.palette.colours[mesh.labels] / 255
+            _write_rows(file, b"v %.9g %.9g %.9g %.4f %.4f %.4f\n", np.hstack([mesh.vertices, colours]))
+        else:
+            # The format has no quoting: a space or # in a name is read as its end by many programs.
+            name = re.sub(r"[\s#\\]", lambda found: f"_{ord(found[0]):x}", path.name)
+            file.write(f"mtllib {name}.mtl\nusemtl baked\n".encode(errors="surrogateescape"))
+            _write_rows(file, b"v %.9g %.9g %.9g\n", mesh.vertices)
+        for row, values in ((b"vt %.7f %.7f\n", mesh.uvs), (b"vn %.5f %.5f %.5f\n", mesh.normals)):
+            if values is not None:
+                _write_rows(file, row, values)
+        corner = b" %d//%d" if mesh.uvs is None else b" %d/%d/%d"
+        _write_rows(file, b"f" + corner * 3 + b"\n", (mesh.faces + 1).repeat(corner.count(b"%"), 1))
+        file.flush()
+
+        if surface.texture is not None:
+            from PIL import Image
+
+            library = stack.enter_context(replacing(path.with_name(f"{name}.mtl")))
+            library.write(f"newmtl baked\nKd 1 1 1\nmap_Kd {name}.png\n".encode(errors="surrogateescape"))
+            library.flush()
+            image = stack.enter_context(replacing(path.with_name(f"{name}.png")))
+            Image.fromarray(surface.texture).save(image, "PNG")
+
+
+def _write_rows(file: BinaryIO, row: bytes, values: np.ndarray) -> None:
+    for start in range(0, len(values), _ROWS_AT_ONCE):
+        batch = values[start : start + _ROWS_AT_ONCE]
+        file.write(row * len(batch) % tuple(batch.ravel().tolist()))

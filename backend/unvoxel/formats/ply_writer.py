@@ -1,0 +1,35 @@
+"""Writes binary PLY with vertex colours."""
+
+from typing import BinaryIO
+
+import numpy as np
+
+from unvoxel.formats.export_mesh import split
+from unvoxel.surface.mesh import Surface
+
+
+def write_ply(file: BinaryIO, surface: Surface) -> None:
+    mesh = split(surface)
+    floats = {"x y z": mesh.vertices, "nx ny nz": mesh.normals, "s t": mesh.uvs}
+    columns = {names: values for names, values in floats.items() if values is not None}
+    rgba = np.pad(surface.palette.colours, ((0, 0), (0, 1)), constant_values=255)
+    header = [
+        "ply",
+        "format binary_little_endian 1.0",
+        f"element vertex {len(mesh.vertices)}",
+        *(f"property float {name}" for names in columns for name in names.split()),
+        *(f"property uchar {name}" for name in ("red", "green", "blue", "alpha")),
+        f"element face {len(mesh.faces)}",
+        "property list uchar int vertex_indices",
+        "end_header\n",
+    ]
+    file.write("\n".join(header).encode())
+    fields = [np.asarray(values, "<f4") for values in columns.values()]
+    file.write(_rows([*fields, rgba.take(mesh.labels, axis=0)]))
+    file.write(_rows([np.full((len(mesh.faces), 1), 3, np.uint8), np.asarray(mesh.faces, "<i4")]))
+
+
+def _rows(fields: list[np.ndarray]) -> memoryview:
+    """Interleave arrays (N, any). Copying each one's rows as opaque items is NumPy's quickest way."""
+    items = [np.ascontiguousarray(field).view(f"V{field[0].nbytes}")[:, 0] for field in fields]
+    return np.rec.fromarrays(items).view(np.uint8, np.ndarray).data
