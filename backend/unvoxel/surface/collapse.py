@@ -1,0 +1,331 @@
+"""Edge collapses that keep a mesh's topology, its borders and the block centres' sides."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from unvoxel.surface import quadrics
+from unvoxel.surface.centres import box_holds_centre, sweeps_centre
+from unvoxel.surface.editable import GONE, Editable, is_border
+from unvoxel.surface.halfedges import after, before, face_normal, face_of, join
+from unvoxel.surface.quadrics import WEIGHT, Quadric
+from unvoxel.surface.vectors import (
+    Vector,
+    add,
+    dot,
+    helper,
+    highest,
+    inline,
+    kernel,
+    lowest,
+    normal,
+    row,
+    scaled,
+    set_row,
+    squared,
+    sub,
+    unit,
+)
+
+MOST_SPOKES = 64
+BORDER_WEIGHT = 0.3  # Colour borders may stray further than the shape.
+WIDE_AREA = 12.0  # Square blocks. Errors are averaged over little more, or a wide wall would swallow a dent.
+SLIVER = 0.01  # Twice the area over the summed squares of the sides; 0.29 for an equilateral triangle.
+LEAST_TURN_COSINE = 0.6
+FOLD_COSINE = -0.3
+NEVER = 1e30
+
+
+class Rules(NamedTuple):
+    limit: float  # Mean squared error that a collapse may leave, in square blocks.
+    length_cost: float  # Added per square block of edge, so that short edges go first where all is flat.
+    free: bool  # The merged vertex may move to where it fits best.
+    keep_centres: bool
+
+
+class Fans(NamedTuple):
+    """Scratch space: what lies around the vertex that goes (row 0) and the one that stays (row 1)."""
+
+    spokes: np.ndarray  # (2, MOST_SPOKES) int32, half-edges that leave it, anticlockwise
+    rim: np.ndarray  # (2, MOST_SPOKES + 1) int32, where they end; the first comes again at the end
+    costs: np.ndarray  # (MOST_SPOKES,) float64
+
+
+def collapse_edges(mesh: Editable, rules: Rules, first: int, last: int, most: int) -> int:
+    """Remove up to `most` of the vertices from `first` up to `last`, in one sweep. Returns how many went.
+
+    Unless `rules.free`, sweeps over separate ranges never touch the same data, and may run side by side.
+    """
+    spokes, rim = np.empty((2, MOST_SPOKES), np.int32), np.empty((2, MOST_SPOKES + 1), np.int32)
+    fans = Fans(spokes, rim, np.empty(MOST_SPOKES))
+    return _sweep(mesh, rules, fans, np.zeros(last - first, bool), first, most)
+
+
+@kernel
+def _sweep(mesh: Editable, rules: Rules, fans: Fans, merged: np.ndarray, first: int, most: int) -> int:
+    last, removed = first + len(merged), 0
+    for vertex in range(first, last):
+        if removed >= most:
+            break
+        if mesh.leaving[vertex] == GONE or merged[vertex - first] or mesh.cheapest[vertex] > rules.limit:
+            continue
+        count = _gather(mesh, fans, 0, vertex)
+        if count and _price_spokes(mesh, rules, fans, vertex, count, merged, first):
+            kept = _collapse_cheapest(mesh, rules, fans, vertex, count)
+            if kept != GONE:
+                merged[kept - first] = True  # Once a sweep, so that faces grow evenly.
+                removed += 1
+    return removed
+
+
+@inline
+def _gather(mesh: Editable, fans: Fans, side: int, vertex: int) -> int:
+    """Fill one row of `fans` and return the number of spokes, or 0 if there are too many."""
+    start = edge = np.int64(mesh.leaving[vertex])
+    for count in range(MOST_SPOKES):
+        fans.spokes[side, count], fans.rim[side, count] = edge, mesh.origin[after(edge)]
+        edge = mesh.twin[before(edge)]
+        if edge == start:
+            fans.rim[side, count + 1] = fans.rim[side, 0]
+            return count + 1
+    return 0
+
+
+@inline
+def _price_spokes(
+    mesh: Editable, rules: Rules, fans: Fans, vertex: int, count: int, merged: np.ndarray, first: int
+) -> bool:
+    """Fill `fans.costs`. False if the vertex has a neighbour in another sweep's range."""
+    on_border = False
+    for k in range(count):
+        if not 0 <= fans.rim[0, k] - first < len(merged):
+            return False
+        on_border |= mesh.region[face_of(fans.spokes[0, k])] != mesh.region[face_of(fans.spokes[0, 0])]
+    cheapest = NEVER
+    for k in range(count):
+        other, cost = np.int64(fans.rim[0, k]), NEVER
+        stays_pinned = mesh.pins[vertex] & ~mesh.pins[other] == 0
+        if stays_pinned and (not on_border or is_border(mesh, fans.spokes[0, k])):
+            offset = sub(row(mesh.points, other), row(mesh.points, vertex))
+            cost = rules.length_cost * squared(offset)
+            if not merged[other - first]:
+                if rules.free:
+                    cost += _best_place(mesh, vertex, other)[0]
+                else:
+                    cost += _cost_in_place(mesh, vertex, other, on_border)
+        cheapest = min(cheapest, cost)
+        fans.costs[k] = NEVER if merged[other - first] else cost
+    mesh.cheapest[vertex] = cheapest
+    return True
+
+
+@inline
+def _per_area(area: float) -> float:
+    return 1 / (area + 1e-12) + 1 / WIDE_AREA
+
+
+@inline
+def _cost_in_place(mesh: Editable, vertex: int, other: int, on_border: bool) -> float:
+    """The error left by moving `vertex` onto `other`."""
+    offset = sub(row(mesh.points, other), row(mesh.points, vertex))
+    shape = quadrics.error(quadrics.load(mesh.shape, vertex), offset) + mesh.shape[other, 9]
+    cost = shape * _per_area(np.float64(mesh.shape[vertex, WEIGHT] + mesh.shape[other, WEIGHT]))
+    if on_border:
+        border = quadrics.error(quadrics.load(mesh.border, vertex), offset) + mesh.border[other, 9]
+        cost += border * BORDER_WEIGHT / (mesh.border[vertex, WEIGHT] + mesh.border[other, WEIGHT] + 1e-12)
+    return cost
+
+
+@inline
+def _summed(table: np.ndarray, vertex: int, other: int, offset: Vector) -> Quadric:
+    """Both vertices' quadrics, as seen from `other`, which lies at `offset` from `vertex`."""
+    return quadrics.plus(
+        quadrics.load(table, other), quadrics.moved(quadrics.load(table, vertex), offset), 1.0
+    )
+
+
+@inline
+def _best_place(mesh: Editable, vertex: int, other: int) -> tuple[float, Vector]:
+    """The least error that merging two vertices can leave, and where."""
+    there = row(mesh.points, other)
+    offset = sub(there, row(mesh.points, vertex))
+    total = _summed(mesh.shape, vertex, other, offset)
+    total = quadrics.plus(total, total, _per_area(total[WEIGHT]) - 1)
+    if mesh.border[other, WEIGHT] > 0:
+        border = _summed(mesh.border, vertex, other, offset)
+        total = quadrics.plus(total, border, BORDER_WEIGHT / border[WEIGHT])
+    pinned = mesh.pins[other] | mesh.pins[other] >> 3
+    loose = (np.float64(pinned & 1 == 0), np.float64(pinned & 2 == 0), np.float64(pinned & 4 == 0))
+    weak, stiff = 2e-4, 1e5
+    pull = (weak if loose[0] else stiff, weak if loose[1] else stiff, weak if loose[2] else stiff)
+    step = quadrics.minimum(total, _masked(scaled(offset, -0.5), loose), pull)
+    x, y, z = lowest(highest(add(there, _masked(step, loose)), row(mesh.walls, 0)), row(mesh.walls, 1))
+    place = np.float64(np.float32(x)), np.float64(np.float32(y)), np.float64(np.float32(z))
+    return quadrics.error(total, sub(place, there)), place
+
+
+@inline
+def _masked(a: Vector, mask: Vector) -> Vector:
+    return a[0] * mask[0], a[1] * mask[1], a[2] * mask[2]
+
+
+@inline
+def _collapse_cheapest(mesh: Editable, rules: Rules, fans: Fans, vertex: int, count: int) -> int:
+    """Merge the vertex into a neighbour and return that one, or GONE if no collapse is cheap and safe."""
+    while True:
+        best = 0
+        for k in range(1, count):
+            if fans.costs[k] < fans.costs[best]:
+                best = k
+        if not fans.costs[best] <= rules.limit:
+            return GONE
+        fans.costs[best] = NEVER
+        other = np.int64(fans.rim[0, best])
+        other_count = _gather(mesh, fans, 1, other)
+        if not _keeps_topology(fans, count, other_count):
+            continue
+        place = row(mesh.points, other)
+        if rules.free:
+            found, place = _safe_place(mesh, rules, fans, vertex, count, other, other_count)
+        else:
+            found = _may_move(mesh, rules, fans, 0, count, vertex, other, place)
+        if found:
+            _merge(mesh, fans, count, best, place)
+            for k in range(other_count if rules.free else 0):
+                mesh.cheapest[fans.rim[1, k]] = 0
+            return other
+
+
+@inline
+def _keeps_topology(fans: Fans, count: int, other_count: int) -> bool:
+    """The link condition: the ends share only the two neighbours across the edge, and are no tetrahedron."""
+    if other_count == 0 or not 2 < count + other_count - 4 <= MOST_SPOKES // 2:
+        return False
+    shared = 0
+    for k in range(count):
+        for j in range(other_count):
+            shared += fans.rim[0, k] == fans.rim[1, j]
+    return shared == 2
+
+
+@helper
+def _safe_place(
+    mesh: Editable, rules: Rules, fans: Fans, vertex: int, count: int, other: int, other_count: int
+) -> tuple[bool, Vector]:
+    """The best place for the merged vertex if that is safe, or else that of `other`."""
+    place = _best_place(mesh, vertex, other)[1]
+    for attempt in range(2):
+        safe = True
+        for side in range(2 - attempt):
+            mover, partner, spokes = (other, vertex, other_count) if side else (vertex, other, count)
+            safe = safe and _may_move(mesh, rules, fans, side, spokes, mover, partner, place)
+        if safe and not _folds(mesh, fans, vertex, count, other, other_count, place):
+            return True, place
+        place = row(mesh.points, other)
+        if _cost_in_place(mesh, vertex, other, mesh.border[vertex, WEIGHT] > 0) > rules.limit:
+            break
+    return False, place
+
+
+@inline
+def _may_move(
+    mesh: Editable, rules: Rules, fans: Fans, side: int, count: int, vertex: int, partner: int, new: Vector
+) -> bool:
+    """Whether the faces around a vertex stay sound, and pass no centre, as it moves to `new`."""
+    old = row(mesh.points, vertex)
+    low, high = lowest(old, new), highest(old, new)
+    for k in range(count):
+        a, b = row(mesh.points, fans.rim[side, k]), row(mesh.points, fans.rim[side, k + 1])
+        low, high = lowest(low, a), highest(high, a)
+        survives = fans.rim[side, k] != partner and fans.rim[side, k + 1] != partner
+        if survives and not _stays_sound(old, new, a, b):
+            return False
+    if not (rules.keep_centres and box_holds_centre(low, high)):
+        return True
+    for k in range(count):
+        start, end = fans.rim[side, k], fans.rim[side, k + 1]
+        # The edge's own two faces sweep once, with the first vertex to move; then they are flat.
+        if side == 1 and (start == partner or end == partner):
+            continue
+        a, b = row(mesh.points, start), row(mesh.points, end)
+        if sweeps_centre(old, new, a, b):
+            return False
+    return True
+
+
+@inline
+def fatness(a: Vector, b: Vector, c: Vector) -> float:
+    """The square of the measure that SLIVER bounds."""
+    return squared(normal(a, b, c)) / (squared(sub(a, b)) + squared(sub(b, c)) + squared(sub(c, a))) ** 2
+
+
+@inline
+def _stays_sound(old: Vector, new: Vector, a: Vector, b: Vector) -> bool:
+    was, now = normal(old, a, b), normal(new, a, b)
+    agreement = dot(was, now)
+    if not agreement * abs(agreement) > LEAST_TURN_COSINE**2 * squared(was) * squared(now):
+        return False
+    fat = fatness(new, a, b)
+    return fat > SLIVER**2 or fat >= fatness(old, a, b)
+
+
+@inline
+def _folds(
+    mesh: Editable, fans: Fans, vertex: int, count: int, other: int, other_count: int, place: Vector
+) -> bool:
+    """Whether a collapse would fold a face back on its neighbour more sharply than any is folded now."""
+    sharpest = _sharpest_fold(mesh, fans, vertex, count, other, other_count, place)
+    if sharpest > FOLD_COSINE:
+        return False
+    for side in range(2):
+        for k in range(other_count if side else count):
+            spoke = np.int64(fans.spokes[side, k])
+            facing = unit(face_normal(mesh.points, mesh.origin, spoke))
+            for edge in (spoke, after(spoke)):
+                if dot(facing, unit(face_normal(mesh.points, mesh.origin, mesh.twin[edge]))) <= sharpest:
+                    return False
+    return True
+
+
+@inline
+def _sharpest_fold(
+    mesh: Editable, fans: Fans, vertex: int, count: int, other: int, other_count: int, place: Vector
+) -> float:
+    """The least cosine between a face around the merged vertex and one beside it."""
+    least, started = 1.0, False
+    first = previous = (0.0, 0.0, 0.0)
+    for side in range(2):
+        partner, spokes = (vertex, other_count) if side else (other, count)
+        k = 0
+        while fans.rim[side, k] != partner:
+            k += 1
+        for _ in range(spokes - 2):
+            k = k + 1 if k + 1 < spokes else 0
+            a, b = row(mesh.points, fans.rim[side, k]), row(mesh.points, fans.rim[side, k + 1])
+            facing = unit(normal(place, a, b))
+            outside = face_normal(mesh.points, mesh.origin, mesh.twin[after(fans.spokes[side, k])])
+            if not started:
+                first, previous, started = facing, facing, True
+            least, previous = min(least, dot(facing, previous), dot(facing, unit(outside))), facing
+    return min(least, dot(first, previous))
+
+
+@inline
+def _merge(mesh: Editable, fans: Fans, count: int, spoke: int, place: Vector) -> None:
+    edge = np.int64(fans.spokes[0, spoke])
+    back = np.int64(mesh.twin[edge])
+    vertex, other = mesh.origin[edge], mesh.origin[back]
+    offset, step = sub(row(mesh.points, other), row(mesh.points, vertex)), sub(place, row(mesh.points, other))
+    for table in (mesh.shape, mesh.border):
+        if table[vertex, WEIGHT] + table[other, WEIGHT] > 0:
+            quadrics.store(table, other, quadrics.moved(_summed(table, vertex, other, offset), step))
+    set_row(mesh.points, other, place)
+    for k in range(count):
+        mesh.origin[fans.spokes[0, k]] = other
+        mesh.cheapest[fans.rim[0, k]] = 0
+    for side in (edge, back):
+        inward, outward = mesh.twin[after(side)], mesh.twin[before(side)]
+        join(mesh.twin, inward, outward)
+        mesh.leaving[mesh.origin[inward]], mesh.leaving[other] = inward, outward
+        mesh.region[face_of(side)] = GONE
+    mesh.leaving[vertex] = GONE

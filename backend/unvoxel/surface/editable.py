@@ -1,0 +1,104 @@
+"""A mesh that can be edited in place, and that remembers the surface it began as."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from unvoxel.surface import quadrics
+from unvoxel.surface.halfedges import after, corners, face_of, twins
+from unvoxel.surface.vectors import cross, inline, kernel, length, normal, scaled, sub, unit
+
+GONE = -1
+LABEL_BITS = 16  # A region is a label, with the bits of the seam that the face lies on above it.
+SEAM_STRICTNESS = 12.0  # A seam's outline strays this many times less than a colour border.
+
+
+class Editable(NamedTuple):
+    points: np.ndarray  # (V, 3) float32
+    leaving: np.ndarray  # (V,) int32, a half-edge that starts at the vertex, or GONE
+    origin: np.ndarray  # (3F,) int32, the vertex where each half-edge starts
+    twin: np.ndarray  # (3F,) int32
+    region: np.ndarray  # (F,) int32, or GONE. Edges between regions are borders.
+    shape: np.ndarray  # (V, 11) float32, quadrics of the faces that the vertex stands for
+    border: np.ndarray  # (V, 11) float32, quadrics of the border edges that it stands for
+    pins: np.ndarray  # (V,) uint8, bit 3 side + axis for each wall that the vertex stays on
+    cheapest: np.ndarray  # (V,) float32, no collapse of the vertex costs less
+    walls: np.ndarray  # (2, 3) float64, the lowest and highest coordinates allowed
+
+
+def editable(
+    vertices: np.ndarray, faces: np.ndarray, labels: np.ndarray, walls: np.ndarray, seams: int
+) -> Editable:
+    """`seams` has the bits of those walls whose outlines must be kept."""
+    count = len(vertices)
+    mesh = Editable(
+        points=vertices.copy(),
+        leaving=np.full(count, GONE, np.int32),
+        origin=faces.flatten(),
+        twin=twins(faces),
+        region=labels.astype(np.int32),
+        shape=np.zeros((count, quadrics.SIZE), np.float32),
+        border=np.zeros((count, quadrics.SIZE), np.float32),
+        pins=np.zeros(count, np.uint8),
+        cheapest=np.zeros(count, np.float32),
+        walls=walls,
+    )
+    _measure(mesh, seams)
+    return mesh
+
+
+def compacted(mesh: Editable) -> Editable:
+    """The same mesh without the vertices and faces that are gone."""
+    vertices, faces = np.flatnonzero(mesh.leaving != GONE), np.flatnonzero(mesh.region != GONE)
+    edges = (3 * faces[:, None] + np.arange(3)).ravel()
+    new_vertex, new_edge = np.empty_like(mesh.leaving), np.empty_like(mesh.twin)
+    new_vertex[vertices], new_edge[edges] = np.arange(len(vertices)), np.arange(len(edges))
+    return Editable(
+        points=mesh.points.take(vertices, 0),
+        leaving=new_edge[mesh.leaving[vertices]],
+        origin=new_vertex[mesh.origin[edges]],
+        twin=new_edge[mesh.twin[edges]],
+        region=mesh.region[faces],
+        shape=mesh.shape.take(vertices, 0),
+        border=mesh.border.take(vertices, 0),
+        pins=mesh.pins[vertices],
+        cheapest=mesh.cheapest[vertices],
+        walls=mesh.walls,
+    )
+
+
+@inline
+def is_border(mesh: Editable, edge: int) -> bool:
+    return mesh.region[face_of(edge)] != mesh.region[face_of(mesh.twin[edge])]
+
+
+@kernel
+def _measure(mesh: Editable, seams: int) -> None:
+    for vertex in range(len(mesh.points)):
+        for wall in range(6):
+            if mesh.points[vertex, wall % 3] == mesh.walls[wall // 3, wall % 3]:
+                mesh.pins[vertex] |= 1 << wall
+    for face in range(len(mesh.region)):
+        a, b, c = corners(mesh.points, mesh.origin, 3 * face)
+        across = normal(a, b, c)
+        on_seams = seams
+        for edge in range(3 * face, 3 * face + 3):
+            vertex = mesh.origin[edge]
+            mesh.leaving[vertex] = edge
+            on_seams &= mesh.pins[vertex]
+            quadrics.add_plane(mesh.shape, vertex, unit(across), length(across) / 6)
+        mesh.region[face] |= on_seams << LABEL_BITS
+    for edge in range(len(mesh.origin)):
+        if is_border(mesh, edge):
+            _measure_border(mesh, edge)
+
+
+@inline
+def _measure_border(mesh: Editable, edge: int) -> None:
+    """Tie the edge's ends to the plane that stands upright on its face, along it."""
+    a, b, c = corners(mesh.points, mesh.origin, edge)
+    sideways = unit(cross(normal(a, b, c), sub(b, a)))
+    if (mesh.region[face_of(edge)] ^ mesh.region[face_of(mesh.twin[edge])]) >> LABEL_BITS:
+        sideways = scaled(sideways, SEAM_STRICTNESS)
+    for vertex in (mesh.origin[edge], mesh.origin[after(edge)]):
+        quadrics.add_plane(mesh.border, vertex, sideways, length(sub(b, a)) / 4)

@@ -1,0 +1,123 @@
+"""The colour at any point near the blocks' surface."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from unvoxel.blocks.grid import Blocks
+from unvoxel.surface.curves import Curves, fit_curves
+from unvoxel.surface.outlines import MARGIN, Outlines, labels_at, skin_of, trace_outlines
+from unvoxel.surface.vectors import Vector, add, dot, helper, inline, kernel, row, scaled, squared, sub, unit
+
+# In blocks. An `inside` surface lies deep enough to be nearest the far side of a wall, so it looks outwards.
+LIFT = {"keep": 0.0, "inside": 0.5}
+
+
+class Paint(NamedTuple):
+    number: np.ndarray  # (X, Y, Z) int32 with MARGIN all round: 1 to B for exposed blocks, else 0
+    block_labels: np.ndarray  # (B + 1,) uint16
+    starts: np.ndarray  # (B + 2,), where each block's part of `touching` begins
+    touching: np.ndarray  # (N,), the outline edges that touch each block, grouped by label
+    edge_labels: np.ndarray  # (E,) uint16
+    curves: Curves
+    lift: float
+
+
+def paint_of(blocks: Blocks, exposed: np.ndarray) -> Paint:
+    """`exposed` is `exposed_labels(blocks.labels)`."""
+    outlines = trace_outlines(skin_of(blocks.labels, exposed))
+    rigid = np.zeros(len(outlines.twin), bool)
+    if blocks.locked is not None:
+        rigid = labels_at(blocks.locked, outlines.inner - MARGIN) | labels_at(
+            blocks.locked, outlines.outer - MARGIN
+        )
+    cells = np.flatnonzero(exposed)
+    number = np.zeros(exposed.shape, np.int32)
+    number.ravel()[cells] = np.arange(1, len(cells) + 1)
+    edge_labels = labels_at(exposed, outlines.inner)
+    by_label = np.argsort(edge_labels, kind="stable")
+    around = _blocks_around(outlines, number)[by_label]  # (E, 12)
+    edge, block = by_label[np.nonzero(around)[0]], around[around > 0]
+    return Paint(
+        number=number,
+        block_labels=np.insert(exposed.ravel()[cells], 0, 0),
+        starts=np.insert(np.bincount(block, minlength=len(cells) + 1).cumsum(), 0, 0),
+        touching=edge[np.argsort(block, kind="stable")],
+        edge_labels=edge_labels,
+        curves=fit_curves(outlines, rigid),
+        lift=LIFT[blocks.fit],
+    )
+
+
+def _blocks_around(outlines: Outlines, number: np.ndarray) -> np.ndarray:
+    """(E, 12) the numbers of the cells that share a corner with each edge."""
+    strides = np.array(number.strides) // number.itemsize
+    frame = (
+        np.stack([outlines.up, outlines.side, np.cross(outlines.up, outlines.side)], 1) @ strides
+    )  # (E, 3)
+    steps = np.argwhere(np.ones((2, 2, 3))) - [0, 0, 1]  # (12, 3)
+    return number.ravel()[(outlines.inner @ strides)[:, None] + frame @ steps.T]
+
+
+def labels_of(paint: Paint, points: np.ndarray, normals: np.ndarray) -> np.ndarray:
+    """(N,) uint16 labels at `points` (N, 3) float32 of a surface with `normals` (N, 3) float32."""
+    labels = np.empty(len(points), np.uint16)
+    _label_all(paint, points, normals, labels)
+    return labels
+
+
+@kernel
+def _label_all(paint: Paint, points: np.ndarray, normals: np.ndarray, labels: np.ndarray) -> None:
+    for index in range(len(points)):
+        labels[index] = _label_at(paint, row(points, index), row(normals, index))
+
+
+@inline
+def _label_at(paint: Paint, point: Vector, normal: Vector) -> int:
+    """Among the colours whose outlines pass the nearest block, the one that the point lies deepest in."""
+    point = add(point, (float(MARGIN), float(MARGIN), float(MARGIN)))
+    block = _nearest_block(
+        paint.number, add(point, scaled(unit(normal), paint.lift)) if paint.lift else point
+    )
+    best, deepest, own_is_outlined = paint.block_labels[block], -np.inf, False
+    at, end = paint.starts[block], paint.starts[block + 1]
+    while at < end:
+        label, nearest, least = paint.edge_labels[paint.touching[at]], 0, np.inf
+        while at < end and paint.edge_labels[paint.touching[at]] == label:
+            distance = squared(sub(row(paint.curves.anchors, paint.touching[at]), point))
+            if distance < least:
+                nearest, least = paint.touching[at], distance
+            at += 1
+        depth = _depth(paint.curves, nearest, point)
+        own_is_outlined |= label == paint.block_labels[block]
+        if depth > deepest:
+            best, deepest = label, depth
+    return best if own_is_outlined else paint.block_labels[block]
+
+
+@inline
+def _depth(curves: Curves, edge: int, point: Vector) -> float:
+    """How far the point lies within the outline, blended over an edge and its smooth neighbours."""
+    total = weights = 0.0
+    for near in (edge, curves.neighbours[edge, 0], curves.neighbours[edge, 1]):
+        weight = 1 / (squared(sub(row(curves.anchors, near), point)) + 0.2) ** 3
+        total += weight * (dot(row(curves.normals, near), point) - curves.offsets[near])
+        weights += weight
+    return total / weights
+
+
+@helper
+def _nearest_block(number: np.ndarray, point: Vector) -> int:
+    """Search ever wider boxes of cells, until nothing outside the box could be nearer."""
+    x, y, z = int(point[0] + 0.5), int(point[1] + 0.5), int(point[2] + 0.5)
+    off_corner = max(abs(point[0] - x), abs(point[1] - y), abs(point[2] - z))
+    nearest, least, reach = 0, np.inf, 0
+    while least > (reach + 0.5 - off_corner) ** 2:
+        reach += 1
+        for i in range(max(x - reach, 0), min(x + reach, number.shape[0])):
+            for j in range(max(y - reach, 0), min(y + reach, number.shape[1])):
+                for k in range(max(z - reach, 0), min(z + reach, number.shape[2])):
+                    distance = squared(sub((i + 0.5, j + 0.5, k + 0.5), point))
+                    if number[i, j, k] and distance < least:
+                        nearest, least = number[i, j, k], distance
+    return nearest
