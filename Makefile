@@ -1,0 +1,50 @@
+# Every target sets up what it needs. docs/development.md describes them.
+
+# Blender as a module exists for Python 3.11 and 3.13 only.
+PYTHON ?= $(shell for name in python3 python3.11 python3.13; do \
+	$$name -c 'import sys; sys.exit(sys.version_info[1] not in (11, 13))' 2>/dev/null && echo $$name && break; done)
+PYTHON_3_11 ?= python3.11
+PYTHON_3_13 ?= python3.13
+BLENDER ?= blender
+VENV ?= .venv
+RUN = $(VENV)/bin/python
+
+.PHONY: demo test lint dist wheels test-oldest test-newest window clean
+
+demo: $(VENV)/ready
+	$(RUN) -m tools.demo
+
+test: $(VENV)/ready
+	$(RUN) -m pytest $(PYTEST_ARGS)
+
+lint: $(VENV)/ready
+	$(RUN) -m ruff check
+	$(RUN) -m ruff format --check
+	$(RUN) -m mypy
+
+dist: $(VENV)/ready
+	$(RUN) -m tools.build_extension
+
+wheels: $(VENV)/ready
+	$(RUN) -m pip download --quiet --only-binary :all: --requirement requirements/backend.txt --dest build/wheels
+
+test-oldest test-newest: test-%: $(VENV)/ready .venv-%/ready
+	UNVOXEL_TEST_PYTHON="$(abspath $(RUN))" .venv-$*/bin/python -m pytest tests/addon $(PYTEST_ARGS)
+
+window: $(VENV)/ready
+	$(RUN) -m tools.window --blender "$(BLENDER)"
+
+clean:
+	rm -rf .venv .venv-oldest .venv-newest build dist
+
+$(VENV)/ready: requirements/backend.txt requirements/dev.txt pyproject.toml
+	$(or $(PYTHON),$(error Install Python 3.11 or 3.13, or name it with PYTHON=/path/to/python)) -m venv $(VENV)
+	$(RUN) -m pip install --quiet --requirement requirements/dev.txt --editable .
+	touch $@
+
+.venv-oldest/ready: BASE = $(PYTHON_3_11)
+.venv-newest/ready: BASE = $(PYTHON_3_13)
+.venv-oldest/ready .venv-newest/ready: .venv-%/ready: requirements/blender-%.txt
+	$(BASE) -m venv $(@D)
+	$(@D)/bin/python -m pip install --quiet --no-compile --requirement $<
+	touch $@

@@ -1,0 +1,70 @@
+"""Describes this installation, for `unvoxel doctor` and the add-on's Copy Diagnostics."""
+
+import os
+import platform
+import re
+import sys
+import time
+from collections.abc import Callable
+from importlib.metadata import requires, version
+
+import numpy as np
+
+from unvoxel.blocks.from_array import blocks_from_array
+from unvoxel.blocks.grid import Blocks
+from unvoxel.options import Options
+
+
+def report() -> str:
+    """One line a fact. A check that fails gives its error, and the rest still run."""
+    checks: dict[str, Callable[[], str]] = {
+        "Unvoxel": lambda: version("unvoxel"),
+        "Python": lambda: f"{platform.python_version()} at {sys.executable}",
+        "System": lambda: f"{platform.platform()}, {os.cpu_count()} cores",
+        "Packages": _packages,
+        "Device": _device,
+        "Models": _models,
+        "Trial": _trial,
+    }
+    lines = []
+    for name, check in checks.items():
+        try:
+            lines.append(f"{name}: {check()}")
+        except Exception as error:
+            lines.append(f"{name}: FAILED with {error!r}")
+    return "\n".join(lines)
+
+
+def sample_blocks() -> Blocks:
+    """A ball of two colours, 10 blocks across."""
+    offsets = np.indices((10, 10, 10)) - 4.5
+    grid = np.where(offsets[2, ..., None] > 0, (240, 160, 60, 255), (60, 120, 200, 255)).astype(np.uint8)
+    return blocks_from_array(grid * (np.linalg.norm(offsets, axis=0) < 5)[..., None])
+
+
+def _packages() -> str:
+    names = [re.split(r"[^\w.-]", line)[0] for line in requires("unvoxel") or () if ";" not in line]
+    return ", ".join(f"{name} {version(name)}" for name in names)
+
+
+def _device() -> str:
+    import torch
+
+    from unvoxel.networks.device import choose_device, describe_device
+
+    build = f"CUDA {torch.version.cuda}" if torch.version.cuda else "no CUDA"
+    return f"{describe_device(choose_device('auto'))} (torch was built with {build})"
+
+
+def _models() -> str:
+    from unvoxel.networks.store import data_folder, list_models
+
+    return f"{', '.join(list_models())} (data folder: {data_folder()})"
+
+
+def _trial() -> str:
+    from unvoxel.pipeline import upscale_blocks
+
+    start = time.perf_counter()
+    surface = upscale_blocks(sample_blocks(), Options())
+    return f"a small ball became {len(surface.faces):,} triangles in {time.perf_counter() - start:.1f} s"

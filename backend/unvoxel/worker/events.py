@@ -1,0 +1,30 @@
+"""What the worker tells the add-on: one line of JSON an event."""
+
+import json
+import sys
+import threading
+import time
+from typing import Any
+
+_BUSY = 0.002  # Seconds of processor time in a second. The heartbeat alone takes a twentieth of that.
+_lock = threading.Lock()
+
+
+def emit(event: str, **values: Any) -> None:
+    with _lock:
+        # The first newline ends any line that a library left open.
+        sys.stdout.write("\n" + json.dumps({"event": event, **values}) + "\n")
+        sys.stdout.flush()
+
+
+def start_heartbeat() -> None:
+    """Beats while the process computes, so that a long step or a compilation differs from a deadlock."""
+
+    def beat() -> None:
+        while True:
+            used = time.process_time()
+            time.sleep(1)
+            if time.process_time() - used > _BUSY:
+                emit("beat")
+
+    threading.Thread(target=beat, daemon=True).start()

@@ -1,0 +1,130 @@
+"""What the add-on can ask for. Each task takes the request and its arrays, and returns the reply's values.
+
+Torch is imported only by the tasks that run a network, so that importing a file or finding its grid is quick.
+"""
+
+from collections.abc import Callable
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+
+from unvoxel.blocks.from_mesh import blocks_from_mesh
+from unvoxel.blocks.grid import Blocks, Material
+from unvoxel.blocks.source import SourceMaterial, SourceMesh
+from unvoxel.blocks.to_mesh import block_mesh
+from unvoxel.doctor import report, sample_blocks
+from unvoxel.formats.export_mesh import placed
+from unvoxel.formats.read import read_blocks
+from unvoxel.options import Options
+from unvoxel.surface.mesh import Surface
+from unvoxel.worker.events import emit
+from unvoxel.worker.mesh_arrays import mesh_arrays
+from unvoxel.worker.weights import transfer_weights
+
+Values = dict[str, Any]
+
+MOST_SWATCHES = 48
+
+
+def upscale(request: Values, arrays: Values) -> Values:
+    options, mesh = _options(request), _source_mesh(request, arrays)
+    blocks = _find_blocks(mesh, options, request)
+    surface = placed(_run_networks(blocks, options), blocks.transform)
+    reply = mesh_arrays(placed(surface, np.array(request["to_object"])))
+    if "weights" in arrays:
+        reply["weights"] = transfer_weights(mesh, arrays["weights"], surface.vertices)
+    return reply | {"grid": _grid(blocks), "notes": list(dict.fromkeys(blocks.notes + surface.notes))}
+
+
+def detect(request: Values, arrays: Values) -> Values:
+    blocks = _find_blocks(_source_mesh(request, arrays), _options(request), request)
+    return {"grid": _grid(blocks), "notes": blocks.notes}
+
+
+def import_file(request: Values, arrays: Values) -> Values:
+    emit("progress", stage="Reading", fraction=0.0)
+    blocks = read_blocks(request["path"], _options(request))
+    cubes, scale = block_mesh(blocks), request["size"] / _block_size(blocks)
+    # Whole sides are easier to edit than their two halves.
+    quads = replace(
+        cubes, faces=cubes.faces.reshape(-1, 6)[:, [0, 1, 2, 5]], labels=cubes.labels[::2], normals=None
+    )
+    surface = placed(quads, np.diag([scale, scale, scale, 1]) @ blocks.transform)
+    return mesh_arrays(surface) | {"fit": blocks.fit, "notes": blocks.notes}
+
+
+def check(request: Values, arrays: Values) -> Values:
+    """Takes a small model down the whole default path, which also compiles its kernels once and for all."""
+    options = _options(request)
+    emit("progress", stage="Compiling for this computer", fraction=0.0)
+    cubes = block_mesh(sample_blocks())
+    colours = cubes.palette.colours[cubes.labels, None].repeat(3, 1) / np.float32(255)
+    arrays = {"vertices": cubes.vertices.astype(np.float64), "faces": cubes.faces, "colours": colours}
+    upscale(request | {"materials": [], "notes": [], "to_object": np.eye(4), "fit": None}, arrays)
+    return {"device": _device_name(options)}
+
+
+def doctor(request: Values, arrays: Values) -> Values:
+    return {"report": report()}
+
+
+TASKS: dict[str, Callable[[Values, Values], Values]] = {
+    "upscale": upscale,
+    "detect": detect,
+    "import": import_file,
+    "check": check,
+    "doctor": doctor,
+}
+
+
+def _options(request: Values) -> Options:
+    """JSON has no tuples."""
+    values: Values = {k: tuple(v) if isinstance(v, list) else v for k, v in request["options"].items()}
+    return Options(**values)
+
+
+def _source_mesh(request: Values, arrays: Values) -> SourceMesh:
+    materials = tuple(
+        SourceMaterial(tuple(each["colour"]), arrays.get(f"texture{index}"), Material(**each["properties"]))
+        for index, each in enumerate(request["materials"])
+    )
+    optional = {name: arrays.get(name) for name in ("colours", "uvs", "face_materials", "locked")}
+    return SourceMesh(
+        arrays["vertices"], arrays["faces"], materials=materials, notes=tuple(request["notes"]), **optional
+    )
+
+
+def _find_blocks(mesh: SourceMesh, options: Options, request: Values) -> Blocks:
+    emit("progress", stage="Finding the blocks", fraction=0.0)
+    blocks = blocks_from_mesh(mesh, options)
+    return replace(blocks, fit="inside") if request["fit"] == "inside" else blocks
+
+
+def _run_networks(blocks: Blocks, options: Options) -> Surface:
+    emit("progress", stage="Loading the networks", fraction=0.0)
+    from unvoxel.pipeline import upscale_blocks
+
+    emit("progress", device=_device_name(options))
+    return upscale_blocks(blocks, options, lambda stage, done: emit("progress", stage=stage, fraction=done))
+
+
+def _device_name(options: Options) -> str:
+    from unvoxel.networks.device import choose_device, describe_device
+
+    return describe_device(choose_device(options.device))
+
+
+def _block_size(blocks: Blocks) -> float:
+    return float(abs(np.linalg.det(blocks.transform[:3, :3])) ** (1 / 3))
+
+
+def _grid(blocks: Blocks) -> Values:
+    """What the panel shows of the blocks."""
+    counts = np.bincount(blocks.labels[blocks.filled])
+    commonest = np.argsort(-counts, kind="stable")[: min(np.count_nonzero(counts), MOST_SWATCHES)]
+    return {
+        "shape": blocks.labels.shape,
+        "block_size": _block_size(blocks),
+        "colours": ["#" + bytes(colour).hex() for colour in blocks.palette.colours[commonest]],
+    }

@@ -1,0 +1,33 @@
+"""Unvoxel for Blender. Uses only bpy, NumPy and the standard library; the backend is a child process."""
+
+import bpy
+
+from . import preferences, session, settings
+from .tasks import deliver, detect
+from .ui import backend_operators, backend_panel, import_operator, swatches, upscale_operators, upscale_panel
+
+CLASSES = (
+    *settings.CLASSES,
+    *preferences.CLASSES,
+    *deliver.CLASSES,
+    *backend_operators.CLASSES,
+    *import_operator.CLASSES,
+    *upscale_operators.CLASSES,
+    *upscale_panel.CLASSES,
+    *backend_panel.CLASSES,
+)
+MODULES = (settings, session, detect, swatches, import_operator)
+
+
+def register() -> None:
+    for kind in CLASSES:
+        bpy.utils.register_class(kind)
+    for module in MODULES:
+        module.register()
+
+
+def unregister() -> None:
+    for module in reversed(MODULES):
+        module.unregister()
+    for kind in reversed(CLASSES):
+        bpy.utils.unregister_class(kind)

@@ -1,0 +1,90 @@
+"""Settings that belong to the computer, not to a scene."""
+
+from pathlib import Path
+
+import bpy
+from bpy import props
+
+from .process import environment, hardware
+from .settings import option_property
+
+
+def _path(text: str) -> Path:
+    # Not resolved: a virtual environment's Python is a link to one that lacks its packages.
+    return Path(bpy.path.abspath(text)).expanduser().absolute()
+
+
+class Preferences(bpy.types.AddonPreferences):
+    bl_idname = __package__
+
+    device: option_property("device")
+    home: props.StringProperty(
+        name="Data Folder",
+        description="Where the backend and your trained models are kept. If empty, your user data folder",
+        subtype="DIR_PATH",
+    )
+    wheels: props.StringProperty(
+        name="Wheels Folder",
+        description="For computers without internet: set up from the Python packages in this folder",
+        subtype="DIR_PATH",
+    )
+    python: props.StringProperty(
+        name="Existing Python",
+        description="Skip set-up and use this Python program, which already has the unvoxel package",
+        subtype="FILE_PATH",
+    )
+    idle_minutes: props.FloatProperty(
+        name="Free Memory After",
+        description="Minutes without a job before the backend stops and gives its memory back",
+        default=5,
+        min=0,
+        precision=0,
+        step=100,
+    )
+    patience: props.FloatProperty(
+        name="Patience",
+        description="Seconds that the backend may stay silent before it is taken to have hung",
+        default=60,
+        min=1,
+        precision=0,
+        step=100,
+    )
+
+    @property
+    def existing_python(self) -> Path | None:
+        return _path(self.python) if self.python else None
+
+    @property
+    def wheels_folder(self) -> Path | None:
+        return _path(self.wheels) if self.wheels else None
+
+    @property
+    def torch_build(self) -> hardware.TorchBuild:
+        return hardware.torch_build(use_card=self.device != "cpu")
+
+    @property
+    def environment(self) -> environment.Environment:
+        home = _path(self.home) if self.home else environment.default_home()
+        return environment.Environment(home, self.torch_build.index)
+
+    def draw(self, context: bpy.types.Context) -> None:
+        from .ui import backend_panel, status  # They import this module.
+
+        layout = self.layout
+        if status.draw_until_ready(layout, context):
+            layout.label(text="Ready. Press N in the 3D Viewport and open the Unvoxel tab.", icon="CHECKMARK")
+        status.draw_messages(layout, context)
+        header, body = layout.panel("unvoxel_backend", default_closed=True)
+        header.label(text="Backend")
+        if body:
+            backend_panel.draw_buttons(body.row())
+            body.use_property_split = True
+            for name in Preferences.__annotations__:
+                body.prop(self, name)
+
+
+def preferences() -> Preferences:
+    return bpy.context.preferences.addons[__package__].preferences
+
+
+CLASSES = (Preferences,)

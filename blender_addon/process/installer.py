@@ -1,0 +1,131 @@
+"""Installs or removes the backend with the bundled uv. Runs as a child, with the standard library only."""
+
+import contextlib
+import json
+import os
+import shutil
+import subprocess
+import sys
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any
+
+BUNDLE = Path(__file__).parents[1] / "bundle"
+UNPACKED = 3  # Bytes on disk for each byte downloaded, roughly.
+
+
+class InstallError(Exception):
+    """The message names the cause and a remedy."""
+
+
+def emit(event: str, **values: Any) -> None:
+    print("\n" + json.dumps({"event": event, **values}), flush=True)
+
+
+def megabytes_in(folder: Path) -> float:
+    size = 0
+    for parent, _, names in os.walk(folder):
+        for name in names:
+            with contextlib.suppress(OSError):  # uv moves files while we count.
+                size += Path(parent, name).stat().st_size
+    return size / 1e6
+
+
+def uv_commands(request: dict[str, Any], uv: Path) -> tuple[list[Any], list[Any]]:
+    """The commands that make the environment and that fill it. A refresh swaps only our own wheel."""
+    environment = Path(request["folder"], "env")
+    keep = ["--allow-existing"] if request["refresh"] else ["--clear", "--force"]
+    create = [uv, "venv", "--no-project", "--python", sys.executable, *keep, environment]
+    fill = [uv, "pip", "install", "--python", environment, "--only-binary", ":all:", "--compile-bytecode"]
+    if request["refresh"]:
+        fill += ["--offline", "--no-deps", "--reinstall"]
+    else:
+        # Relative, because uv splits this option's value at spaces.
+        fill += ["--constraints", "backend.txt"]
+        if request["wheels"]:
+            fill += ["--offline", "--no-index", "--find-links", Path(request["wheels"]).as_uri()]
+        else:
+            fill += ["--system-certs"]
+            fill += ["--torch-backend", request["torch_index"]] if request["torch_index"] else []
+    return create, [*fill, next(BUNDLE.glob("unvoxel-*.whl")).name]
+
+
+def run(command: list[Any], cache: Path, report: Callable[[], None]) -> None:
+    process = subprocess.Popen(
+        command,
+        cwd=BUNDLE,
+        env=os.environ | {"UV_CACHE_DIR": str(cache), "NO_COLOR": "1"},
+        stdin=subprocess.DEVNULL,
+        stdout=subprocess.PIPE,
+        stderr=subprocess.STDOUT,
+        encoding="utf-8",
+        errors="replace",
+    )
+    while True:
+        report()
+        with contextlib.suppress(subprocess.TimeoutExpired):
+            output = process.communicate(timeout=1)[0]
+            break
+    print(output)
+    if process.returncode:
+        raise InstallError(
+            "Set-up failed. Check the connection or the wheels folder, and the free space, then try again: "
+            f"what was downloaded is kept. The installer said: {' '.join(output.split())[-400:]}"
+        )
+
+
+def install(request: dict[str, Any]) -> None:
+    folder = Path(request["folder"])
+    cache = folder / "cache"
+    folder.mkdir(parents=True, exist_ok=True)
+    needed = 0 if request["refresh"] else request["megabytes"] * UNPACKED
+    if shutil.disk_usage(folder).free / 1e6 + megabytes_in(cache) < needed:
+        raise InstallError(
+            f"Set-up needs about {needed / 1000:.1f} GB free in {folder.parent}. "
+            "Make room, or choose another Data Folder in the add-on's preferences."
+        )
+    if not request["refresh"]:
+        Path(request["stamp"]).unlink(missing_ok=True)
+    # Blender unpacks programs without their execute bit, and perhaps where we may not write.
+    bundled = next((BUNDLE / "bin").iterdir())
+    uv = Path(shutil.copyfile(bundled, folder / bundled.name))
+    uv.chmod(0o755)
+
+    def report() -> None:
+        fraction = min(megabytes_in(cache) / needed, 0.95) if needed else 0.5
+        fetching = not (request["refresh"] or request["wheels"]) and fraction < 0.95
+        emit("progress", stage="Downloading" if fetching else "Installing", fraction=fraction)
+
+    for command in uv_commands(request, uv):
+        run(command, cache, report)
+    delete(cache)
+
+
+def delete(folder: Path) -> None:
+    """In pieces, so that a slow disk is not taken for a hang."""
+    for parent, _, _ in os.walk(folder, topdown=False):
+        shutil.rmtree(parent)
+        emit("beat")
+
+
+def remove(request: dict[str, Any]) -> None:
+    emit("progress", stage="Deleting", fraction=0.0)
+    Path(request["stamp"]).unlink(missing_ok=True)
+    delete(Path(request["folder"]))
+
+
+def main(scratch: Path) -> None:
+    for _ in sys.stdin:
+        request = json.loads((scratch / "request.json").read_text())
+        try:
+            {"install": install, "remove": remove}[request["task"]](request)
+            emit("done")
+        except InstallError as error:
+            emit("error", message=str(error))
+        except OSError as error:
+            remedy = "Close any other Blender, check the free space, and try again."
+            emit("error", message=f"Could not change {error.filename}: {error.strerror}. {remedy}")
+
+
+if __name__ == "__main__":
+    main(Path(sys.argv[1]))

@@ -1,0 +1,189 @@
+"""The queue of tasks. A task is a generator that yields a Job and gets its Reply, or its error raised."""
+
+import tempfile
+import time
+import traceback
+from collections import deque
+from collections.abc import Generator
+from dataclasses import dataclass, field
+from typing import Any
+
+import numpy as np
+
+from ..errors import UnvoxelError
+from .child import Child, Program
+
+SILENCE_TO_WARN = 5.0  # Seconds. A working child sends a heartbeat every second.
+
+
+@dataclass(frozen=True)
+class Job:
+    title: str
+    program: Program
+    request: dict[str, Any]
+    arrays: dict[str, np.ndarray] = field(default_factory=dict)
+
+
+@dataclass(frozen=True)
+class Reply:
+    values: dict[str, Any]
+    arrays: dict[str, np.ndarray]
+
+
+# Steps that cannot go on yet yield the reason, as text, and are resumed at the next poll.
+Steps = Generator[Job | str, Any, Any]
+
+
+@dataclass(eq=False)
+class Task:
+    steps: Steps
+    quiet: bool = False  # Started by the panel, not the artist, so shown nowhere.
+    needs_file: bool = True  # False if it may go on after another .blend file is opened.
+    error: str = ""
+
+
+@dataclass
+class Status:
+    """What the panel shows of the running job."""
+
+    title: str = ""
+    stage: str = "Starting"
+    fraction: float = 0.0
+    device: str = ""
+    silence: float = 0.0
+    started: float = field(default_factory=time.monotonic)
+
+    @property
+    def seconds_left(self) -> float | None:
+        """None until there is enough to go on."""
+        elapsed = time.monotonic() - self.started
+        return elapsed * (1 - self.fraction) / self.fraction if elapsed > 2 and self.fraction > 0.1 else None
+
+
+class Runner:
+    def __init__(self) -> None:
+        self.tasks: deque[Task] = deque()
+        self.child: Child | None = None
+        self.job: Job | None = None
+        self.sent = False
+        self.status = Status()
+        self.log: deque[str] = deque(maxlen=200)
+        self.last_poll = self.last_work = time.monotonic()
+
+    @property
+    def busy(self) -> bool:
+        return any(not task.quiet for task in self.tasks)
+
+    def poll(self, patience: float, idle_limit: float) -> list[Task]:
+        """Moves things on without waiting, and returns the tasks that ended. The limits are in seconds."""
+        now = time.monotonic()
+        # A gap between polls means that Blender was busy or the computer asleep, not that the child hung.
+        self.status.silence += min(now - self.last_poll, 1.0)
+        self.last_poll = now
+        if not self.tasks:
+            if self.child and (now - self.last_work > idle_limit or not self.child.alive):
+                self.stop_child()
+            return []
+        self.last_work = now
+        task = self.tasks[0]
+        try:
+            self._advance(task.steps, patience)
+            return []
+        except StopIteration:
+            pass
+        except UnvoxelError as error:
+            task.error = str(error)
+        except Exception as error:  # A fault of ours must reach the panel, and must not jam the queue.
+            self.log.extend(traceback.format_exc().splitlines())
+            task.error = (
+                f"Unvoxel met an error of its own: {error!r}. Please report it, with Copy Diagnostics."
+            )
+            self.stop_child()
+        return [self.tasks.popleft()]
+
+    def cancel(self) -> None:
+        """Drops every task. A running job ends with its process, which is instant whatever it was doing."""
+        if self.job:
+            self.stop_child()
+        while self.tasks:
+            self.tasks.popleft().steps.close()
+
+    def stop_child(self) -> None:
+        if self.child:
+            self.child.stop()
+        self.child = self.job = None
+
+    def _advance(self, steps: Steps, patience: float) -> None:
+        try:
+            reply = self._work(self.job, patience) if self.job else None
+        except UnvoxelError as error:
+            self.job = None
+            step = steps.throw(error)
+        else:
+            if self.job and reply is None:
+                return
+            self.job = None
+            step = steps.send(reply)
+        if isinstance(step, str):
+            self.status = Status(self.status.title, step, 1.0, self.status.device)
+        else:
+            self.job, self.sent, self.status = step, False, Status(step.title)
+
+    def _work(self, job: Job, patience: float) -> Reply | None:
+        if not self.sent:
+            self._send(job)
+        assert self.child
+        alive = self.child.alive  # Asked first, so that a dead child's last words are among the events.
+        for event in self.child.events():
+            self.status.silence = 0.0
+            match event.pop("event"):
+                case "progress":
+                    self._show(event)
+                case "done":
+                    return Reply(event, self.child.take_arrays())
+                case "error":
+                    raise UnvoxelError(event["message"])
+                case "exit":
+                    raise self._lost(event["code"])
+        if not alive:
+            raise self._lost(None)
+        if self.status.silence > patience:
+            self.stop_child()
+            raise UnvoxelError(
+                f"The backend did not answer for {patience:g} seconds and was stopped. Try again. "
+                "On a very slow computer, raise Patience in the add-on's preferences."
+            )
+        return None
+
+    def _send(self, job: Job) -> None:
+        if self.child and (self.child.program != job.program or not self.child.alive):
+            self.child.stop()
+            self.child = None
+        try:
+            self.child = self.child or Child(job.program, self.log)
+            self.child.send(job.request, job.arrays)
+        except OSError as error:
+            self.stop_child()
+            raise UnvoxelError(
+                f"Could not hand the job to the backend: {error.strerror}. "
+                f"Check that there is free space in {tempfile.tempdir or 'the temporary folder'}."
+            ) from error
+        self.sent = True
+
+    def _show(self, progress: dict[str, Any]) -> None:
+        if self.status.fraction == 0:
+            self.status.started = time.monotonic()  # Starting up says nothing about the time left.
+        for name, value in progress.items():
+            setattr(self.status, name, value)
+
+    def _lost(self, code: int | None) -> UnvoxelError:
+        self.stop_child()
+        if code == -9:
+            return UnvoxelError(
+                "The backend was killed, most likely because memory ran out. "
+                "Close other programs or lower Detail, and try again."
+            )
+        last_words = f" Its last words: {self.log[-1]}" if self.log else ""
+        return UnvoxelError(
+            f"The backend stopped unexpectedly (code {code}). Try again, or press Repair.{last_words}"
+        )

@@ -1,0 +1,1 @@
+"""Between the scene and plain arrays, both ways."""

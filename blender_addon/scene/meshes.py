@@ -1,0 +1,125 @@
+"""Builds a Blender mesh and its materials from the worker's arrays."""
+
+import json
+
+import bpy
+import numpy as np
+
+from ..process.runner import Reply
+from .looks import GREY, PROPERTY_SOCKETS
+
+COLOUR_ATTRIBUTE = "Color"
+MATERIAL_KEY = "unvoxel"  # A custom property that lets later results reuse a material, whatever its name.
+
+
+def build_mesh(name: str, reply: Reply) -> bpy.types.Mesh:
+    arrays = reply.arrays
+    faces = arrays["faces"]  # (F, K), triangles or quads
+    mesh = bpy.data.meshes.new(name)
+    mesh.vertices.add(len(arrays["vertices"]))
+    mesh.edges.add(len(arrays["edges"]))
+    mesh.loops.add(faces.size)
+    mesh.polygons.add(len(faces))
+    mesh.attributes["position"].data.foreach_set("vector", arrays["vertices"].ravel())
+    mesh.attributes[".edge_verts"].data.foreach_set("value", arrays["edges"].ravel())
+    mesh.attributes[".corner_vert"].data.foreach_set("value", faces.ravel())
+    mesh.attributes[".corner_edge"].data.foreach_set("value", arrays["corner_edges"].ravel())
+    mesh.polygons.foreach_set("loop_start", np.arange(0, faces.size, faces.shape[1], dtype=np.int32))
+    mesh.attributes.new("material_index", "INT", "FACE").data.foreach_set("value", arrays["face_materials"])
+    mesh.update()
+    image = None
+    if "texture" in arrays:
+        mesh.uv_layers.new(name="UVMap", do_init=False).uv.foreach_set("vector", arrays["uvs"].ravel())
+        image = _build_image(name, arrays["texture"])
+    else:  # Never both: a game engine would multiply them.
+        colours = mesh.color_attributes.new(COLOUR_ATTRIBUTE, "BYTE_COLOR", "CORNER")
+        colours.data.foreach_set("color_srgb", _rgba(arrays["colours"]).repeat(faces.shape[1], 0).ravel())
+        mesh.color_attributes.active_color_name = mesh.color_attributes.default_color_name = COLOUR_ATTRIBUTE
+    if "normals" in arrays:
+        mesh.attributes.new("sharp_edge", "BOOLEAN", "EDGE").data.foreach_set("value", arrays["sharp"])
+        mesh.normals_split_custom_set(arrays["normals"].reshape(-1, 3).tolist())
+    for properties in reply.values["materials"]:
+        mesh.materials.append(_material(properties, image))
+    return mesh
+
+
+def add_weights(obj: bpy.types.Object, names: list[str], weights: np.ndarray) -> None:
+    """`weights` is (V, G) uint8. Blender takes one weight a call, so they come in 255 steps."""
+    for name, column in zip(names, weights.T, strict=True):
+        group = obj.vertex_groups.new(name=name)
+        for weight in np.unique(column[column > 0]):
+            group.add(np.flatnonzero(column == weight).tolist(), weight / 255, "REPLACE")
+
+
+def discard_mesh(mesh: bpy.types.Mesh) -> None:
+    """Removes a replaced mesh with its baked material and image, unless something else uses them."""
+    if mesh.users:
+        return
+    baked = [material for material in mesh.materials if material and material.get(MATERIAL_KEY) == "baked"]
+    bpy.data.meshes.remove(mesh)
+    images = set()
+    for material in set(baked):
+        if not material.users:
+            images |= {node.image for node in material.node_tree.nodes if node.type == "TEX_IMAGE"}
+            bpy.data.materials.remove(material)
+    bpy.data.batch_remove([image for image in images if image and not image.users])
+
+
+def colour_mode(obj: bpy.types.Object) -> str:
+    """The Solid view's colour setting under which a mesh of ours shows its colours."""
+    return "VERTEX" if obj.data.color_attributes else "TEXTURE"
+
+
+def show_colours(obj: bpy.types.Object) -> None:
+    """Solid view shows plain materials at first. Changes that, if no other object would lose its colour."""
+    for other in bpy.context.view_layer.objects:
+        material = other.active_material
+        if material and not np.allclose(material.diffuse_color[:3], GREY, atol=0.01) and other.visible_get():
+            return
+    for window in bpy.context.window_manager.windows:
+        for area in window.screen.areas:
+            if area.type == "VIEW_3D" and area.spaces.active.shading.color_type == "MATERIAL":
+                area.spaces.active.shading.color_type = colour_mode(obj)
+
+
+def _rgba(colours: np.ndarray) -> np.ndarray:
+    """(..., 3) uint8 to opaque (..., 4) float32."""
+    rgba = np.ones((*colours.shape[:-1], 4), np.float32)
+    np.multiply(colours, np.float32(1 / 255), out=rgba[..., :3])
+    return rgba
+
+
+def _build_image(name: str, texture: np.ndarray) -> bpy.types.Image:
+    image = bpy.data.images.new(name, texture.shape[1], texture.shape[0])
+    image.pixels.foreach_set(_rgba(texture[::-1]).ravel())
+    image.pack()  # Or it would be blank when the file is next opened.
+    return image
+
+
+def _material(properties: dict[str, float], image: bpy.types.Image | None) -> bpy.types.Material:
+    key = "baked" if image else json.dumps(properties, sort_keys=True)
+    for material in () if image else bpy.data.materials:
+        if material.get(MATERIAL_KEY) == key and not material.library:
+            return material
+    kinds = {"emission": " Glow", "metallic": " Metal", "transmission": " Glass"}
+    kind = "".join(word for name, word in kinds.items() if properties[name])
+    material = bpy.data.materials.new((image.name if image else "Unvoxel") + kind)
+    material[MATERIAL_KEY] = key
+    if bpy.app.version < (5, 0):
+        material.use_nodes = True
+    nodes, links = material.node_tree.nodes, material.node_tree.links
+    shader = next(node for node in nodes if node.type == "BSDF_PRINCIPLED")  # Its name may be translated.
+    if image:
+        colour = nodes.new("ShaderNodeTexImage")
+        colour.image = image
+    else:
+        colour = nodes.new("ShaderNodeVertexColor")
+        colour.layer_name = COLOUR_ATTRIBUTE
+    colour.location = (shader.location.x - 320, shader.location.y)
+    links.new(colour.outputs["Color"], shader.inputs["Base Color"])
+    if properties["emission"]:
+        links.new(colour.outputs["Color"], shader.inputs["Emission Color"])
+    for name, socket in PROPERTY_SOCKETS.items():
+        shader.inputs[socket].default_value = properties[name]
+    material.use_raytrace_refraction = properties["transmission"] > 0
+    return material

@@ -1,0 +1,59 @@
+"""Puts a result in its source's place, and finds the one from the other."""
+
+import bpy
+
+from ..settings import sources_of
+
+
+def stand_in(name: str, source: bpy.types.Object, mesh: bpy.types.Mesh) -> bpy.types.Object:
+    """A new object with the source's pivot, parent, collections and rig."""
+    if source.type == "MESH":
+        result = source.copy()  # Brings constraints, animation and custom properties too.
+        result.name = name
+        for modifier in list(result.modifiers):
+            if modifier.type != "ARMATURE":  # The others were applied to the blocks.
+                result.modifiers.remove(modifier)
+        result.instance_type = "NONE"
+        for slot in result.material_slots:
+            slot.link = "DATA"
+        result.data = mesh
+    else:
+        result = bpy.data.objects.new(name, mesh)
+        for key in ("parent", "parent_type", "parent_bone", "matrix_parent_inverse", "matrix_basis"):
+            setattr(result, key, getattr(source, key))
+    editable = [each for each in source.users_collection if not (each.library or each.override_library)]
+    for collection in editable or [bpy.context.scene.collection]:
+        collection.objects.link(result)
+    return result
+
+
+def swap(hidden: list[bpy.types.Object], shown: list[bpy.types.Object]) -> None:
+    """Hides some objects and shows others, which take over their place in the selection."""
+    layer = bpy.context.view_layer
+    selected, active = any(obj.select_get() for obj in hidden), layer.objects.active in hidden
+    for obj in hidden:
+        obj.select_set(False)
+        obj.hide_set(True)
+        obj.hide_render = True
+    for obj in shown:
+        obj.hide_set(False)
+        obj.hide_render = obj.hide_viewport = False
+        obj.select_set(selected or obj.select_get())
+    if active and shown:
+        layer.objects.active = shown[0]
+
+
+def present_objects() -> dict[int, bpy.types.Object]:
+    """The view layer's objects by `session_uid`, which outlasts undo as references to them do not."""
+    bpy.context.view_layer.update()
+    return {obj.session_uid: obj for obj in bpy.context.view_layer.objects}
+
+
+def results_for(selection: list[bpy.types.Object]) -> list[bpy.types.Object]:
+    """The results among the selected objects, and those made from them."""
+    chosen = set(selection)
+    return [
+        obj
+        for obj in bpy.context.view_layer.objects
+        if obj and (sources := sources_of(obj)) and (obj in chosen or not chosen.isdisjoint(sources))
+    ]

@@ -1,0 +1,132 @@
+"""What a .blend file stores: the scene's options, and what each result was made from.
+
+The options' properties are made from the backend's own definitions, which the build writes into the bundle.
+"""
+
+import zlib
+from typing import Any
+
+import bpy
+from bpy import props
+
+from .process.environment import BUILD
+
+# Raise it when a stored setting changes its meaning, and convert older records where they are read.
+RECORD_VERSION = 1
+
+OPTIONS: dict[str, dict[str, Any]] = {option["name"]: option for option in BUILD["options"]}
+# `up` and `frame` are about files, and `device` is about the computer, so no scene holds them.
+SCENE_OPTIONS = [name for name in OPTIONS if name not in ("up", "frame", "device")]
+# What an automatic number shows once the artist takes it over.
+FIRST_VALUES = {"faces": 5000, "block_size": 0.1, "resolution": 32}
+UNSET_LABELS = {"tileable": "No"}
+
+
+def is_switched(name: str) -> bool:
+    """Whether the option is a number that stays automatic until its `use_` checkbox is ticked."""
+    return OPTIONS[name]["default"] is None and "choices" not in OPTIONS[name]
+
+
+def option_property(name: str) -> Any:
+    option = OPTIONS[name]
+    default = option["default"]
+    common = {"name": option["label"], "description": option["help"], "options": set()}
+    if "choices" in option:
+        labels = {"none": UNSET_LABELS.get(name, "Automatic")} if default is None else {}
+        labels |= {str(choice): _choice_label(choice) for choice in option["choices"]}
+        # Files store an item's number. Taken from its name, that outlasts any change to the list.
+        items = [(key, label, "", zlib.crc32(key.encode()) >> 8) for key, label in labels.items()]
+        return props.EnumProperty(items=items, default=str(default).lower(), **common)
+    if "low" in option:
+        common |= {"min": option["low"], "max": option["high"]}
+    if default is None:
+        default = FIRST_VALUES.get(name, option["low"])
+    match option["kind"]:
+        case "bool":
+            return props.BoolProperty(default=default, **common)
+        case "int":
+            return props.IntProperty(default=default, **common)
+        case "float":
+            subtype = "DISTANCE" if name == "block_size" else "FACTOR"
+            return props.FloatProperty(default=default, subtype=subtype, precision=3, **common)
+        case "tuple":
+            return props.StringProperty(default=" ".join(default), **common)
+    return props.StringProperty(default=default, **common)
+
+
+def _choice_label(choice: str | int) -> str:
+    if isinstance(choice, int):
+        return f"{choice}×"
+    return choice.capitalize() if len(choice) > 3 and choice != "cuda" else choice.upper()
+
+
+class Settings(bpy.types.PropertyGroup):
+    as_one: props.BoolProperty(
+        name="As One Model",
+        description="The selected objects are the parts of one model, and give one result",
+        options=set(),
+    )
+    blocky_selection: props.BoolProperty(
+        name="Selected Faces",
+        description="Blocks whose faces were last selected in Edit Mode keep their shape",
+        options=set(),
+    )
+
+    def backend_options(self) -> dict[str, Any]:
+        """The keyword arguments of the backend's Options."""
+        options = {}
+        for name in SCENE_OPTIONS:
+            option, value = OPTIONS[name], getattr(self, name)
+            if "choices" in option:
+                value = {str(choice): choice for choice in option["choices"]}.get(value)
+            elif option["kind"] == "tuple":
+                value = value.split()
+            options[name] = None if is_switched(name) and not getattr(self, f"use_{name}") else value
+        return options
+
+    def snapshot(self) -> dict[str, Any]:
+        return {name: getattr(self, name) for name in Settings.__annotations__}
+
+    def restore(self, snapshot: dict[str, Any]) -> None:
+        """Sets every property, so that a later release's defaults cannot change a stored result."""
+        for name, value in snapshot.items():
+            setattr(self, name, value)
+
+
+for _name in SCENE_OPTIONS:
+    Settings.__annotations__[_name] = option_property(_name)
+    if is_switched(_name):
+        Settings.__annotations__[f"use_{_name}"] = props.BoolProperty(
+            name=f"Set {OPTIONS[_name]['label']}", description=OPTIONS[_name]["help"], options=set()
+        )
+
+
+class SourceLink(bpy.types.PropertyGroup):
+    object: props.PointerProperty(type=bpy.types.Object)
+
+
+class Record(bpy.types.PropertyGroup):
+    version: props.IntProperty()
+    sources: props.CollectionProperty(type=SourceLink)  # The first gave the result its pivot.
+    settings: props.PointerProperty(type=Settings)
+    grid: props.StringProperty()  # The panel's line about the blocks.
+    colours: props.StringProperty()  # The blocks' colours as #rrggbb, commonest first.
+
+
+def sources_of(obj: bpy.types.Object) -> list[bpy.types.Object | None]:
+    """What a result was made from, with None for a deleted source. Empty for any other object."""
+    # Merely reading the record would add one to the object.
+    return [link.object for link in obj.unvoxel.sources] if obj.is_property_set("unvoxel") else []
+
+
+CLASSES = (Settings, SourceLink, Record)
+
+
+def register() -> None:
+    bpy.types.Scene.unvoxel = props.PointerProperty(type=Settings)
+    bpy.types.Object.unvoxel = props.PointerProperty(type=Record)
+
+
+def unregister() -> None:
+    del bpy.types.Object.unvoxel
+    del bpy.types.Scene.unvoxel

@@ -1,0 +1,1 @@
+"""What each button does, as steps that wait for the backend without blocking Blender."""

@@ -1,0 +1,46 @@
+"""Clicks through the add-on in a real Blender on a virtual screen, and saves the manual's screenshots."""
+
+import argparse
+import os
+import subprocess
+import sys
+import tempfile
+from pathlib import Path
+
+from tools.build_extension import ROOT, THIS_PLATFORM, build
+
+WIDTH, HEIGHT = 1280, 860
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--blender", default="blender", help="the program, version 4.2 or newer")
+    parser.add_argument("--output", type=Path, default=ROOT / "build/window")
+    arguments = parser.parse_args()
+    arguments.output.mkdir(parents=True, exist_ok=True)
+    with tempfile.TemporaryDirectory() as temporary:
+        (extension,) = build([THIS_PLATFORM], Path(temporary))
+        screen = ["xvfb-run", "--auto-servernum", f"--server-args=-screen 0 {WIDTH}x{HEIGHT}x24"]
+        window = ["--enable-event-simulate", "--window-geometry", "0", "0", str(WIDTH), str(HEIGHT)]
+        script = f"import sys; sys.path.append({str(ROOT)!r}); import tools.window_tour as tour; tour.start()"
+        inputs = [extension, sys.executable, arguments.output.absolute()]
+        subprocess.run(
+            [
+                *screen,
+                arguments.blender,
+                *window,
+                "--python-exit-code",
+                "1",
+                "--python-expr",
+                script,
+                "--",
+                *inputs,
+            ],
+            env=os.environ | {"BLENDER_USER_RESOURCES": temporary, "UNVOXEL_HOME": temporary},
+            check=True,
+            timeout=900,
+        )
+
+
+if __name__ == "__main__":
+    main()
