@@ -21,6 +21,7 @@ from unvoxel.limits import MAX_CELLS, MAX_SIDE, check_grid
 _WHOLLY_BLOCKY, _MOSTLY_BLOCKY = 0.999, 0.9  # Shares of the surface that follow the axes.
 _MOST_TEXELS = 256  # Along the model. A finer texture is a picture on the blocks, not more blocks.
 _MANY_PLANES = 8  # Enough along one axis that their common step is no accident.
+_LONGEST_PLAIN = 128.5  # Boxes with few steps that need more blocks than this were not built on a lattice.
 _TOO_FEW_BLOCKS = 4  # Along the model. Merging modelled blocks down to so few would lose the shape.
 
 
@@ -47,8 +48,11 @@ def find_lattice(mesh: SourceMesh, block_size: float | None = None) -> Lattice |
     texels = texel_sizes(mesh, triangles, frame.areas)
     if texels is not None and (np.ptp(triangles, axis=(0, 1)) / texels).max() > _MOST_TEXELS + 0.5:
         texels = None
-    aligned = frame.aligned_share >= _MOSTLY_BLOCKY
-    pixel_boxes = texels is not None and _made_of_rectangles(triangles, frame.areas)
+    rectangles = _made_of_rectangles(triangles, frame.areas)
+    # Facing one way is not enough for a flat mesh: a disc does that too.
+    walled = all((frame.face_axes == axis).any() for axis in range(3))
+    aligned = frame.aligned_share >= _MOSTLY_BLOCKY and (walled or rectangles)
+    pixel_boxes = texels is not None and rectangles
     if not aligned and not pixel_boxes:
         return None
     if block_size is not None:
@@ -86,22 +90,33 @@ def _fit_geometry(
             return None  # Layers a fraction of a pixel apart, as Minecraft's clothes are.
         if counts.max() < _MANY_PLANES or (steps < 4.5 * texels).any():
             lattice = replace(lattice, steps=steps / _texels_in_step(steps / texels))
-    changes = _changes(mesh, lattice)
-    factors = np.array([max(np.gcd.reduce(marks), 1) for marks in changes])
-    flat = np.array([len(marks) < 2 for marks in changes])
-    coarse = lattice.steps * factors
-
     # Where each block was given its own faces, they show its proportions.
-    in_steps = np.rint(coarse / steps, dtype=float)[~flat]
     unmerged = len(triangles) > 12 and (np.ptp(triangles, axis=1) < 1.5 * steps).all()
-    if unmerged and np.allclose(in_steps, (coarse / steps)[~flat]) and len(in_steps):
-        factor = np.gcd.reduce(in_steps.astype(int))
-        return replace(lattice, steps=steps * (factor if counts.max() > _TOO_FEW_BLOCKS * factor else 1))
+    trusted = unmerged and (counts.min() > 1 or np.ptp(steps) < 0.01 * steps.min())
+    coarse = _coarsest(_changes(mesh, lattice), lattice.steps, steps if trusted else None)
+    if not stepped and texels is None and not trusted and (counts * steps / coarse).max() > _LONGEST_PLAIN:
+        return None
+    return replace(lattice, steps=coarse)
+
+
+def _coarsest(changes: list[np.ndarray], steps: np.ndarray, modelled: np.ndarray | None) -> np.ndarray:
+    """Block sides (3,) that miss none of `changes`, which count `steps`. `modelled` are the mesh's own."""
+    flat = np.array([len(marks) < 2 for marks in changes])
     if flat.all():
-        return lattice
+        return steps
+    coarse = steps * [max(np.gcd.reduce(marks), 1) for marks in changes]
+    if modelled is not None:
+        factors = (coarse / modelled)[~flat]
+        if np.allclose(factors, np.rint(factors)):
+            factor = np.gcd.reduce(np.rint(factors).astype(int))
+            longest = max(
+                np.ptp(marks) * step
+                for marks, step in zip(changes, steps / modelled, strict=True)
+                if len(marks)
+            )
+            return modelled * (factor if longest > _TOO_FEW_BLOCKS * factor else 1)
     coarse[flat] = coarse[~flat].min()
-    certain = np.array([len(marks) >= _MANY_PLANES for marks in changes])
-    return replace(lattice, steps=_squared_up(coarse, certain))
+    return _squared_up(coarse, np.array([len(marks) >= _MANY_PLANES for marks in changes]))
 
 
 def _without_gaps(triangles: np.ndarray, face_axes: np.ndarray) -> np.ndarray:
@@ -185,10 +200,12 @@ def _changes(mesh: SourceMesh, lattice: Lattice) -> list[np.ndarray]:
 
 
 def _squared_up(steps: np.ndarray, certain: np.ndarray) -> np.ndarray:
-    """Cubes that divide `steps` (3,), unless the `certain` (3,) axes show that blocks are stretched."""
+    """Cubes that divide `steps` (3,), unless all axes are `certain` (3,) of their own step."""
+    if certain.all():
+        return steps
     for parts in range(1, MOST_STEPS_IN_GAP + 1):
         cuts = steps / steps.min() * parts
-        if np.abs(cuts - np.rint(cuts)).max() < 0.01 and (np.rint(cuts[certain]) == 1).all():
+        if np.abs(cuts - np.rint(cuts)).max() < 0.01 and (cuts[certain] < 8.5).all():
             return steps / np.rint(cuts)
     # A long plain side is cut up, or a plank would be rounded like a single block.
     cuts = steps / (steps[certain].max() if certain.any() else steps.min())
@@ -199,7 +216,7 @@ def _made_of_rectangles(triangles: np.ndarray, areas: np.ndarray) -> bool:
     sides = triangles - np.roll(triangles, 1, 1)
     squares = np.sort((sides**2).sum(2), 1)
     right = np.abs(squares[:, 0] + squares[:, 1] - squares[:, 2]) <= 0.01 * np.sqrt(squares[:, :2].prod(1))
-    return bool(areas[right].sum() >= 0.95 * areas.sum())
+    return len(triangles) > 1 and bool(areas[right].sum() >= 0.95 * areas.sum())
 
 
 def _fit_texels(frame: Frame, triangles: np.ndarray, texels: np.ndarray) -> Lattice:

@@ -11,7 +11,7 @@ from unvoxel.blocks.flood import SHUT, enclosed
 from unvoxel.blocks.grid import Blocks
 from unvoxel.blocks.paint import paint_regions, paint_sides
 from unvoxel.blocks.placement import affine, cropped
-from unvoxel.blocks.solid import add_sheets, add_thin_parts, centres_inside, touched_cells
+from unvoxel.blocks.solid import add_sheets, add_thin_parts, centres_inside, sealed_hollows, touched_cells
 from unvoxel.blocks.source import SourceMesh
 from unvoxel.errors import UnvoxelError
 from unvoxel.limits import MAX_TRIANGLES, check_count, check_grid
@@ -28,7 +28,7 @@ def blocks_from_mesh(mesh: SourceMesh, options: Options) -> Blocks:
     mesh = _tidied(mesh)
     lattice = None if options.resolution else find_lattice(mesh, options.block_size)
     blocks = _voxelise(mesh, options) if lattice is None else _recover(mesh, lattice)
-    notes = list(mesh.notes)
+    notes = [*mesh.notes, *blocks.notes]
     if options.block_size is None and options.resolution is None:
         if lattice is None:
             notes.append(f"The mesh is not blocky, so it was voxelised {DEFAULT_RESOLUTION} blocks long.")
@@ -69,22 +69,31 @@ def _recover(mesh: SourceMesh, lattice: Lattice) -> Blocks:
         crossings, colours = crossings[opaque], colours[opaque]
     filled = centres_inside(crossings, shape)
     add_sheets(filled, crossings)
-    if not lattice.exact:
+    if not lattice.exact or not filled.any():
         solid = np.ones(len(mesh.faces), bool)
         for chosen, texture in textured(mesh, np.arange(len(solid))):
             solid[chosen] = not filled.any() or texture[..., 3:].min(initial=255) >= 128
         add_thin_parts(filled, touched_cells(vertices, mesh.faces[solid], shape))
     labels, palette, locked = paint_sides(mesh, filled, crossings, colours)
-    return Blocks(labels, palette, transform, "keep", locked)
+    hollow = sealed_hollows(filled, crossings)
+    labels[hollow] = 0
+    notes: tuple[str, ...] = ()
+    if 2 * np.count_nonzero(hollow) > np.count_nonzero(filled):
+        notes = (
+            "The model is mostly a sealed hollow, which upscaling fills. Open a wall to keep its inside.",
+        )
+    return Blocks(labels, palette, transform, "keep", None if locked is None else locked & ~hollow, notes)
 
 
 def _voxelise(mesh: SourceMesh, options: Options) -> Blocks:
     """Centred in a cube that its longest side spans, as in Smith, Fujimoto and Meger (2018)."""
     low, high = mesh.vertices.min(0), mesh.vertices.max(0)
-    longest = (high - low).max() * (1 + 1e-5)  # Or the far end would touch one more cell.
+    longest = (high - low).max()
     size = options.block_size or longest / (options.resolution or DEFAULT_RESOLUTION)
     corner = (low + high - size * np.ceil(longest / size - 1e-4)) / 2
     vertices, shape, transform = _fitted(mesh, Lattice(np.eye(3), corner, np.full(3, size)))
+    # Ends that lie exactly on a cell's wall would touch one cell more.
+    vertices -= 1e-5 * (vertices - (vertices.min(0) + vertices.max(0)) / 2)
     touched = touched_cells(vertices, mesh.faces, shape)
     if options.fit == "keep":
         filled = centres_inside(find_crossings(vertices, mesh.faces), shape)

@@ -3,10 +3,12 @@
 Every grid here has a margin of one empty cell around the mesh.
 """
 
+from collections.abc import Iterator
+
 import numpy as np
 
 from unvoxel.blocks.crossings import Crossings
-from unvoxel.blocks.flood import enclosed
+from unvoxel.blocks.flood import SHUT, enclosed
 from unvoxel.blocks.touch import touching_faces
 
 _VOTES_FOR_INSIDE = 4  # Of six rays. A box with neither lid nor bottom still gets four.
@@ -21,22 +23,39 @@ def centres_inside(crossings: Crossings, shape: tuple[int, ...]) -> np.ndarray:
     inside = enclosed(walls)
     # A wall with open air on both sides is either a loose sheet or a sign that the flood leaked in.
     if not (inside.reshape(-1)[before] | inside.reshape(-1)[after]).all():
-        inside |= _wound_around(crossings, after, shape)
+        inside = enclosed((inside | _wound_around(crossings, shape)) * SHUT)
     return inside
 
 
-def _wound_around(crossings: Crossings, after: np.ndarray, shape: tuple[int, ...]) -> np.ndarray:
+def _wound_around(crossings: Crossings, shape: tuple[int, ...]) -> np.ndarray:
     """The cells from which most rays leave the mesh more often than they enter it, or the reverse."""
     outward, inward = np.zeros((2, *shape), np.uint8)
+    for winding in _windings(crossings, shape):
+        outward += winding > 0
+        inward += winding < 0
+    return (outward >= _VOTES_FOR_INSIDE) | (inward >= _VOTES_FOR_INSIDE)
+
+
+def _windings(crossings: Crossings, shape: tuple[int, ...]) -> Iterator[np.ndarray]:
+    """For each of six directions, (X, Y, Z) int8: exits less entries along the ray from each cell."""
+    after = crossings.sides(shape)[1]
     for axis in range(3):
         along = crossings.axes == axis
         winding = np.zeros(shape, np.int8)
         np.subtract.at(winding.reshape(-1), after[along], crossings.facing[along])
         np.cumsum(winding, axis, out=winding)
-        for ray in (winding, winding - winding.take([-1], axis)):
-            outward += ray > 0
-            inward += ray < 0
-    return (outward >= _VOTES_FOR_INSIDE) | (inward >= _VOTES_FOR_INSIDE)
+        yield winding
+        yield winding - winding.take([-1], axis)
+
+
+def sealed_hollows(filled: np.ndarray, crossings: Crossings) -> np.ndarray:
+    """(X, Y, Z) bool, the cells of `filled` that the mesh leaves empty but walls in."""
+    hollow = filled.copy()
+    for winding in _windings(crossings, filled.shape):
+        hollow &= winding == 0
+        if not hollow.any():
+            return hollow
+    return hollow & enclosed((filled & ~hollow) * SHUT)
 
 
 def add_sheets(filled: np.ndarray, crossings: Crossings) -> None:

@@ -172,6 +172,9 @@ def _material(
         return blank
     entry, base = document.json["materials"][kind], _base_colour(document, kind)
     red, green, blue = map(float, base.get("baseColorFactor", (1, 1, 1))[:3])
+    glow = np.array(entry.get("emissiveFactor", (0, 0, 0)), float)
+    if max(red, green, blue) == 0 < glow.max():  # A pure light shows no colour but its glow.
+        red, green, blue = (glow / glow.max()).tolist()
     texture = None
     if "baseColorTexture" in base:
         index = base["baseColorTexture"]["index"]

@@ -1,0 +1,144 @@
+"""Mesh files are read as their exporters meant them."""
+
+import numpy as np
+import pytest
+import trimesh
+from hypothesis import given, settings
+from hypothesis import strategies as st
+from mesh_files import L_BLOCKS, l_obj, l_ply, png, square_gltf
+
+from unvoxel import UnvoxelError, load
+from unvoxel.blocks.colour import GREY
+from unvoxel.formats.mesh_file import read_mesh
+from unvoxel.formats.polygons import triangulate
+
+LIBRARY = "mtllib my colours.mtl\nusemtl paint\n"
+
+
+@pytest.fixture
+def save(tmp_path):
+    def save(name, content):
+        (tmp_path / name).write_bytes(content if isinstance(content, bytes) else content.encode())
+        return tmp_path / name
+
+    return save
+
+
+def assert_is_the_l(path, colour, note=None):
+    blocks = load(path, up="z")
+    np.testing.assert_array_equal(blocks.filled, L_BLOCKS)
+    assert blocks.palette.colours[1:].tolist() == [list(colour)]
+    assert note in " ".join(blocks.notes) if note else blocks.notes == ()
+
+
+@pytest.mark.parametrize("encoding", ["ascii", "binary_little_endian", "binary_big_endian"])
+def test_ply_with_concave_faces_of_mixed_sizes(save, encoding):
+    assert_is_the_l(save("l.ply", l_ply(encoding)), (3, 90, 200))
+
+
+@pytest.mark.parametrize(
+    "respell",
+    [
+        str,
+        lambda text: text.replace("\n", "\r\n"),
+        lambda text: text.replace("\n", "\r"),
+        lambda text: "\ufeff" + text,
+        lambda text: text.replace(" ", "\t").replace("\n", "  # note\n\n  "),
+        lambda text: text.replace("/1 ", "/1 \\\n"),
+        lambda text: b"o caf\xe9\n" + text.encode(),
+        lambda text: text.replace("0.2 0.4 1", "51 102 255"),
+    ],
+)
+def test_obj_however_it_was_saved(save, respell):
+    assert_is_the_l(save("l.obj", respell(l_obj(colour=" 0.2 0.4 1"))), (51, 102, 255))
+
+
+def test_obj_counts_negative_indices_from_where_it_is(save):
+    text = "".join(f"v 0 0 {z}\nv 1 0 {z}\nv 0 1 {z}\nf -3 -2 -1\n" for z in (0, 5))
+    mesh = read_mesh(save("two.obj", text))
+    assert mesh.faces.tolist() == [[0, 1, 2], [3, 4, 5]]
+    assert mesh.vertices[5].tolist() == [0, -5, 1]
+
+
+@pytest.mark.parametrize(
+    ("settings", "colour", "note"),
+    [
+        ("Kd 1 0.2158605 0", (255, 128, 0), None),
+        ("Kd 0.5 0.5 0.5\nmap_Kd -s 1 1 1 -clamp on my palette.png", (9, 8, 7), None),
+        ("map_Kd C:\\Users\\artist\\my palette.png", (9, 8, 7), None),
+        ("Kd 1 1 1\nmap_Kd gone.png", GREY, "gone.png is missing"),
+        ("map_Kd l.obj", GREY, "not a readable image"),
+    ],
+)
+def test_obj_materials(save, settings, colour, note):
+    save("my palette.png", png([[(1, 2, 3), (9, 8, 7)]]))
+    save("my colours.mtl", f"newmtl paint\n{settings}\n")
+    assert_is_the_l(save("l.obj", l_obj(LIBRARY)), colour, note)
+
+
+def test_obj_without_its_library_tries_its_own_name(save):
+    path = save("l.obj", l_obj(LIBRARY))
+    assert_is_the_l(path, GREY, "my colours.mtl is missing")
+    save("l.mtl", "newmtl paint\nKd 1 0 0\n")
+    assert_is_the_l(path, (255, 0, 0), "l.mtl was used")
+
+
+def test_gltf_nodes_strides_and_uvs(save):
+    mesh = read_mesh(save("square.gltf", square_gltf()))
+    np.testing.assert_allclose(mesh.vertices, [(10, 0, 0), (10, 0, 2), (7, 0, 0), (7, 0, 2)], atol=1e-6)
+    a, b, c = mesh.vertices[mesh.faces.T]
+    np.testing.assert_allclose(np.cross(b - a, c - a), [(0, -6, 0)] * 2, atol=1e-6)
+    assert mesh.uvs[0].tolist() == [[0, 0], [1, 0], [0, 1]]
+    assert mesh.materials[0].texture.tolist() == [[[1, 2, 3]]]
+
+
+@pytest.mark.parametrize("change", [{"textures": [{}]}, {"images": [{"uri": "gone%20away.png"}]}])
+def test_gltf_without_its_texture_is_grey_and_says_so(save, change):
+    blocks = load(save("square.gltf", square_gltf(**change)))
+    assert blocks.palette.colours[1:].tolist() == [list(GREY)]
+    assert "is missing" in blocks.notes[0]
+
+
+@pytest.mark.parametrize("name", ["box.stl", "box.off", "box.glb", "box.ply", "box.obj"])
+def test_files_written_by_another_library(tmp_path, name):
+    trimesh.creation.box((2, 3, 5)).export(tmp_path / name)
+    assert load(tmp_path / name).labels.shape == ((2, 5, 3) if name in ("box.glb", "box.obj") else (2, 3, 5))
+
+
+@settings(max_examples=50, deadline=None, derandomize=True, database=None)
+@given(heights=st.lists(st.integers(1, 4), min_size=1, max_size=9), start=st.integers(0, 30))
+def test_triangles_cover_a_stepped_polygon_exactly(heights, start):
+    top = [(x + side, height, 0) for x, height in enumerate(heights) for side in (0, 1)]
+    outline = np.roll([(0, 0, 0), (len(heights), 0, 0), *top[::-1]], start, 0).astype(float)
+    triangles, _ = triangulate(outline, np.arange(len(outline)), np.array([len(outline)]))
+    a, b, c = outline[triangles.T]
+    areas = np.cross(b - a, c - a)[:, 2] / 2
+    assert areas.min() >= 0 and areas.sum() == sum(heights)
+
+
+BAD_FILES = {
+    "nan.obj": (l_obj().replace("v 3 0 0", "v nan 0 0"), "NaN"),
+    "comma.obj": (l_obj().replace("v 3 1 0", "v 3,0 1,0 0,0"), "line 2, 'v 3,0"),
+    "points.obj": ("v 0 0 0\n", "no faces"),
+    "cut.obj": (l_obj()[:-12], "incomplete"),
+    "stray.obj": (l_obj() + "f 1 2 99\n", "not there"),
+    "cut.ply": (l_ply("binary_little_endian")[:-3], "cut short"),
+    "cut-text.ply": (l_ply("ascii")[:-12], "cut short"),
+    "billions.ply": (l_ply("ascii").replace(b"vertex 12", b"vertex 9000000000"), "cut short"),
+    "points.ply": (l_ply("ascii").replace(b"face 8", b"face 0"), "no faces"),
+    "cut.stl": (trimesh.creation.box().export(file_type="stl")[:-20], "cut short"),
+    "cut.off": (trimesh.creation.box().export(file_type="off")[:60], "cut short"),
+    "cut.glb": (trimesh.creation.box().export(file_type="glb")[:-20], "cut short"),
+    "cut.gltf": (square_gltf()[:-20], "cut short"),
+    "alone.gltf": (square_gltf(buffers=[{"uri": "alone.bin"}]), "alone.bin is missing"),
+    "draco.gltf": (square_gltf(extensionsRequired=["KHR_draco_mesh_compression"]), "compressed"),
+    "loop.gltf": (square_gltf(nodes=[{"children": [0]}]), "twice"),
+    "billions.gltf": (square_gltf().replace('"count": 4', '"count": 4000000000'), "limit"),
+}
+
+
+@pytest.mark.parametrize("name", BAD_FILES)
+def test_bad_meshes_are_named_with_their_fault(save, name):
+    content, message = BAD_FILES[name]
+    with pytest.raises(UnvoxelError, match=f"{name}: .*{message}"):
+        read_mesh(save(name, content))
