@@ -19,12 +19,14 @@ from unvoxel.surface.vectors import (
     kernel,
     lowest,
     normal,
+    real,
     row,
     scaled,
     set_row,
     squared,
     sub,
     unit,
+    whole,
 )
 
 MOST_SPOKES = 64
@@ -81,7 +83,7 @@ def _sweep(mesh: Editable, rules: Rules, fans: Fans, merged: np.ndarray, first: 
 @inline
 def _gather(mesh: Editable, fans: Fans, side: int, vertex: int) -> int:
     """Fill one row of `fans` and return the number of spokes, or 0 if there are too many."""
-    start = edge = np.int64(mesh.leaving[vertex])
+    start = edge = whole(mesh.leaving[vertex])
     for count in range(MOST_SPOKES):
         fans.spokes[side, count], fans.rim[side, count] = edge, mesh.origin[after(edge)]
         edge = mesh.twin[before(edge)]
@@ -103,7 +105,7 @@ def _price_spokes(
         on_border |= mesh.region[face_of(fans.spokes[0, k])] != mesh.region[face_of(fans.spokes[0, 0])]
     cheapest = NEVER
     for k in range(count):
-        other, cost = np.int64(fans.rim[0, k]), NEVER
+        other, cost = whole(fans.rim[0, k]), NEVER
         stays_pinned = mesh.pins[vertex] & ~mesh.pins[other] == 0
         if stays_pinned and (not on_border or is_border(mesh, fans.spokes[0, k])):
             offset = sub(row(mesh.points, other), row(mesh.points, vertex))
@@ -129,7 +131,7 @@ def _cost_in_place(mesh: Editable, vertex: int, other: int, on_border: bool) -> 
     """The error left by moving `vertex` onto `other`."""
     offset = sub(row(mesh.points, other), row(mesh.points, vertex))
     shape = quadrics.error(quadrics.load(mesh.shape, vertex), offset) + mesh.shape[other, 9]
-    cost = shape * _per_area(np.float64(mesh.shape[vertex, WEIGHT] + mesh.shape[other, WEIGHT]))
+    cost = shape * _per_area(real(mesh.shape[vertex, WEIGHT] + mesh.shape[other, WEIGHT]))
     if on_border:
         border = quadrics.error(quadrics.load(mesh.border, vertex), offset) + mesh.border[other, 9]
         cost += border * BORDER_WEIGHT / (mesh.border[vertex, WEIGHT] + mesh.border[other, WEIGHT] + 1e-12)
@@ -155,12 +157,12 @@ def _best_place(mesh: Editable, vertex: int, other: int) -> tuple[float, Vector]
         border = _summed(mesh.border, vertex, other, offset)
         total = quadrics.plus(total, border, BORDER_WEIGHT / border[WEIGHT])
     pinned = mesh.pins[other] | mesh.pins[other] >> 3
-    loose = (np.float64(pinned & 1 == 0), np.float64(pinned & 2 == 0), np.float64(pinned & 4 == 0))
+    loose = (real(pinned & 1 == 0), real(pinned & 2 == 0), real(pinned & 4 == 0))
     weak, stiff = 2e-4, 1e5
     pull = (weak if loose[0] else stiff, weak if loose[1] else stiff, weak if loose[2] else stiff)
     step = quadrics.minimum(total, _masked(scaled(offset, -0.5), loose), pull)
     x, y, z = lowest(highest(add(there, _masked(step, loose)), row(mesh.walls, 0)), row(mesh.walls, 1))
-    place = np.float64(np.float32(x)), np.float64(np.float32(y)), np.float64(np.float32(z))
+    place = real(np.float32(x)), real(np.float32(y)), real(np.float32(z))
     return quadrics.error(total, sub(place, there)), place
 
 
@@ -180,7 +182,7 @@ def _collapse_cheapest(mesh: Editable, rules: Rules, fans: Fans, vertex: int, co
         if not fans.costs[best] <= rules.limit:
             return GONE
         fans.costs[best] = NEVER
-        other = np.int64(fans.rim[0, best])
+        other = whole(fans.rim[0, best])
         other_count = _gather(mesh, fans, 1, other)
         if not _keeps_topology(fans, count, other_count):
             continue
@@ -279,7 +281,7 @@ def _folds(
         return False
     for side in range(2):
         for k in range(other_count if side else count):
-            spoke = np.int64(fans.spokes[side, k])
+            spoke = whole(fans.spokes[side, k])
             facing = unit(face_normal(mesh.points, mesh.origin, spoke))
             for edge in (spoke, after(spoke)):
                 if dot(facing, unit(face_normal(mesh.points, mesh.origin, mesh.twin[edge]))) <= sharpest:
@@ -312,8 +314,8 @@ def _sharpest_fold(
 
 @inline
 def _merge(mesh: Editable, fans: Fans, count: int, spoke: int, place: Vector) -> None:
-    edge = np.int64(fans.spokes[0, spoke])
-    back = np.int64(mesh.twin[edge])
+    edge = whole(fans.spokes[0, spoke])
+    back = whole(mesh.twin[edge])
     vertex, other = mesh.origin[edge], mesh.origin[back]
     offset, step = sub(row(mesh.points, other), row(mesh.points, vertex)), sub(place, row(mesh.points, other))
     for table in (mesh.shape, mesh.border):

@@ -10,6 +10,7 @@ BLUR_PASSES = 10  # Each averages an edge with its two neighbours.
 RESTORING_ROUNDS = 3  # Blurring shrinks circles, so what it took away is blurred and put back.
 CENTRE_MARGIN = 0.1  # Blocks between a border and the centres on either side of it.
 DOT_MARGIN = 0.35  # The same where a lone block, such as an eye, lies along a curve.
+JUNCTION_COSINE = 0.6
 
 
 class Curves(NamedTuple):
@@ -28,8 +29,9 @@ def fit_curves(outlines: Outlines, rigid: np.ndarray) -> Curves:
     smooth = _smooth_joints(outlines, inward, preceding) & ~rigid & ~rigid[outlines.following]
     behind, ahead = np.where(smooth[preceding], preceding, own), np.where(smooth, outlines.following, own)
     middles = (outlines.inner + outlines.outer) / 2 + 0.5
-    fitted = _smoothed(np.concatenate([middles, inward], 1), behind, ahead)
-    points, normals = fitted[:, :3], fitted[:, 3:] + 1e-3 * inward
+    at_corner = (behind == own) | (ahead == own)  # These stay where they are, but may turn.
+    points = _smoothed(middles, np.where(at_corner, own, behind), np.where(at_corner, own, ahead))
+    normals = _smoothed(inward, behind, ahead) + 1e-3 * inward
     normals /= np.linalg.norm(normals, axis=1, keepdims=True)
 
     # Two colours must agree on their border. The one that runs on smoothly for longer decides.
@@ -85,7 +87,19 @@ def _smooth_joints(outlines: Outlines, inward: np.ndarray, preceding: np.ndarray
     is_step |= (run <= 2) & uneven & (_dot(before, after) > 0)
     is_step |= (run <= 1) & leaves_plane & (_dot(before, after) >= 0)
     gentle = (_dot(inward, inward[following]) > 0) & (np.minimum(run, run[following]) <= 2)
-    return ~turns | is_step | is_step[following] | gentle
+    smooth = ~turns | is_step | is_step[following] | gentle
+    ends_line = (run <= 1) & (run[following] <= 1) & smooth[preceding[first]] & smooth[last[following]]
+    return (smooth | ends_line) & ~(turns & _stops_at_junction(outlines, inward, preceding))
+
+
+def _stops_at_junction(outlines: Outlines, inward: np.ndarray, preceding: np.ndarray) -> np.ndarray:
+    """(E,) whether a third colour begins after each edge, and the outline takes a new course there."""
+    courses = []
+    for edge, step in ((np.arange(len(inward)), preceding), (outlines.following, outlines.following)):
+        course = inward[edge] + inward[step[edge]] + inward[step[step[edge]]] + inward[step[step[step[edge]]]]
+        courses.append(course / (np.linalg.norm(course, axis=1, keepdims=True) + 1e-9))
+    outer = outlines.labels[outlines.twin]
+    return (outer != outer[outlines.following]) & (_dot(*courses) < JUNCTION_COSINE)
 
 
 def _chain_end(step: np.ndarray) -> np.ndarray:
@@ -104,10 +118,7 @@ def _reach(step: np.ndarray) -> np.ndarray:
 
 
 def _smoothed(values: np.ndarray, behind: np.ndarray, ahead: np.ndarray) -> np.ndarray:
-    """Smooth `values` (E, C) along the outlines. The edges at sharp corners keep theirs."""
-    own = np.arange(len(values))
-    at_corner = (behind == own) | (ahead == own)
-    behind, ahead = np.where(at_corner, own, behind), np.where(at_corner, own, ahead)
+    """Smooth `values` (E, 3) along the outlines."""
     result = np.zeros(values.shape)
     for _ in range(RESTORING_ROUNDS):
         rest = (values - result).astype(np.float32)

@@ -1,13 +1,11 @@
 """Cuts a mesh along its colour borders, so that each face has one label."""
 
-from collections.abc import Callable
-
 import numpy as np
 
 from unvoxel.surface.halfedges import after, before, face_normal
+from unvoxel.surface.paint import Labeller
 from unvoxel.surface.vectors import add, inline, kernel, row, set_row
 
-Labeller = Callable[[np.ndarray, np.ndarray], np.ndarray]  # (N, 3) points and normals to (N,) uint16 labels
 BISECTIONS = 5
 SHORTEST_CUT = 0.004  # Blocks between a cut and either end of its edge, where the edge is long enough.
 

@@ -1,19 +1,22 @@
 """From the dense mesh of marching cubes to the finished surface."""
 
 from collections.abc import Callable
+from dataclasses import replace
 from functools import partial
 
 import numpy as np
 
-from unvoxel.blocks.grid import Blocks
+from unvoxel.blocks.grid import Blocks, Material, Palette
 from unvoxel.options import Options
+from unvoxel.surface.bake import bake
 from unvoxel.surface.cut import cut_along_borders
 from unvoxel.surface.mesh import Surface
 from unvoxel.surface.normals import corner_normals, scaled_normals
-from unvoxel.surface.outlines import exposed_labels
-from unvoxel.surface.paint import labels_of, paint_of
+from unvoxel.surface.paint import Labeller, labeller_for
 from unvoxel.surface.separate import separated
 from unvoxel.surface.simplify import Limits, simplify
+
+TEXELS_PER_STEP = 2  # Along a block, the texture has about this many texels for each step of `scale`.
 
 
 def finish(
@@ -24,29 +27,35 @@ def finish(
     progress: Callable[[str, float], None],
 ) -> Surface:
     """Colour and simplify a closed mesh of `vertices` (V, 3) and `faces` (F, 3), in block coordinates."""
-    vertices, faces = np.ascontiguousarray(vertices, np.float32), np.ascontiguousarray(faces, np.int32)
     progress("Colouring", 0.0)
-    exposed = exposed_labels(blocks.labels)
-    shown = np.unique(exposed[exposed > 0])
-    if len(shown) == 1:
+    vertices, faces = np.ascontiguousarray(vertices, np.float32), np.ascontiguousarray(faces, np.int32)
+    shown, labeller = labeller_for(blocks)
+    kinds = _kinds(blocks.palette, shown, options.texture)
+    if (kinds[shown] == shown[0]).all():
         labels = np.full(len(faces), shown[0], np.uint16)
-        if options.faces == 0:
-            return Surface(vertices, faces, labels, blocks.palette)
     else:
-        labeller = partial(labels_of, paint_of(blocks, exposed))
-        vertices, faces, labels = cut_along_borders(vertices, faces, labeller)
-    limits = _limits(vertices, blocks, options)
-    if options.faces == 0:
-        return Surface(separated(vertices, limits.walls), faces, labels, blocks.palette)
-    vertices, faces, kept, tolerance = simplify(
-        vertices, faces, labels, limits, partial(progress, "Simplifying")
-    )
-    vertices = separated(vertices, limits.walls)
-    if kept is None and len(shown) > 1:
-        kept = labeller(vertices[faces].mean(1), scaled_normals(vertices, faces).astype(np.float32))
-    elif kept is None:
-        kept = labels[: len(faces)]
-    return Surface(vertices, faces, kept, blocks.palette, corner_normals(vertices, faces, tolerance))
+        vertices, faces, labels = cut_along_borders(vertices, faces, lambda *where: kinds[labeller(*where)])
+        if options.faces == 0:
+            vertices = separated(vertices, _limits(vertices, blocks, options).walls)
+    surface = Surface(vertices, faces, labels, blocks.palette)
+    if options.faces != 0:
+        limits = _limits(vertices, blocks, options)
+        surface = _simplified(surface, limits, labeller, partial(progress, "Simplifying"))
+    if options.texture:
+        progress("Baking", 0.0)
+        surface = _textured(surface, labeller, kinds, TEXELS_PER_STEP * options.scale)
+    return surface
+
+
+def _kinds(palette: Palette, shown: np.ndarray, textured: bool) -> np.ndarray:
+    """(P,) for each label, the first that it may share a face with."""
+    kinds = np.arange(len(palette.colours), dtype=np.uint16)
+    first: dict[Material, int] = {}
+    for label in shown.tolist() if textured else ():
+        material = palette.materials.get(label, Material())
+        if not material.emission:  # The texture holds neither materials nor the colour of a glow.
+            kinds[label] = first.setdefault(material, label)
+    return kinds
 
 
 def _limits(vertices: np.ndarray, blocks: Blocks, options: Options) -> Limits:
@@ -57,3 +66,31 @@ def _limits(vertices: np.ndarray, blocks: Blocks, options: Options) -> Limits:
         walls[:, axis] = vertices[:, axis].min(), vertices[:, axis].max()
         seams |= 0b1001 << axis
     return Limits(walls, seams, blocks.fit == "keep", options.faces)
+
+
+def _simplified(
+    dense: Surface, limits: Limits, labeller: Labeller, progress: Callable[[float], None]
+) -> Surface:
+    vertices, faces, labels, tolerance = simplify(dense.vertices, dense.faces, dense.labels, limits, progress)
+    vertices, notes = separated(vertices, limits.walls), []
+    if labels is None:
+        labels = _labels_at_middles(vertices, faces, labeller)
+        if (dense.labels != dense.labels[0]).any():
+            notes.append("So few faces cannot hold every colour. Allow more, or bake a texture.")
+    if limits.budget and len(faces) > limits.budget:
+        kept = "every block, gap and piece" if limits.keep_centres else "every piece and hole"
+        notes.append(f"The result has {len(faces):,} faces, not {limits.budget:,}, so as to keep {kept}.")
+    normals = corner_normals(vertices, faces, tolerance)
+    return Surface(vertices, faces, labels, dense.palette, normals, notes=tuple(notes))
+
+
+def _textured(surface: Surface, labeller: Labeller, kinds: np.ndarray, density: float) -> Surface:
+    uvs, texture = bake(surface.vertices, surface.faces, labeller, surface.palette.colours, density)
+    # Formats without textures show the labels, so each face takes the colour at its middle if it may.
+    middles = _labels_at_middles(surface.vertices, surface.faces, labeller)
+    labels = np.where(kinds[middles] == surface.labels, middles, surface.labels)
+    return replace(surface, labels=labels, uvs=uvs, texture=texture)
+
+
+def _labels_at_middles(vertices: np.ndarray, faces: np.ndarray, labeller: Labeller) -> np.ndarray:
+    return labeller(vertices[faces].mean(1), scaled_normals(vertices, faces).astype(np.float32))

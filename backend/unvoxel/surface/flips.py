@@ -6,7 +6,19 @@ from unvoxel.surface.centres import sweeps_centre
 from unvoxel.surface.collapse import SLIVER, fatness
 from unvoxel.surface.editable import GONE, Editable, is_border
 from unvoxel.surface.halfedges import after, before, corners, face_normal, face_of, join
-from unvoxel.surface.vectors import Vector, cross, dot, inline, kernel, length, normal, row, sub, unit
+from unvoxel.surface.vectors import (
+    Vector,
+    cross,
+    dot,
+    inline,
+    kernel,
+    length,
+    normal,
+    row,
+    sub,
+    unit,
+    whole,
+)
 
 FLAT = 0.02  # Radians of bend that a better-shaped pair of faces is worth.
 
@@ -47,7 +59,7 @@ def _is_better(
     if dot(at_a, at_b) < min(dot(at_c, at_d), 0.5):
         return False
     gain = _bend(at_c, at_d, a, b) - _bend(at_a, at_b, c, d)
-    back = np.int64(mesh.twin[edge])
+    back = whole(mesh.twin[edge])
     sides = (
         (after(edge), at_c, at_b, b, c),
         (before(edge), at_c, at_a, c, a),
@@ -84,7 +96,7 @@ def _keeps_topology(mesh: Editable, edge: int) -> bool:
 @inline
 def _flip(mesh: Editable, edge: int) -> None:
     origin, twin = mesh.origin, mesh.twin
-    back = np.int64(twin[edge])
+    back = whole(twin[edge])
     a, b, c, d = origin[edge], origin[back], origin[before(edge)], origin[before(back)]
     outside_bc, outside_ad = twin[after(edge)], twin[after(back)]
     origin[after(edge)], origin[after(back)] = d, c

@@ -2,12 +2,12 @@
 
 import numpy as np
 
-from unvoxel.surface.vectors import Vector, inline, kernel, normal, row
+from unvoxel.surface.vectors import Vector, inline, kernel, normal, row, whole
 
 
 @inline
 def face_of(edge: int) -> int:
-    return np.int64(np.uint32(edge) // np.uint32(3))
+    return whole(np.uint32(edge) // np.uint32(3))
 
 
 @inline

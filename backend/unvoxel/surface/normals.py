@@ -5,7 +5,19 @@ from typing import NamedTuple
 import numpy as np
 
 from unvoxel.surface.halfedges import before, corners, face_of, twins
-from unvoxel.surface.vectors import add, dot, inline, kernel, length, row, scaled, set_row, sub, unit
+from unvoxel.surface.vectors import (
+    add,
+    dot,
+    inline,
+    kernel,
+    length,
+    row,
+    scaled,
+    set_row,
+    sub,
+    unit,
+    whole,
+)
 
 SHARP = np.radians(52)  # An edge that bends more is always sharp,
 BLUNT = np.radians(14)  # and one that bends less never is.
@@ -108,7 +120,7 @@ def _blend_corners(
                     )
                     if stage == 2:
                         set_row(out, edge, blend if dot(blend, facing) > 0.5 else facing)
-                    edge = np.int64(twin[before(edge)])
+                    edge = whole(twin[before(edge)])
                     if edge == first or sharp[edge]:
                         break
                 blend = unit(total)

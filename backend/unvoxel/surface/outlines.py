@@ -31,6 +31,7 @@ class Outlines(NamedTuple):
     side: np.ndarray  # (E, 3), from the middle of that face to the edge
     following: np.ndarray  # (E,), the next edge of the outline
     twin: np.ndarray  # (E,)
+    labels: np.ndarray  # (E,), of the inner blocks
 
 
 def exposed_labels(labels: np.ndarray) -> np.ndarray:
@@ -77,6 +78,7 @@ def trace_outlines(skin: Skin) -> Outlines:
         side=DIRECTIONS[SIDES[skin.facing[face], edges % 4]],
         following=number[leaving],
         twin=number[skin.twin[edges]],
+        labels=label[edges],
     )
     joined = _diagonal_lines(skin.labels, outlines, across)
     outlines.following[joined] = outlines.following[across[joined]]
@@ -104,13 +106,21 @@ def _diagonal_lines(labels: np.ndarray, outlines: Outlines, across: np.ndarray) 
     own = np.arange(len(across))
     edges = np.flatnonzero((across != own) & (across[across] == own))
     here, there = outlines.inner[edges], outlines.inner[across[edges]]
-    colour = labels_at(labels, here)
-    left, right = labels_at(labels, outlines.outer[edges]), labels_at(labels, outlines.outer[across[edges]])
+    colour = outlines.labels[edges]
+    left, right = outlines.labels[outlines.twin[np.stack([edges, across[edges]])]]
     up, side = outlines.up[edges], outlines.side[edges]
     corner = here + (up + side + np.cross(up, side) + 1) // 2
     near = labels_at(labels, corner[:, None] + _WINDOW)  # (N, 64)
     is_rare = (near == colour[:, None]).sum(1) <= RARE * (near == left[:, None]).sum(1)
-    goes_on = (labels_at(labels, 2 * here - there) == colour) | (
-        labels_at(labels, 2 * there - here) == colour
-    )
-    return edges[np.where(left == right, is_rare, goes_on)]
+    beyond = np.stack([2 * here - there, 2 * there - here])
+    goes_on = (labels_at(labels, beyond) == colour).any(0)
+    beside = np.stack([outlines.outer[edges], outlines.outer[across[edges]]])
+    is_chequer = _is_lone(labels, beside, up).any(0)
+    return edges[np.where(left == right, is_rare, goes_on) & ~is_chequer]
+
+
+def _is_lone(labels: np.ndarray, cells: np.ndarray, up: np.ndarray) -> np.ndarray:
+    """Whether all four blocks beside each of `cells` (..., N, 3), across `up` (N, 3), have other colours."""
+    near = labels_at(labels, cells[..., None, :] + DIRECTIONS)  # (..., N, 6)
+    differs = (near > 0) & (near != labels_at(labels, cells)[..., None])
+    return (differs | (up @ DIRECTIONS.T != 0)).all(-1)

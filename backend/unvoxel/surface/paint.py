@@ -1,13 +1,18 @@
 """The colour at any point near the blocks' surface."""
 
+from collections.abc import Callable
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
 
 from unvoxel.blocks.grid import Blocks
 from unvoxel.surface.curves import Curves, fit_curves
-from unvoxel.surface.outlines import MARGIN, Outlines, labels_at, skin_of, trace_outlines
+from unvoxel.surface.outlines import MARGIN, Outlines, exposed_labels, labels_at, skin_of, trace_outlines
 from unvoxel.surface.vectors import Vector, add, dot, helper, inline, kernel, row, scaled, squared, sub, unit
+
+Labeller = Callable[[np.ndarray, np.ndarray], np.ndarray]
+"""From points (N, 3) float32 of a surface, and its normals there (N, 3) float32, to labels (N,) uint16."""
 
 # In blocks. An `inside` surface lies deep enough to be nearest the far side of a wall, so it looks outwards.
 LIFT = {"keep": 0.0, "inside": 0.5}
@@ -23,8 +28,16 @@ class Paint(NamedTuple):
     lift: float
 
 
-def paint_of(blocks: Blocks, exposed: np.ndarray) -> Paint:
-    """`exposed` is `exposed_labels(blocks.labels)`."""
+def labeller_for(blocks: Blocks) -> tuple[np.ndarray, Labeller]:
+    """The labels of the exposed blocks, in order, and the function that says where each shows."""
+    exposed = exposed_labels(blocks.labels)
+    shown = np.unique(exposed[exposed > 0])
+    if len(shown) == 1:
+        return shown, lambda points, normals: shown.repeat(len(points))
+    return shown, partial(_labels_of, _paint_of(blocks, exposed))
+
+
+def _paint_of(blocks: Blocks, exposed: np.ndarray) -> Paint:
     outlines = trace_outlines(skin_of(blocks.labels, exposed))
     rigid = np.zeros(len(outlines.twin), bool)
     if blocks.locked is not None:
@@ -34,8 +47,7 @@ def paint_of(blocks: Blocks, exposed: np.ndarray) -> Paint:
     cells = np.flatnonzero(exposed)
     number = np.zeros(exposed.shape, np.int32)
     number.ravel()[cells] = np.arange(1, len(cells) + 1)
-    edge_labels = labels_at(exposed, outlines.inner)
-    by_label = np.argsort(edge_labels, kind="stable")
+    by_label = np.argsort(outlines.labels, kind="stable")
     around = _blocks_around(outlines, number)[by_label]  # (E, 12)
     edge, block = by_label[np.nonzero(around)[0]], around[around > 0]
     return Paint(
@@ -43,7 +55,7 @@ def paint_of(blocks: Blocks, exposed: np.ndarray) -> Paint:
         block_labels=np.insert(exposed.ravel()[cells], 0, 0),
         starts=np.insert(np.bincount(block, minlength=len(cells) + 1).cumsum(), 0, 0),
         touching=edge[np.argsort(block, kind="stable")],
-        edge_labels=edge_labels,
+        edge_labels=outlines.labels,
         curves=fit_curves(outlines, rigid),
         lift=LIFT[blocks.fit],
     )
@@ -59,8 +71,7 @@ def _blocks_around(outlines: Outlines, number: np.ndarray) -> np.ndarray:
     return number.ravel()[(outlines.inner @ strides)[:, None] + frame @ steps.T]
 
 
-def labels_of(paint: Paint, points: np.ndarray, normals: np.ndarray) -> np.ndarray:
-    """(N,) uint16 labels at `points` (N, 3) float32 of a surface with `normals` (N, 3) float32."""
+def _labels_of(paint: Paint, points: np.ndarray, normals: np.ndarray) -> np.ndarray:
     labels = np.empty(len(points), np.uint16)
     _label_all(paint, points, normals, labels)
     return labels

@@ -6,7 +6,7 @@ that float32 is enough anywhere in a large scene.
 
 import numpy as np
 
-from unvoxel.surface.vectors import Vector, add, cross, dot, inline, scaled
+from unvoxel.surface.vectors import Vector, add, cross, dot, inline, real, scaled
 
 SIZE = 11
 WEIGHT = 10
@@ -15,7 +15,7 @@ Quadric = tuple[float, float, float, float, float, float, float, float, float, f
 
 @inline
 def load(quadrics: np.ndarray, vertex: int) -> Quadric:
-    q, f = quadrics[vertex], np.float64
+    q, f = quadrics[vertex], real
     return f(q[0]), f(q[1]), f(q[2]), f(q[3]), f(q[4]), f(q[5]), f(q[6]), f(q[7]), f(q[8]), f(q[9]), f(q[10])
 
 

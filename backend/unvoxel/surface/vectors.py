@@ -21,10 +21,14 @@ helper: Callable[[Callable], Callable] = numba.njit(**_PRIVATE)
 inline: Callable[[Callable], Callable] = numba.njit(forceinline=True, **_PRIVATE)
 """Compiles a helper into each of its callers."""
 
+# Casts to 64 bits. Numba compiles a helper anew for each mix of types, and `float` leaves float32 as it is.
+real: Callable[[Any], float] = np.float64  # type: ignore[assignment]
+whole: Callable[[Any], int] = np.int64  # type: ignore[assignment]
+
 
 @inline
 def row(rows: np.ndarray, index: int) -> Vector:
-    return np.float64(rows[index, 0]), np.float64(rows[index, 1]), np.float64(rows[index, 2])
+    return real(rows[index, 0]), real(rows[index, 1]), real(rows[index, 2])
 
 
 @inline
