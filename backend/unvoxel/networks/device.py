@@ -1,0 +1,30 @@
+"""Where the networks run, and in what precision."""
+
+import torch
+
+from unvoxel.errors import UnvoxelError
+
+
+def choose_device(name: str = "auto") -> torch.device:
+    """The named device; for "auto", CUDA or MPS where there is one, otherwise the CPU."""
+    present = {"cuda": torch.cuda.is_available, "mps": torch.backends.mps.is_available, "cpu": lambda: True}
+    if name == "auto":
+        name = next(kind for kind, is_present in present.items() if is_present())
+    elif not present[name]():
+        raise UnvoxelError(f"There is no {name} device that this torch can use. Choose auto or cpu.")
+    return torch.device(name)
+
+
+def describe_device(device: torch.device) -> str:
+    if device.type == "cuda":
+        return torch.cuda.get_device_name(device)
+    return "Apple GPU" if device.type == "mps" else f"CPU, {torch.get_num_threads()} threads"
+
+
+def fast_dtype(device: torch.device) -> torch.dtype:
+    """bfloat16 where the hardware multiplies it natively; emulating it is slower than float32."""
+    if device.type == "cuda":
+        native = torch.cuda.is_bf16_supported(including_emulation=False)
+    else:
+        native = device.type == "cpu" and bool(torch.cpu.get_capabilities().get("avx512_bf16"))
+    return torch.bfloat16 if native else torch.float32

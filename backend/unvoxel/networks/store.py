@@ -1,0 +1,121 @@
+"""Model files: one .safetensors each, with a card in its metadata. Nothing is unpickled."""
+
+import json
+import os
+from functools import lru_cache
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import platformdirs
+from safetensors import SafetensorError, safe_open
+
+from unvoxel.errors import UnvoxelError
+from unvoxel.formats.files import replacing
+
+# Listing models and reading cards must not wait for torch.
+if TYPE_CHECKING:
+    import torch
+
+    from unvoxel.networks.upscaler import Upscaler
+
+FORMAT_VERSION = 1
+SUFFIX = ".safetensors"
+SHIPPED = Path(__file__).parent.parent / "weights"
+
+
+def data_folder() -> Path:
+    """Where Unvoxel keeps what belongs to the user."""
+    return Path(os.environ.get("UNVOXEL_HOME") or platformdirs.user_data_dir("unvoxel", appauthor=False))
+
+
+def user_model_path(name: str) -> Path:
+    """Where the user's model of this name is, or would be."""
+    return data_folder() / "models" / f"{name}{SUFFIX}"
+
+
+def _named_models() -> dict[str, Path]:
+    models: dict[str, Path] = {}
+    for folder in (SHIPPED, data_folder() / "models"):
+        for path in sorted(folder.glob(f"*{SUFFIX}")):
+            models.setdefault(path.stem, path)
+    return models
+
+
+def list_models() -> list[str]:
+    """The names of the shipped models, then the user's."""
+    return list(_named_models())
+
+
+def find_model(name_or_path: str | Path) -> Path:
+    path = _named_models().get(str(name_or_path), Path(name_or_path))
+    if not path.is_file():
+        raise UnvoxelError(
+            f"There is no model {name_or_path}. Choose {', '.join(list_models())} or a {SUFFIX} file."
+        )
+    return path
+
+
+def read_card(path: Path) -> dict[str, Any]:
+    """A model's format version, architecture, configuration, credits and scores."""
+    try:
+        with safe_open(path, "numpy") as file:
+            card = json.loads(file.metadata()["unvoxel"])
+        newer = card["format_version"] > FORMAT_VERSION
+    except (OSError, SafetensorError, ValueError, KeyError, TypeError) as error:
+        raise UnvoxelError(f"{path} is damaged or not an Unvoxel model. Choose another model.") from error
+    if newer:
+        raise UnvoxelError(f"{path} was made by a newer Unvoxel. Update Unvoxel to use it.")
+    return card
+
+
+def new_model(architecture: str, config: dict[str, Any]) -> "Upscaler":
+    """Untrained networks."""
+    from unvoxel.networks.compact import CompactUpscaler
+    from unvoxel.networks.paper import PaperUpscaler
+
+    return {kind.architecture: kind for kind in (CompactUpscaler, PaperUpscaler)}[architecture](**config)
+
+
+def load_model(path: Path) -> "Upscaler":
+    """The networks of a file, on the CPU in float32."""
+    import torch
+    from safetensors.torch import load_file
+
+    card = read_card(path)
+    try:
+        with torch.device("meta"):  # So that a false configuration cannot claim memory.
+            model = new_model(card["architecture"], card["config"])
+        model.load_state_dict(load_file(path), assign=True)
+    except (SafetensorError, RuntimeError, KeyError, TypeError) as error:
+        raise UnvoxelError(f"The weights in {path} do not match its card. Choose another model.") from error
+    return model.float().eval()
+
+
+def ready_model(path: Path, device: "torch.device") -> "Upscaler":
+    """A model in the device's fastest precision, kept for the next job until its file changes."""
+    return _ready_model(path.resolve(), path.stat().st_mtime_ns, device)
+
+
+@lru_cache(maxsize=2)
+def _ready_model(path: Path, _changed: int, device: "torch.device") -> "Upscaler":
+    from unvoxel.networks.device import fast_dtype
+
+    return load_model(path).to(device, fast_dtype(device))
+
+
+def save_model(model: "Upscaler", path: Path, **about: Any) -> None:
+    """Write the weights in half precision, with `about` (credits, scores) in the card."""
+    from safetensors.torch import save
+
+    card = {
+        "format_version": FORMAT_VERSION,
+        "architecture": model.architecture,
+        "config": model.config,
+        **about,
+    }
+    tensors = {
+        name: (tensor.half() if tensor.is_floating_point() else tensor).cpu().contiguous()
+        for name, tensor in model.state_dict().items()
+    }
+    with replacing(path) as file:
+        file.write(save(tensors, {"unvoxel": json.dumps(card)}))

@@ -1,0 +1,26 @@
+"""The interface that the pipeline asks of an upscaler's networks."""
+
+from abc import ABC, abstractmethod
+from typing import Any
+
+import torch
+
+from unvoxel.shape.bricks import Bricks
+from unvoxel.shape.lattice import Lattice
+from unvoxel.shape.odm import FineViews
+
+
+class Upscaler(torch.nn.Module, ABC):
+    """Networks for one or both fits. `config` holds the arguments that build them again."""
+
+    architecture: str
+    fits: tuple[str, ...]
+    config: dict[str, Any]
+
+    @abstractmethod
+    def super_resolve(self, lattice: Lattice) -> FineViews:
+        """Smoothed fine views, predicted from the lattice's six ODMs."""
+
+    def polish(self, lattice: Lattice, carved: Bricks | None) -> Bricks | None:
+        """A better field that covers hidden surfaces too, or None if this architecture has no such stage."""
+        return None

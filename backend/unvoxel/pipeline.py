@@ -1,0 +1,100 @@
+"""The upscaler, from blocks to a finished surface."""
+
+from dataclasses import replace
+
+import numpy as np
+import torch
+from scipy import ndimage
+
+from unvoxel.blocks.grid import Blocks
+from unvoxel.errors import UnvoxelError
+from unvoxel.networks.device import choose_device
+from unvoxel.networks.store import find_model, ready_model
+from unvoxel.options import Options
+from unvoxel.shape.build import Progress, build_field
+from unvoxel.shape.field import Field
+from unvoxel.shape.lattice import MARGIN, Lattice
+from unvoxel.surface.finish import finish
+from unvoxel.surface.marching import march
+from unvoxel.surface.mesh import Surface
+from unvoxel.surface.shells import drop_stray_shells
+
+MAX_DENSE_TRIANGLES = 120_000_000  # Before simplifying.
+MAX_VOXELS = 2**32  # Of a fine boolean grid.
+
+
+def upscale_blocks(
+    blocks: Blocks, options: Options, progress: Progress = lambda stage, done: None
+) -> Surface:
+    """The smooth, coloured surface in block coordinates. `progress` may raise to cancel."""
+    blocks = _solid(blocks, options)
+    lattice, locked, origin = _lattice(blocks, options)
+    _check_size(lattice, options.scale)
+    field = _field(lattice, locked, options, _part(progress, 0, 0.4))
+    progress("Meshing", 0.4)
+    vertices, faces = drop_stray_shells(*march(field, options.scale), lattice)
+    vertices += (origin - MARGIN).astype(np.float32)
+    return finish(vertices, faces, blocks, options, _part(progress, 0.5, 1))
+
+
+def upscale_grid(blocks: Blocks, options: Options) -> np.ndarray:
+    """The smooth shape as a boolean grid, `scale` times the shape of the blocks."""
+    if blocks.labels.size * options.scale**3 > MAX_VOXELS:
+        raise UnvoxelError(
+            f"The grid would have over {MAX_VOXELS:,} cells. Lower the scale, or write a mesh."
+        )
+    blocks = _solid(blocks, options)
+    lattice, locked, origin = _lattice(blocks, options)
+    field = _field(lattice, locked, options, lambda stage, done: None)
+    return field.voxels(options.scale, MARGIN - origin, blocks.labels.shape)
+
+
+def _solid(blocks: Blocks, options: Options) -> Blocks:
+    """The blocks with the fit in force and their cavities filled."""
+    filled = blocks.filled
+    if not filled.any():
+        raise UnvoxelError("The model has no blocks. Add some, or choose another model.")
+    air = ndimage.label(np.pad(~filled, 1, constant_values=True))[0]
+    cavities = air[1:-1, 1:-1, 1:-1] > 1  # The outside is met first, so it is 1.
+    labels = np.where(cavities, blocks.labels.max(), blocks.labels)
+    return replace(blocks, labels=labels, fit=options.fit or blocks.fit)
+
+
+def _lattice(blocks: Blocks, options: Options) -> tuple[Lattice, np.ndarray | None, np.ndarray]:
+    """The lattice around the filled blocks, those in it that stay blocky, and (3,) where the blocks begin."""
+    filled = blocks.filled
+    box = ndimage.find_objects(filled.view(np.uint8))[0]
+    locked = blocks.locked
+    if options.blocky_colours:
+        wanted = np.array([list(bytes.fromhex(colour.lstrip("#"))) for colour in options.blocky_colours])
+        # One step either way, as colours that pass through a colour picker get rounded.
+        chosen = (abs(blocks.palette.colours[:, None] - wanted) <= 1).all(2).any(1)[blocks.labels]
+        locked = chosen if locked is None else locked | chosen
+    if locked is not None:
+        locked = np.pad((locked & filled)[box], MARGIN)
+    return Lattice.around(filled[box], blocks.fit), locked, np.array([side.start for side in box])
+
+
+def _check_size(lattice: Lattice, scale: int) -> None:
+    if len(lattice.mixed_cells) * 2 * (scale + 1) ** 2 > MAX_DENSE_TRIANGLES:
+        raise UnvoxelError(
+            f"At scale {scale} this model would need over {MAX_DENSE_TRIANGLES:,} triangles before "
+            "simplifying, which is the limit. Lower the scale, or split the model."
+        )
+
+
+def _field(lattice: Lattice, locked: np.ndarray | None, options: Options, progress: Progress) -> Field:
+    path = find_model(options.model)
+    try:
+        model = ready_model(path, choose_device(options.device))
+        if lattice.fit not in model.fits:
+            raise UnvoxelError(f"The model {path.stem} only knows the fit {model.fits[0]}. Choose that fit.")
+        return build_field(lattice, locked, model, options, progress)
+    except torch.OutOfMemoryError:
+        progress("The GPU is out of memory; using the CPU", 0.0)
+    return build_field(lattice, locked, ready_model(path, choose_device("cpu")), options, progress)
+
+
+def _part(progress: Progress, start: float, end: float) -> Progress:
+    """Progress of a step that fills the job's bar from `start` to `end`."""
+    return lambda stage, done: progress(stage, start + (end - start) * done)

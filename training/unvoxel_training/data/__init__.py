@@ -1,0 +1,1 @@
+"""From a folder of meshes to true shapes on a grid."""

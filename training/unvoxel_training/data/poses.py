@@ -1,0 +1,27 @@
+"""Setting a mesh on a grid."""
+
+import numpy as np
+from scipy.spatial.transform import Rotation
+
+
+def fit_to_cube(vertices: np.ndarray, resolution: int) -> np.ndarray:
+    """(V, 3) in blocks: centred in a cube of `resolution`, which the longest side spans."""
+    low, high = vertices.min(0), vertices.max(0)
+    # A hair smaller, so that the ends fall in the last blocks and not past them.
+    return (vertices - (low + high) / 2) * (0.9995 * resolution / (high - low).max()) + resolution / 2
+
+
+def random_pose(vertices: np.ndarray, random: np.random.Generator) -> np.ndarray:
+    """(V, 3) stretched a little and sometimes turned. Most stay square to the grid, as most art is."""
+    vertices = vertices * random.uniform(0.85, 1.15, 3) if random.random() < 0.4 else vertices
+    chance = random.random()
+    if chance < 0.72:
+        return vertices
+    upright = Rotation.from_rotvec([0, 0, random.uniform(0, np.pi)])
+    return (upright if chance < 0.85 else Rotation.from_quat(random.normal(size=4))).apply(vertices)
+
+
+def random_resolution(random: np.random.Generator) -> int:
+    """From 8 to 64 blocks. Windows are local, so the costly large grids need not be common."""
+    low, high = random.choice([(8, 24), (24, 41), (41, 65)], p=[0.33, 0.62, 0.05])
+    return int(random.integers(low, high))

@@ -1,0 +1,1 @@
+"""Scoring an upscaler against true shapes."""

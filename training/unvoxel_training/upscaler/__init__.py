@@ -1,0 +1,1 @@
+"""Examples, losses and training stages of the upscaler."""

@@ -1,0 +1,118 @@
+"""How the compact upscaler learns: for each fit its view network, then its polish network on top."""
+
+from collections.abc import Iterator
+from copy import deepcopy
+from functools import cache, partial
+from pathlib import Path
+
+import numpy as np
+import torch
+from torch import Tensor, nn
+from torch.nn.functional import binary_cross_entropy_with_logits
+
+from unvoxel.networks import polish_windows, view_windows
+from unvoxel.networks.compact import CompactUpscaler
+from unvoxel.networks.device import fast_dtype
+from unvoxel.networks.view_windows import DEEPEST, FACTOR, PATCH
+from unvoxel.shape.bricks import fade
+from unvoxel.shape.carve import carve
+from unvoxel.shape.lattice import Lattice
+from unvoxel_training.data.cache import Arrays
+from unvoxel_training.data.rows import Rows
+from unvoxel_training.loop import Stage
+from unvoxel_training.upscaler.examples import DEPTH_LEVELS, FIELD_LEVELS
+
+_SHARES = {"views-keep": 0.08, "polish-keep": 0.52, "views-inside": 0.13, "polish-inside": 0.27}
+_SLOPE_WEIGHTS = {"keep": 1.0, "inside": 0.3}  # `keep` is judged by its shading, `inside` by its volume.
+_UNHINTED = 0.04  # The share of shapes polished without the carved field, so that its worth can be measured.
+
+
+def compact_stages(model: CompactUpscaler) -> list[Stage]:
+    stages = []
+    for fit in model.fits:
+        for name, network, rows, loss in (
+            (f"views-{fit}", model.views[fit], partial(_view_rows, fit), view_loss),
+            (f"polish-{fit}", model.polishers[fit], partial(_polish_rows, model, fit), polish_loss),
+        ):
+            weighted = partial(loss, slope_weight=_SLOPE_WEIGHTS[fit])
+            stages.append(Stage(name, network, _SHARES[name], rows, weighted, _optimisers, 4096, 1024))
+    return stages
+
+
+def view_loss(network: nn.Module, windows: Tensor, targets: Tensor, slope_weight: float) -> Tensor:
+    """L1 on the object's depths and their slopes, and cross-entropy on the silhouette."""
+    depths, silhouettes = network(windows).view(-1, 2, PATCH, PATCH).unbind(1)
+    true_depths, coverage = targets.reshape(-1, 2, PATCH, PATCH).float().unbind(1)
+    true_depths, coverage = true_depths / DEPTH_LEVELS, coverage / FIELD_LEVELS
+    weights = _weights(2, depths.device)
+    errors = depths - true_depths
+    errors = torch.where(true_depths < DEEPEST, errors, errors.clamp(max=0))  # At the bound, deeper is right.
+    covered = weights * (coverage > 0.5)
+    outline = binary_cross_entropy_with_logits(12 * silhouettes, coverage, weights)
+    return (covered * errors.abs()).mean() + slope_weight * _slope_error(errors, covered) + outline
+
+
+def polish_loss(network: nn.Module, windows: Tensor, targets: Tensor, slope_weight: float) -> Tensor:
+    """L1 on the signed distances and, near the true or the predicted surface, on their slopes."""
+    field = network(windows).view(-1, PATCH, PATCH, PATCH)
+    truth = targets.reshape(field.shape) / FIELD_LEVELS
+    weights = _weights(3, field.device)
+    errors = field - truth
+    with torch.no_grad():
+        nearness = (1 - 2 * torch.minimum(truth.abs(), field.abs())).clamp_(min=0) * weights
+    return ((nearness + 0.2 * weights) * errors.abs()).mean() + slope_weight * _slope_error(errors, nearness)
+
+
+def _slope_error(errors: Tensor, weights: Tensor) -> Tensor:
+    """The weighted L1 of the errors' slopes, summed over the axes of a batch of patches."""
+    total = errors.new_zeros(())
+    for axis in range(1, errors.ndim):
+        both = torch.minimum(weights.narrow(axis, 0, PATCH - 1), weights.narrow(axis, 1, PATCH - 1))
+        total = total + (both * errors.diff(dim=axis).abs()).mean()
+    return total * FACTOR
+
+
+@cache
+def _weights(dimensions: int, device: torch.device) -> Tensor:
+    """Over a patch, with mean 1. Flatter than the blend's fade, as a patch's rim can be all that a block has."""
+    weights = torch.from_numpy(fade(PATCH, dimensions) ** 0.5).to(device)
+    return weights / weights.mean()
+
+
+def _optimisers(network: nn.Module) -> list[torch.optim.Optimizer]:
+    """Muon learns these matrices in fewer steps than Adam does; it takes no vectors."""
+    matrices, vectors = ([p for p in network.parameters() if p.ndim == ndim] for ndim in (2, 1))
+    return [
+        torch.optim.Muon(matrices, lr=2e-3, weight_decay=0.05, adjust_lr_fn="match_rms_adamw"),
+        torch.optim.Adam(vectors, lr=1e-3),
+    ]
+
+
+def _read(examples: list[Path], fit: str, *names: str) -> Iterator[Arrays]:
+    for path in examples:
+        with np.load(path) as arrays:
+            if f"{fit}/{names[0]}" in arrays:
+                yield {name: arrays[f"{fit}/{name}"] for name in names}
+
+
+def _view_rows(fit: str, examples: list[Path], path: Path) -> Rows:
+    found = _read(examples, fit, "view_windows", "view_patches")
+    parts = ((arrays["view_windows"], arrays["view_patches"]) for arrays in found)
+    return Rows.cached(path, len(view_windows.INPUT_SCALES), view_windows.OUTPUTS, parts)
+
+
+def _polish_rows(model: CompactUpscaler, fit: str, examples: list[Path], path: Path) -> Rows:
+    """Windows that hold what the trained view network carves, as they will when the model is used."""
+    carver = deepcopy(model).to(fast_dtype(next(model.parameters()).device))
+    random = np.random.default_rng(0)
+
+    def rows(arrays: Arrays) -> tuple[np.ndarray, np.ndarray]:
+        lattice, hints = Lattice.around(arrays["blocks"], fit), None
+        if random.random() > _UNHINTED:
+            hints = carve(lattice, carver.super_resolve(lattice)).pooled(polish_windows.HINT_FACTOR)
+        windows = polish_windows.polish_windows(lattice, hints, arrays["cells"].astype(int))
+        standard, poses = polish_windows.SYMMETRY.standardise(windows)
+        return standard, polish_windows.SYMMETRY.pose_patches(arrays["field_patches"], poses)
+
+    parts = map(rows, _read(examples, fit, "blocks", "cells", "field_patches"))
+    return Rows.cached(path, len(polish_windows.INPUT_SCALES), polish_windows.OUTPUTS, parts)
