@@ -29,9 +29,11 @@ class Outlines(NamedTuple):
     outer: np.ndarray  # (E, 3), the block across it
     up: np.ndarray  # (E, 3), where the inner block's face looks
     side: np.ndarray  # (E, 3), from the middle of that face to the edge
-    following: np.ndarray  # (E,), the next edge of the outline
-    twin: np.ndarray  # (E,)
     labels: np.ndarray  # (E,), of the inner blocks
+    twin: np.ndarray  # (E,)
+    following: np.ndarray  # (E,), the next edge of the outline
+    preceding: np.ndarray  # (E,)
+    node: np.ndarray  # (E,), counted from 0; the same for edges that end together
 
 
 def exposed_labels(labels: np.ndarray) -> np.ndarray:
@@ -70,19 +72,23 @@ def trace_outlines(skin: Skin) -> Outlines:
     leaving = _turn_until(skin, _next_side(edges), label, label[edges], same=False)
     # Turning on, over the other colours, finds this colour again: the same edge, or one across a corner.
     across = number[skin.twin[_turn_until(skin, leaving, label, label[edges], same=True)]]
-    face = edges // 4
-    outlines = Outlines(
-        inner=skin.cells[face],
-        outer=skin.cells[skin.twin[edges] // 4],
-        up=DIRECTIONS[skin.facing[face]],
-        side=DIRECTIONS[SIDES[skin.facing[face], edges % 4]],
-        following=number[leaving],
-        twin=number[skin.twin[edges]],
-        labels=label[edges],
+    face, twin, following = edges // 4, number[skin.twin[edges]], number[leaving]
+    up, side = DIRECTIONS[skin.facing[face]], DIRECTIONS[SIDES[skin.facing[face], edges % 4]]
+    inner = skin.cells[face]
+    joined = _diagonal_lines(skin.labels, inner, inner[twin], up, side, across)
+    following[joined] = following[across[joined]]
+    preceding = np.argsort(following)
+    return Outlines(
+        inner, inner[twin], up, side, label[edges], twin, following, preceding, _cycles(preceding[twin])
     )
-    joined = _diagonal_lines(skin.labels, outlines, across)
-    outlines.following[joined] = outlines.following[across[joined]]
-    return outlines
+
+
+def _cycles(step: np.ndarray) -> np.ndarray:
+    """Number the cycles, at most 16 long, of a permutation."""
+    least = np.arange(len(step))
+    for _ in range(4):
+        least, step = np.minimum(least, least[step]), step[step]
+    return np.unique(least, return_inverse=True)[1]
 
 
 def labels_at(labels: np.ndarray, cells: np.ndarray) -> np.ndarray:
@@ -101,22 +107,28 @@ def _turn_until(skin: Skin, edges: np.ndarray, label: np.ndarray, own: np.ndarra
     return edges
 
 
-def _diagonal_lines(labels: np.ndarray, outlines: Outlines, across: np.ndarray) -> np.ndarray:
+def _diagonal_lines(
+    labels: np.ndarray,
+    inner: np.ndarray,
+    outer: np.ndarray,
+    up: np.ndarray,
+    side: np.ndarray,
+    across: np.ndarray,
+) -> np.ndarray:
     """The edges that end where two blocks of their colour meet at a corner, as parts of one thin line."""
     own = np.arange(len(across))
     edges = np.flatnonzero((across != own) & (across[across] == own))
-    here, there = outlines.inner[edges], outlines.inner[across[edges]]
-    colour = outlines.labels[edges]
-    left, right = outlines.labels[outlines.twin[np.stack([edges, across[edges]])]]
-    up, side = outlines.up[edges], outlines.side[edges]
+    here, there, up, side = inner[edges], inner[across[edges]], up[edges], side[edges]
+    beside = np.stack([outer[edges], outer[across[edges]]])  # (2, N, 3)
+    colour, (left, right) = labels_at(labels, here), labels_at(labels, beside)
     corner = here + (up + side + np.cross(up, side) + 1) // 2
     near = labels_at(labels, corner[:, None] + _WINDOW)  # (N, 64)
     is_rare = (near == colour[:, None]).sum(1) <= RARE * (near == left[:, None]).sum(1)
-    beyond = np.stack([2 * here - there, 2 * there - here])
-    goes_on = (labels_at(labels, beyond) == colour).any(0)
-    beside = np.stack([outlines.outer[edges], outlines.outer[across[edges]]])
-    is_chequer = _is_lone(labels, beside, up).any(0)
-    return edges[np.where(left == right, is_rare, goes_on) & ~is_chequer]
+    goes_on = (labels_at(labels, np.stack([2 * here - there, 2 * there - here])) == colour).any(0)
+    is_line = np.where(left == right, is_rare, goes_on) & ~_is_lone(labels, beside, up).any(0)
+    agreed = np.zeros(len(across), bool)
+    agreed[edges] = is_line
+    return np.flatnonzero(agreed & agreed[across])
 
 
 def _is_lone(labels: np.ndarray, cells: np.ndarray, up: np.ndarray) -> np.ndarray:

@@ -93,13 +93,12 @@ def _label_at(paint: Paint, point: Vector, normal: Vector) -> int:
     best, deepest, own_is_outlined = paint.block_labels[block], -np.inf, False
     at, end = paint.starts[block], paint.starts[block + 1]
     while at < end:
-        label, nearest, least = paint.edge_labels[paint.touching[at]], 0, np.inf
+        label, depth, least = paint.edge_labels[paint.touching[at]], 0.0, np.inf
         while at < end and paint.edge_labels[paint.touching[at]] == label:
-            distance = squared(sub(row(paint.curves.anchors, paint.touching[at]), point))
+            distance, within = _measure(paint.curves, paint.touching[at], point)
             if distance < least:
-                nearest, least = paint.touching[at], distance
+                depth, least = within, distance
             at += 1
-        depth = _depth(paint.curves, nearest, point)
         own_is_outlined |= label == paint.block_labels[block]
         if depth > deepest:
             best, deepest = label, depth
@@ -107,14 +106,16 @@ def _label_at(paint: Paint, point: Vector, normal: Vector) -> int:
 
 
 @inline
-def _depth(curves: Curves, edge: int, point: Vector) -> float:
-    """How far the point lies within the outline, blended over an edge and its smooth neighbours."""
-    total = weights = 0.0
-    for near in (edge, curves.neighbours[edge, 0], curves.neighbours[edge, 1]):
-        weight = 1 / (squared(sub(row(curves.anchors, near), point)) + 0.2) ** 3
-        total += weight * (dot(row(curves.normals, near), point) - curves.offsets[near])
-        weights += weight
-    return total / weights
+def _measure(curves: Curves, edge: int, point: Vector) -> tuple[float, float]:
+    """The point's squared distance from a segment, and how far it lies on the inner side of its wall."""
+    along, offset = (
+        sub(row(curves.ends, edge), row(curves.starts, edge)),
+        sub(point, row(curves.starts, edge)),
+    )
+    offset = sub(offset, scaled(along, min(max(dot(offset, along) / (squared(along) + 1e-12), 0.0), 1.0)))
+    within = dot(offset, row(curves.normals, edge))
+    # Two segments are equally near beyond their corner. The one that faces the point knows its side.
+    return squared(offset) - 1e-6 * abs(within), within
 
 
 @helper

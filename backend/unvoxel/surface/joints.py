@@ -1,0 +1,98 @@
+"""Tells the stair steps of an outline, which stand for a slope or a curve, from its true corners."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from unvoxel.surface.outlines import Outlines
+
+COURSE_EDGES = 4  # How many edges show where an outline is heading.
+JUNCTION_COSINE = 0.6
+
+
+class Runs(NamedTuple):
+    """For each edge, the straight run that it is part of."""
+
+    first: np.ndarray  # (E,)
+    last: np.ndarray  # (E,)
+    length: np.ndarray  # (E,), in blocks
+
+
+def dots(a: np.ndarray, b: np.ndarray) -> np.ndarray:
+    """(N,) from two of (N, 3)."""
+    return np.einsum("ij,ij->i", a, b)
+
+
+def inward_steps(outlines: Outlines) -> np.ndarray:
+    """(E, 3) from the outer block to the inner one.
+
+    In a groove that is a diagonal, which halves the groove. But where a level stripe only dips into a
+    groove, as it does all round a ball, it stays level.
+    """
+    inward = outlines.inner - outlines.outer
+    along_axis = np.abs(inward).sum(1) == 1
+    found = []
+    for step in (outlines.preceding, outlines.following):
+        edge = step
+        for _ in range(COURSE_EDGES - 1):
+            edge = np.where(along_axis[edge], edge, step[edge])
+        found.append(inward[edge] * along_axis[edge, None])
+    level = ~along_axis & (dots(found[0], found[1]) == 1) & (dots(found[0], inward) == 1)
+    return np.where(level[:, None], found[0], inward)
+
+
+def smooth_joints(outlines: Outlines, inward: np.ndarray) -> np.ndarray:
+    """(E,) whether the outline runs on smoothly after each edge: straight on, or by way of a stair step."""
+    preceding, following = outlines.preceding, outlines.following
+    turns = (inward != inward[following]).any(1)
+    stops = turns & _stops_at_junction(outlines, inward)
+    runs = _runs(outlines, turns)
+    is_step = _steps(outlines, inward, runs) & ~stops[runs.last] & ~stops[preceding[runs.first]]
+    is_tip = ~is_step & (runs.length <= 1) & _all_along(is_step, preceding) & _all_along(is_step, following)
+    gentle = (dots(inward, inward[following]) > 0) & (np.minimum(runs.length, runs.length[following]) <= 2)
+    return ~turns | (is_step | is_step[following] | gentle) & ~(stops | is_tip | is_tip[following])
+
+
+def _runs(outlines: Outlines, turns: np.ndarray) -> Runs:
+    own = np.arange(len(turns))
+    first = np.where(turns[outlines.preceding], own, outlines.preceding)
+    last = np.where(turns, own, outlines.following)
+    for _ in range(10):  # Each round doubles the reach.
+        first, last = first[first], last[last]
+    pair = np.concatenate([outlines.inner, outlines.outer], 1)
+    is_new = (pair != pair[outlines.preceding]).any(1)  # Rounding an edge, it passes the same blocks twice.
+    return Runs(first, last, np.bincount(last, is_new, len(own))[last])
+
+
+def _steps(outlines: Outlines, inward: np.ndarray, runs: Runs) -> np.ndarray:
+    """(E,) whether each edge's run is a short jog, after which the outline goes on as before."""
+    behind, ahead = outlines.preceding[runs.first], outlines.following[runs.last]
+    agreement = dots(inward[behind], inward[ahead])
+    # Over uneven ground even a straight border takes steps of two, and in all three directions.
+    longest = np.where((outlines.up[behind] != outlines.up[ahead]).any(1), 2, 1)
+    leaves_plane = dots(np.cross(inward[behind], inward[ahead]), inward) != 0
+    return (runs.length <= longest) & (agreement > 0) | (runs.length <= 1) & leaves_plane & (agreement == 0)
+
+
+def _course(step: np.ndarray, start: np.ndarray) -> np.ndarray:
+    """(COURSE_EDGES, E) the edges met from `start` on."""
+    met = [start]
+    while len(met) < COURSE_EDGES:
+        met.append(step[met[-1]])
+    return np.stack(met)
+
+
+def _all_along(flags: np.ndarray, step: np.ndarray) -> np.ndarray:
+    return flags[_course(step, step)].all(0)
+
+
+def _stops_at_junction(outlines: Outlines, inward: np.ndarray) -> np.ndarray:
+    """(E,) whether outlines meet after each edge, and this is not the one that runs straight through."""
+    behind = inward[_course(outlines.preceding, np.arange(len(inward)))].sum(0)
+    ahead = inward[_course(outlines.following, outlines.following)].sum(0)
+    cosine = dots(behind, ahead) / np.sqrt(dots(behind, behind) * dots(ahead, ahead) + 1e-9)
+    outer = outlines.labels[outlines.twin]
+    cosine[outer == outer[outlines.following]] = -1  # Two colours cross here, as on a chessboard.
+    straightest = np.full(len(inward), JUNCTION_COSINE)
+    np.maximum.at(straightest, outlines.node, cosine)
+    return (np.bincount(outlines.node)[outlines.node] > 2) & (cosine < straightest[outlines.node])
