@@ -14,7 +14,7 @@ from unvoxel.blocks.from_array import blocks_from_array
 from unvoxel.blocks.grid import Blocks
 from unvoxel.blocks.source import SourceMesh
 from unvoxel.formats.export_mesh import placed
-from unvoxel.formats.files import check_output
+from unvoxel.formats.files import check_output, identities
 from unvoxel.formats.read import read_blocks
 from unvoxel.formats.write import write_surface
 from unvoxel.options import Options
@@ -44,7 +44,7 @@ class Result:
 
     def save(self, path: str | Path) -> None:
         """Write a .glb, .ply, .obj or .stl file. It never replaces the source."""
-        check_output(Path(path), [self.source_path] if self.source_path else [])
+        check_output(Path(path), identities([self.source_path] if self.source_path else []))
         write_surface(path, self.surface, self.blocks.transform, self.options.up)
 
 

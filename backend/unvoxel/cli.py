@@ -3,6 +3,7 @@
 import argparse
 import sys
 import time
+import traceback
 from collections.abc import Sequence
 from dataclasses import fields
 from pathlib import Path
@@ -83,11 +84,13 @@ def _add_upscale(parser: argparse.ArgumentParser) -> None:
 
 
 def _upscale(args: argparse.Namespace) -> int:
-    from unvoxel.formats.files import about, check_output
+    from unvoxel.formats.files import about, check_output, identities
+    from unvoxel.networks.store import find_model
 
     options = {option.name: getattr(args, option.name) for option in fields(Options)}
-    Options(**options)  # A bad option is reported once, not for each input.
+    find_model(Options(**options).model)  # A bad option is reported once, not for each input.
     inputs = list(dict.fromkeys(args.inputs))
+    protected = identities(inputs)
     written: dict[str, Path] = {}
     for source, target in zip(inputs, _targets(inputs, args.out, args.format), strict=True):
         # Windows and macOS take names that differ only in case for the same file.
@@ -98,11 +101,15 @@ def _upscale(args: argparse.Namespace) -> int:
                     raise UnvoxelError(
                         f"Its result would replace that of {written[name]}. Send it to another folder."
                     )
-                check_output(target, inputs)
+                check_output(target, protected)
                 _upscale_file(source, target, options)
             written[name] = source
         except UnvoxelError as error:
             _say(f"error: {error}", sys.stderr)
+        except Exception:  # A fault of ours must not cost the rest of the batch.
+            _say(
+                f"error: {source}: Unvoxel failed. Please report this:\n{traceback.format_exc()}", sys.stderr
+            )
     if len(written) < len(inputs) > 1:
         _say(f"{len(inputs) - len(written)} of {len(inputs)} inputs failed.", sys.stderr)
     return int(len(written) < len(inputs))

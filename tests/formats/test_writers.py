@@ -126,7 +126,10 @@ blocks = load(np.ones((20, 20, 20), bool))
 resource.setrlimit(resource.RLIMIT_FSIZE, (1000, 1000))
 for path in sys.argv[1:]:
     try:
-        write_grid(path, blocks.filled) if path.endswith("npy") else write_surface(path, block_mesh(blocks), np.eye(4))
+        if path.endswith("npy"):
+            write_grid(path, blocks.filled)
+        else:
+            write_surface(path, block_mesh(blocks), np.eye(4))
     except UnvoxelError as error:
         print(error)
 """

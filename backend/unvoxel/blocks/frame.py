@@ -35,7 +35,7 @@ def find_frame(triangles: np.ndarray) -> Frame:
     if len(directions) == 1:
         directions.append(_side_direction(triangles[areas.argmax()], directions[0]))
     if len(directions) == 2:
-        directions.append(_unit(np.cross(*directions)))
+        directions.append(_unit(np.cross(directions[0], directions[1])))
     straight = framed(np.eye(3))
     if abs(np.linalg.det(directions)) < 0.1:
         return straight

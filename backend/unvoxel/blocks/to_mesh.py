@@ -14,7 +14,8 @@ def block_mesh(blocks: Blocks) -> Surface:
     """
     padded = np.pad(blocks.labels, 1)
     filled, strides = padded > 0, np.array(padded.strides) // padded.itemsize
-    quads, labels, normals = [], [], []
+    quads: list[np.ndarray] = []
+    labels, normals = [], []
     for axis in range(3):
         along, u, v = np.roll(strides, -axis)
         for sign in (-1, 1):

@@ -2,7 +2,7 @@
 
 import secrets
 from collections.abc import Iterable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import BinaryIO
 
@@ -37,13 +37,23 @@ def check_input(path: Path) -> None:
     check_count(size, MAX_FILE_BYTES, "bytes")
 
 
-def check_output(path: Path, inputs: Iterable[Path] = ()) -> None:
-    """Refuse an output that would replace one of `inputs`, under whatever name, or a folder."""
+def identities(paths: Iterable[Path]) -> set[tuple[int, int]]:
+    """What tells the existing files apart, whatever link or spelling leads to them."""
+    found = set()
+    for path in paths:
+        with suppress(OSError):
+            status = path.stat()
+            found.add((status.st_dev, status.st_ino))
+    return found
+
+
+def check_output(path: Path, inputs: set[tuple[int, int]]) -> None:
+    """Refuse an output that would replace a folder, or one of the inputs with these `identities`."""
     if not path.exists():
         return
     if not path.is_file():
         raise UnvoxelError(f"The output {path} exists and is not a file. Choose another name.")
-    if any(source.exists() and path.samefile(source) for source in inputs):
+    if identities([path]) & inputs:
         raise UnvoxelError(f"The output {path} would replace an input. Choose another name or folder.")
 
 

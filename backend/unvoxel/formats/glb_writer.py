@@ -51,7 +51,8 @@ def write_glb(file: BinaryIO, surface: Surface, name: str) -> None:
     materials: list[dict[str, Any]] = []
     for look in np.flatnonzero(np.bincount(look_of_face)):
         primitives.append(_primitive(buffer, surface, look_of_face == look) | {"material": len(materials)})
-        materials.append(_material(*looks[look], textured=surface.texture is not None))
+        material, glow = looks[look]
+        materials.append(_material(material, glow, textured=surface.texture is not None))
     document: dict[str, Any] = {
         "asset": {"version": "2.0", "generator": "Unvoxel"},
         "scene": 0,

@@ -62,8 +62,15 @@ def _read_scene(document: Document) -> SourceMesh:
     notes: list[str] = []
     textures: dict[int, np.ndarray | None] = {}
     materials = tuple(_material(document, kind, painted, textures, notes) for kind, painted in slots)
-    arrays = map(np.concatenate, (vertices, faces, colours, uvs, face_materials))
-    return replace(SourceMesh(*arrays), materials=materials, notes=tuple(notes))
+    return SourceMesh(
+        np.concatenate(vertices),
+        np.concatenate(faces),
+        np.concatenate(colours),
+        np.concatenate(uvs),
+        np.concatenate(face_materials),
+        materials,
+        notes=tuple(notes),
+    )
 
 
 def _placements(document: Document) -> Iterator[tuple[int, np.ndarray]]:

@@ -144,7 +144,7 @@ def _old_settings(chunk: Cursor) -> dict[bytes, bytes]:
     }
     for bit, key in enumerate((b"_plastic", b"_rough", b"_spec", b"_ior")):
         if present >> bit & 1:
-            settings[key] = b"%f" % chunk.unpack("f")
+            settings[key] = b"%f" % chunk.unpack("f")[0]
     return settings
 
 
