@@ -10,9 +10,10 @@ from pathlib import Path
 from typing import Any
 
 from unvoxel.errors import UnvoxelError
+from unvoxel.formats import MESH_FORMATS
 from unvoxel.options import Options
 
-_FORMATS = ("glb", "ply", "obj", "stl", "npy")
+_FORMATS = (*MESH_FORMATS, "npy")
 
 
 def main(arguments: Sequence[str] | None = None) -> int:

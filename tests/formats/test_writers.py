@@ -16,9 +16,10 @@ from unvoxel import UnvoxelError
 from unvoxel.blocks.colour import to_linear, to_srgb
 from unvoxel.blocks.grid import Material, Palette
 from unvoxel.blocks.placement import affine, transformed
+from unvoxel.formats import MESH_FORMATS
 from unvoxel.formats.export_mesh import split
 from unvoxel.formats.mesh_file import read_mesh
-from unvoxel.formats.write import MESH_FORMATS, write_surface
+from unvoxel.formats.write import write_surface
 from unvoxel.surface.mesh import Surface
 
 COLOURS = np.uint8([(0, 0, 0), (250, 100, 3), (2, 9, 180)])

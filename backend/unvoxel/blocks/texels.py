@@ -19,7 +19,7 @@ def texel_sizes(mesh: SourceMesh, triangles: np.ndarray, areas: np.ndarray) -> n
         pixels[chosen] = np.nan_to_num(mesh.uvs[chosen, 1:] - mesh.uvs[chosen, :1]) * texture.shape[1::-1]
     # Exporters pull UVs in by a sliver of a pixel, so that neighbouring pixels do not bleed in.
     pixels = np.where(np.abs(pixels - np.rint(pixels)) < 0.07, np.rint(pixels), pixels)
-    usable = (np.abs(np.linalg.det(pixels)) > 0.8) & (areas > 0)
+    usable = (np.abs(np.linalg.det(pixels)) > 1.5) & (areas > 0)
     if areas[usable].sum() <= 0.5 * areas.sum():
         return None
     strides = np.linalg.solve(pixels[usable], triangles[usable, 1:] - triangles[usable, :1]).reshape(-1, 3)

@@ -83,7 +83,7 @@ def _placements(document: Document) -> Iterator[tuple[int, np.ndarray]]:
             set(range(len(nodes))) - {child for node in nodes for child in node.get("children", ())}
         )
     stack = [(root, np.eye(4)) for root in reversed(roots)]
-    seen = set()
+    seen, uses = set(), 0
     while stack:
         index, parent = stack.pop()
         if index in seen:
@@ -97,8 +97,8 @@ def _placements(document: Document) -> Iterator[tuple[int, np.ndarray]]:
         instancing = node.get("extensions", {}).get("EXT_mesh_gpu_instancing", {}).get("attributes", {})
         columns = {key.lower(): document.accessor(at) for key, at in instancing.items() if key[0] != "_"}
         count = max(map(len, columns.values()), default=1)
-        check_count(len(seen) + count, MAX_PARTS, "objects")
-        seen.update((index, row) for row in range(1, count))
+        uses += count
+        check_count(uses, MAX_PARTS, "objects")
         for row in range(count):
             yield node["mesh"], matrix @ _local_matrix({key: values[row] for key, values in columns.items()})
 

@@ -25,7 +25,7 @@ _Table = dict[str, np.ndarray]
 def read_ply(path: Path) -> SourceMesh:
     """In the file's own axes."""
     data = path.read_bytes()
-    end = re.search(rb"end_header[ \t]*\r?\n", data)
+    end = re.search(rb"end_header[ \t]*(\r\n|\n|\r)", data)
     if b"ply" not in data[:8].lower() or end is None:
         raise damaged("it has no PLY header")
     header = data[: end.start()].decode("utf-8-sig", "surrogateescape")

@@ -5,6 +5,7 @@ from pathlib import Path
 import numpy as np
 
 from unvoxel.errors import UnvoxelError
+from unvoxel.formats import MESH_FORMATS
 from unvoxel.formats.axes import file_to_z_up
 from unvoxel.formats.export_mesh import placed
 from unvoxel.formats.files import replacing
@@ -13,8 +14,6 @@ from unvoxel.formats.obj_writer import write_obj
 from unvoxel.formats.ply_writer import write_ply
 from unvoxel.formats.stl_writer import write_stl
 from unvoxel.surface.mesh import Surface
-
-MESH_FORMATS = ("glb", "ply", "obj", "stl")
 
 
 def write_surface(path: str | Path, surface: Surface, transform: np.ndarray, up: str | None = None) -> None:
