@@ -97,7 +97,8 @@ class Tour:
         yield from hands.click("unvoxel.upscale")
         runner = self.addon.session.runner
         button = yield from hands.find("unvoxel.cancel")
-        yield from hands.until(lambda: runner.status.fraction > 0)
+        yield from hands.until(lambda: runner.status.fraction > 0 or not runner.busy)
+        assert runner.busy, self.addon.session.messages
         yield from self.shot("progress", 250)
         yield from hands.press("LEFTMOUSE", *button)
         assert not runner.busy and self.visible() == ["statue"]

@@ -96,6 +96,7 @@ def test_backend_out_of_memory(addon, worker):
 
 
 @linux
+@pytest.mark.filterwarnings("ignore:.*ZipFile.__del__")  # NumPy 1 leaves its archive open when a write fails.
 @pytest.mark.parametrize("file", ["input.npz", "output.npz"])
 def test_full_disk(addon, worker, file):
     path = addon.session.runner.child.scratch / file

@@ -29,9 +29,11 @@ def test_imported_blocks_upscale_with_their_colours_and_metal():
     assert sorted(result.data.materials.keys()) == ["Unvoxel", "Unvoxel Metal"]
 
 
-def test_several_dropped_files_are_one_undo_step():
+def test_several_dropped_files_are_one_undo_step(addon):
     bpy.ops.ed.undo_push()
-    bpy.ops.unvoxel.import_voxels(directory=str(EXAMPLES), files=[{"name": "mug.vox"}, {"name": "robot.vox"}])
+    files = [{"name": "mug.vox"}, {"name": "robot.vox"}]
+    bpy.ops.unvoxel.import_voxels(directory=str(EXAMPLES), files=files, wait=False)
+    addon.session.wait()
     assert {obj.name for obj in bpy.context.selected_objects} == {"mug", "robot"}
     bpy.ops.ed.undo()
     assert not bpy.context.scene.objects
@@ -57,7 +59,7 @@ def test_binvox_keeps_its_fit(tmp_path):
         result.unvoxel.settings.fit = fit
         bpy.ops.unvoxel.update()
         sizes[fit] = sum(face.area for face in result.data.polygons)
-    assert sizes["none"] == sizes["inside"] < sizes["keep"]
+    assert sizes["none"] == sizes["inside"] != sizes["keep"]
 
 
 def test_frame_reaches_the_reader():

@@ -40,10 +40,11 @@ def test_material_shows_the_colours():
     assert link.from_node.layer_name == result.data.color_attributes.active_color_name == "Color"
 
 
-def test_one_undo_takes_back_every_result():
+def test_one_undo_takes_back_every_result(addon):
     select(stairs("A"), stairs("B", CELLS[:-1]))
     bpy.ops.ed.undo_push()
-    upscale()
+    bpy.ops.unvoxel.upscale(wait=False)
+    addon.session.wait()
     assert len(results()) == 2
     bpy.ops.ed.undo()
     assert [(obj.name, obj.visible_get()) for obj in bpy.context.scene.objects] == [("A", True), ("B", True)]
@@ -211,7 +212,7 @@ def test_baked_texture_has_the_colours_and_survives_saving(tmp_path):
     assert_closed_and_outward(result)
     (link,) = result.active_material.node_tree.nodes["Principled BSDF"].inputs["Base Color"].links
     image = link.from_node.image
-    pixels = np.rint(np.reshape(image.pixels[:], (*image.size[::-1], 4)) * 255)
+    pixels = np.rint(np.reshape(image.pixels[:], (image.size[1], image.size[0], 4)) * 255)
     for face in result.data.polygons:
         if abs(face.center.z - 2) > 0.8:
             uv = np.mean([result.data.uv_layers[0].uv[corner].vector for corner in face.loop_indices], 0)
