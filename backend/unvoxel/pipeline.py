@@ -1,5 +1,6 @@
 """The upscaler, from blocks to a finished surface."""
 
+from collections.abc import Collection
 from dataclasses import replace
 
 import numpy as np
@@ -10,8 +11,9 @@ from unvoxel.blocks.grid import Blocks
 from unvoxel.errors import UnvoxelError
 from unvoxel.networks.device import choose_device
 from unvoxel.networks.store import find_model, ready_model
+from unvoxel.networks.upscaler import Upscaler
 from unvoxel.options import Options
-from unvoxel.shape.build import Progress, build_field
+from unvoxel.shape.build import STAGES, Progress, build_field
 from unvoxel.shape.field import Field
 from unvoxel.shape.lattice import MARGIN, Lattice
 from unvoxel.surface.finish import finish
@@ -23,21 +25,34 @@ MAX_DENSE_TRIANGLES = 120_000_000  # Before simplifying.
 MAX_VOXELS = 2**32  # Of a fine boolean grid.
 
 
+def _unwatched(stage: str, done: float) -> None:
+    """Progress that nobody follows."""
+
+
 def upscale_blocks(
-    blocks: Blocks, options: Options, progress: Progress = lambda stage, done: None
+    blocks: Blocks,
+    options: Options,
+    progress: Progress = _unwatched,
+    model: Upscaler | None = None,
+    stages: Collection[str] = STAGES,
 ) -> Surface:
-    """The smooth, coloured surface in block coordinates. `progress` may raise to cancel."""
+    """The smooth, coloured surface in block coordinates. `progress` may raise to cancel.
+
+    Evaluation passes a `model` in place of the one that the options name, and may leave out `stages`.
+    """
     blocks = _solid(blocks, options)
     lattice, locked, origin = _lattice(blocks, options)
     _check_size(lattice, options.scale)
-    field = _field(lattice, locked, options, _part(progress, 0, 0.4))
+    field = _field(lattice, locked, options, _part(progress, 0, 0.4), model, stages)
     progress("Meshing", 0.4)
     vertices, faces = drop_stray_shells(*march(field, options.scale), lattice)
     vertices += (origin - MARGIN).astype(np.float32)
     return finish(vertices, faces, blocks, options, _part(progress, 0.5, 1))
 
 
-def upscale_grid(blocks: Blocks, options: Options) -> np.ndarray:
+def upscale_grid(
+    blocks: Blocks, options: Options, model: Upscaler | None = None, stages: Collection[str] = STAGES
+) -> np.ndarray:
     """The smooth shape as a boolean grid, `scale` times the shape of the blocks."""
     if blocks.labels.size * options.scale**3 > MAX_VOXELS:
         raise UnvoxelError(
@@ -45,7 +60,7 @@ def upscale_grid(blocks: Blocks, options: Options) -> np.ndarray:
         )
     blocks = _solid(blocks, options)
     lattice, locked, origin = _lattice(blocks, options)
-    field = _field(lattice, locked, options, lambda stage, done: None)
+    field = _field(lattice, locked, options, _unwatched, model, stages)
     return field.voxels(options.scale, MARGIN - origin, blocks.labels.shape)
 
 
@@ -83,16 +98,27 @@ def _check_size(lattice: Lattice, scale: int) -> None:
         )
 
 
-def _field(lattice: Lattice, locked: np.ndarray | None, options: Options, progress: Progress) -> Field:
-    path = find_model(options.model)
+def _field(
+    lattice: Lattice,
+    locked: np.ndarray | None,
+    options: Options,
+    progress: Progress,
+    model: Upscaler | None,
+    stages: Collection[str],
+) -> Field:
+    def build(device: str) -> Field:
+        networks = model or ready_model(find_model(options.model), choose_device(device))
+        if lattice.fit not in networks.fits:
+            raise UnvoxelError(
+                f"The model {options.model} only knows the fit {networks.fits[0]}. Choose that."
+            )
+        return build_field(lattice, locked, networks, options, progress, stages)
+
     try:
-        model = ready_model(path, choose_device(options.device))
-        if lattice.fit not in model.fits:
-            raise UnvoxelError(f"The model {path.stem} only knows the fit {model.fits[0]}. Choose that fit.")
-        return build_field(lattice, locked, model, options, progress)
+        return build(options.device)
     except torch.OutOfMemoryError:
         progress("The GPU is out of memory; using the CPU", 0.0)
-    return build_field(lattice, locked, ready_model(path, choose_device("cpu")), options, progress)
+    return build("cpu")
 
 
 def _part(progress: Progress, start: float, end: float) -> Progress:

@@ -1,5 +1,6 @@
 """The training loop that every network shares."""
 
+import sys
 import time
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -62,7 +63,7 @@ def train_stage(
             if loss < best_loss:
                 best_loss, best = loss, _weights(network)
             _save(checkpoint, network, optimisers, (step, spent, best_loss), best)
-            bar.write(f"{stage.name}: step {step}, {spent:.0f} s, validation loss {loss:.5f}")
+            bar.write(f"{stage.name}: step {step}, {spent:.0f} s, validation loss {loss:.5f}", sys.stderr)
     network.eval().load_state_dict(best)
     return best_loss
 

@@ -22,6 +22,10 @@ class Recipe:
     seed: int = 0
     credits: str = ""  # For the training data; stored in the model.
 
+    def __post_init__(self) -> None:
+        if not 0 < self.minutes < float("inf"):
+            raise UnvoxelError(f"Training cannot take {self.minutes} minutes. Give a number above 0.")
+
     @classmethod
     def read(cls, path: Path) -> "Recipe":
         try:

@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 from functools import lru_cache
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -28,8 +29,14 @@ def data_folder() -> Path:
     return Path(os.environ.get("UNVOXEL_HOME") or platformdirs.user_data_dir("unvoxel", appauthor=False))
 
 
-def user_model_path(name: str) -> Path:
-    """Where the user's model of this name is, or would be."""
+def new_model_path(name: str) -> Path:
+    """Where a new model of this name belongs. Refuses a name that is taken or cannot be a file's."""
+    if not re.fullmatch(r'[^\x00-\x1f<>:"/\\|?*.][^\x00-\x1f<>:"/\\|?*]{0,59}', name):
+        raise UnvoxelError(
+            f'{name!r} cannot name a model. Use up to 60 characters, none of <>:"/\\|?*, and no leading dot.'
+        )
+    if name.casefold() in map(str.casefold, list_models()):
+        raise UnvoxelError(f"There is a model called {name} already. Choose another name.")
     return data_folder() / "models" / f"{name}{SUFFIX}"
 
 

@@ -53,3 +53,12 @@ def mesh_files(folder: Path) -> list[Path]:
 def spread(paths: list[Path], limit: int) -> list[Path]:
     """At most `limit` of the paths, evenly spaced."""
     return [paths[i] for i in np.linspace(0, len(paths) - 1, min(limit, len(paths))).astype(int)]
+
+
+def hold_out(paths: list[Path]) -> tuple[list[Path], list[Path]]:
+    """Training and validation meshes, nine to one. Copies of a file count once, so none is in both."""
+    distinct = [path for _, path in sorted({Source(path, 0).key(): path for path in paths}.items())]
+    if len(distinct) < 2:
+        raise UnvoxelError("Training needs at least two different meshes, and does well from 30. Add more.")
+    count = max(len(distinct) // 10, 1)
+    return distinct[count:], distinct[:count]

@@ -29,7 +29,7 @@ _UNHINTED = 0.04  # The share of shapes polished without the carved field, so th
 
 def compact_stages(model: CompactUpscaler) -> list[Stage]:
     stages = []
-    for fit in model.fits:
+    for fit in sorted(model.fits):
         for name, network, rows, loss in (
             (f"views-{fit}", model.views[fit], partial(_view_rows, fit), view_loss),
             (f"polish-{fit}", model.polishers[fit], partial(_polish_rows, model, fit), polish_loss),
@@ -83,7 +83,7 @@ def _optimisers(network: nn.Module) -> list[torch.optim.Optimizer]:
     """Muon learns these matrices in fewer steps than Adam does; it takes no vectors."""
     matrices, vectors = ([p for p in network.parameters() if p.ndim == ndim] for ndim in (2, 1))
     return [
-        torch.optim.Muon(matrices, lr=2e-3, weight_decay=0.05, adjust_lr_fn="match_rms_adamw"),
+        torch.optim.Muon(matrices, lr=4e-3, weight_decay=0.05, adjust_lr_fn="match_rms_adamw"),
         torch.optim.Adam(vectors, lr=1e-3),
     ]
 
