@@ -23,7 +23,7 @@ UNSET_LABELS = {"tileable": "No"}
 
 
 def is_switched(name: str) -> bool:
-    """Whether the option is a number that stays automatic until its `use_` checkbox is ticked."""
+    """Whether the option is a number that counts only while its `auto_` checkbox is clear."""
     return OPTIONS[name]["default"] is None and "choices" not in OPTIONS[name]
 
 
@@ -48,10 +48,18 @@ def option_property(name: str) -> Any:
             return props.IntProperty(default=default, **common)
         case "float":
             subtype = "DISTANCE" if name == "block_size" else "FACTOR"
-            return props.FloatProperty(default=default, subtype=subtype, precision=3, **common)
+            return props.FloatProperty(default=default, subtype=subtype, precision=2, **common)
         case "tuple":
             return props.StringProperty(default=" ".join(default), **common)
+    if name == "model":
+        common |= {"search": lambda settings, context, typed: model_names(), "search_options": {"SUGGESTION"}}
     return props.StringProperty(default=default, **common)
+
+
+def model_names() -> list[str]:
+    """The shipped models, then those that the artist trained."""
+    home = bpy.context.preferences.addons[__package__].preferences.environment.home
+    return BUILD["models"] + sorted(path.stem for path in home.glob("models/*.safetensors"))
 
 
 def _choice_label(choice: str | int) -> str:
@@ -81,7 +89,9 @@ class Settings(bpy.types.PropertyGroup):
                 value = {str(choice): choice for choice in option["choices"]}.get(value)
             elif option["kind"] == "tuple":
                 value = value.split()
-            options[name] = None if is_switched(name) and not getattr(self, f"use_{name}") else value
+            elif value == "":
+                value = option["default"]
+            options[name] = None if is_switched(name) and getattr(self, f"auto_{name}") else value
         return options
 
     def snapshot(self) -> dict[str, Any]:
@@ -96,8 +106,8 @@ class Settings(bpy.types.PropertyGroup):
 for _name in SCENE_OPTIONS:
     Settings.__annotations__[_name] = option_property(_name)
     if is_switched(_name):
-        Settings.__annotations__[f"use_{_name}"] = props.BoolProperty(
-            name=f"Set {OPTIONS[_name]['label']}", description=OPTIONS[_name]["help"], options=set()
+        Settings.__annotations__[f"auto_{_name}"] = props.BoolProperty(
+            name="Automatic", description=OPTIONS[_name]["help"], default=True, options=set()
         )
 
 

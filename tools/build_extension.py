@@ -13,6 +13,7 @@ from dataclasses import fields
 from importlib.util import find_spec
 from pathlib import Path
 
+from unvoxel.networks.store import SHIPPED, SUFFIX
 from unvoxel.options import Options
 
 ROOT = Path(__file__).parents[1]
@@ -45,6 +46,7 @@ def _build_zip(name: str, wheel: Path, stage: Path, output: Path) -> Path:
         "version": version,
         "wheel": _digest(Path(shutil.copy(wheel, bundle))),
         "requirements": _digest(Path(shutil.copy(ROOT / "requirements/backend.txt", bundle))),
+        "models": sorted(path.stem for path in SHIPPED.glob(f"*{SUFFIX}")),
         "options": [
             {
                 "name": each.name,

@@ -23,23 +23,18 @@ def main() -> None:
         screen = ["xvfb-run", "--auto-servernum", f"--server-args=-screen 0 {WIDTH}x{HEIGHT}x24"]
         window = ["--enable-event-simulate", "--window-geometry", "0", "0", str(WIDTH), str(HEIGHT)]
         script = f"import sys; sys.path.append({str(ROOT)!r}); import tools.window_tour as tour; tour.start()"
-        inputs = [extension, sys.executable, arguments.output.absolute()]
-        subprocess.run(
-            [
-                *screen,
-                arguments.blender,
-                *window,
-                "--python-exit-code",
-                "1",
-                "--python-expr",
-                script,
-                "--",
-                *inputs,
-            ],
+        inputs = [str(extension), sys.executable, str(arguments.output.absolute())]
+        python = ["--python-exit-code", "1", "--python-expr", script, "--", *inputs]
+        run = subprocess.run(
+            [*screen, arguments.blender, *window, *python],
             env=os.environ | {"BLENDER_USER_RESOURCES": temporary, "UNVOXEL_HOME": temporary},
-            check=True,
-            timeout=900,
+            stdout=subprocess.PIPE,
+            stderr=subprocess.STDOUT,
+            text=True,
         )
+    print(run.stdout)
+    # Blender only prints an error in a panel's drawing, and carries on.
+    sys.exit(run.returncode or "Traceback" in run.stdout)
 
 
 if __name__ == "__main__":

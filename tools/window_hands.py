@@ -86,12 +86,11 @@ def click(operator: str) -> Action:
     yield from press("LEFTMOUSE", *(yield from find(operator)))
 
 
-def screenshot(python: str, path: Path, sidebar_height: int | None = None) -> Action:
-    """Of the viewport, or the top of its sidebar. `python` has Pillow; Blender's own comes out black."""
+def screenshot(python: str, path: Path, part: Any, height: int | None = None) -> Action:
+    """Of an area or region. `python` has Pillow, as Blender's own screenshot of a virtual screen is black."""
     yield from move(300, 200)
     yield 0.4
-    part = region("UI") if sidebar_height else viewport()
     top = window().height - part.y - part.height
-    box = (part.x, top, part.x + part.width, top + (sidebar_height or part.height))
+    box = (part.x, top, part.x + part.width, top + (height or part.height))
     grab = f"import sys; from PIL import ImageGrab; ImageGrab.grab({box}).save(sys.argv[1], optimize=True)"
     subprocess.run([python, "-c", grab, path], check=True)

@@ -31,15 +31,8 @@ class Tour:
     def run(self, extension: Path) -> Action:
         self.addon = install(extension, Path(bpy.utils.resource_path("USER")))
         self.time_polls()
-        for part in (
-            self.set_up,
-            self.drop,
-            self.cancel,
-            self.upscale,
-            self.undo,
-            self.keep_blocky,
-            self.error,
-        ):
+        first_job = (self.set_up, self.drop, self.cancel, self.upscale, self.undo)
+        for part in (*first_job, self.keep_blocky, self.error, self.preferences):
             yield from part()
             print(f"ok: {part.__name__}", flush=True)
         print(f"Longest stall of the interface: {self.longest_poll:.3f} s", flush=True)
@@ -56,7 +49,9 @@ class Tour:
         self.addon.session.runner.poll = timed
 
     def shot(self, name: str, sidebar_height: int | None = None) -> Action:
-        yield from hands.screenshot(self.python, self.output / f"{name}.png", sidebar_height)
+        """Of the viewport, or of the top of its sidebar."""
+        part = hands.region("UI") if sidebar_height else hands.viewport()
+        yield from hands.screenshot(self.python, self.output / f"{name}.png", part, sidebar_height)
 
     def idle(self) -> Action:
         yield from hands.until(lambda: not self.addon.session.runner.tasks)
@@ -76,6 +71,7 @@ class Tour:
         bpy.context.preferences.system.use_online_access = True
         self.addon.session.redraw()
         yield from hands.find("unvoxel.set_up")
+        bpy.context.preferences.system.use_online_access = False
         self.addon.preferences.preferences().python = self.python
         self.addon.session.redraw()
         yield from hands.find("unvoxel.import_voxels")
@@ -88,7 +84,7 @@ class Tour:
         yield from self.idle()
         assert self.visible() == ["statue"]
         view = hands.viewport().spaces.active.region_3d
-        view.view_location, view.view_distance = (0.7, 0.3, 1.2), 7.5
+        view.view_location, view.view_distance = (0.35, 0.55, 1.2), 6
         yield from hands.until(lambda: self.addon.tasks.detect.current(bpy.context).colours)
         yield from self.shot("blocks")
 
@@ -99,7 +95,7 @@ class Tour:
         button = yield from hands.find("unvoxel.cancel")
         yield from hands.until(lambda: runner.status.fraction > 0 or not runner.busy)
         assert runner.busy, self.addon.session.messages
-        yield from self.shot("progress", 250)
+        yield from self.shot("progress", 275)
         yield from hands.press("LEFTMOUSE", *button)
         assert not runner.busy and self.visible() == ["statue"]
         bpy.context.scene.unvoxel.property_unset("scale")
@@ -124,7 +120,7 @@ class Tour:
             yield 0.5
         x, y = yield from hands.find("unvoxel.toggle_colour")
         for column in (0, 2):
-            yield from hands.press("LEFTMOUSE", x + 38 * column, y)
+            yield from hands.press("LEFTMOUSE", x + 47 * column, y)
         assert bpy.context.object.unvoxel.settings.blocky_colours == "#7d8591 #a9b0ba"
         before = bpy.context.object.data.session_uid
         yield from hands.click("unvoxel.update")
@@ -142,3 +138,14 @@ class Tour:
         yield from self.idle()
         assert [message.level for message in self.addon.session.messages] == ["ERROR"]
         yield from self.shot("error")
+
+    def preferences(self) -> Action:
+        yield from hands.press("ESC")
+        self.addon.session.messages.clear()
+        self.addon.preferences.preferences().python = ""
+        area = hands.viewport()
+        area.type = "PREFERENCES"
+        bpy.context.preferences.active_section = "ADDONS"
+        bpy.context.window_manager.addon_search = "Unvoxel"
+        bpy.ops.preferences.addon_expand(module=self.addon.__name__)
+        yield from hands.screenshot(self.python, self.output / "preferences.png", area)

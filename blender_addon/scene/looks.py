@@ -8,6 +8,7 @@ import numpy as np
 from mathutils import Matrix
 
 GREY = (0.8, 0.8, 0.8)  # Linear. What Blender shows where there is no material.
+MISSING_GREY = 0.4
 COLOUR_SOCKETS = {"BSDF_PRINCIPLED": "Base Color", "BSDF_DIFFUSE": "Color", "EMISSION": "Color"}
 PROPERTY_SOCKETS = {  # The backend's Material, on a Principled BSDF.
     "metallic": "Metallic",
@@ -120,9 +121,11 @@ def _trace(socket: bpy.types.NodeSocket, look: Look) -> bool:
 
 def _trace_image(node: bpy.types.Node, look: Look) -> None:
     if node.image is None or 0 in node.image.size:
-        name = f'"{node.image.name}"' if node.image else "of an Image Texture node"
-        look.colour *= GREY
-        look.note = f"The texture {name} is missing, so its faces are grey. Find it, then press Update."
+        name = f'The texture "{node.image.name}"' if node.image else "The image of an Image Texture node"
+        look.colour *= MISSING_GREY
+        look.note = (
+            f"{name} is missing, so its faces come out grey. Open it in the material to get its colours."
+        )
         return
     look.image = node.image
     for feeder in _upstream(node.inputs["Vector"]):

@@ -85,8 +85,9 @@ def _renew() -> float | None:
 def _count_edits(_: bpy.types.Scene, depsgraph: bpy.types.Depsgraph) -> None:
     watched = _Watch.finding.key[0] if _Watch.finding.key else ()
     for change in depsgraph.updates if watched else ():
-        if change.id.original.session_uid in watched and (
-            change.is_updated_geometry or (change.is_updated_transform and len(watched) > 1)
+        reshaped = change.is_updated_geometry or (change.is_updated_transform and len(watched) > 1)
+        if isinstance(change.id, bpy.types.Material) or (
+            reshaped and change.id.original.session_uid in watched
         ):
             _Watch.edits += 1
 

@@ -143,6 +143,7 @@ def _place(order: Order, mesh: bpy.types.Mesh, present: dict[int, bpy.types.Obje
     if order.replaces in present:
         result = present[order.replaces]
         old, result.data = result.data, mesh
+        meshes.keep_own_materials(old, mesh)
         meshes.discard_mesh(old)
         return result
     if order.sources[0] in present:

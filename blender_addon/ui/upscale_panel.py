@@ -2,6 +2,7 @@
 
 import bpy
 
+from .. import session
 from ..scene.sources import selected_sources
 from ..settings import OPTIONS, SCENE_OPTIONS, Settings, is_switched
 from ..tasks import backend, detect
@@ -43,6 +44,10 @@ def _draw_selection(layout: bpy.types.UILayout, context: bpy.types.Context, coun
         layout.label(text="Switch to Object Mode", icon="OBJECT_DATAMODE")
     elif (finding := detect.current(context)).too_large:
         layout.operator("unvoxel.detect", icon="MESH_GRID")
+    elif (
+        session.runner.job
+    ):  # Usually the search for blocks, but after an update of the add-on, the backend's.
+        status.draw_text(layout, context, session.runner.status.title, "MESH_GRID")
     else:
         status.draw_text(layout, context, finding.text, "ERROR" if finding.failed else "MESH_GRID")
     status.draw_main_button(layout, "unvoxel.upscale", "MOD_SMOOTH")
@@ -54,15 +59,12 @@ def _draw_options(layout: bpy.types.UILayout, settings: Settings, names: list[st
     layout.use_property_split, layout.use_property_decorate = True, False
     column = layout.column()
     for name in names:
-        if is_switched(name):
-            row = column.row(heading=OPTIONS[name]["label"], align=True)
-            row.prop(settings, f"use_{name}", text="")
-            if getattr(settings, f"use_{name}"):
-                row.prop(settings, name, text="")
-            else:
-                row.label(text="Automatic")
-        else:
+        if not is_switched(name):
             column.prop(settings, name)
+            continue
+        column.row(heading=OPTIONS[name]["label"]).prop(settings, f"auto_{name}")
+        if not getattr(settings, f"auto_{name}"):
+            column.prop(settings, name, text=" ")
 
 
 class Fold(status.Sidebar):

@@ -77,7 +77,7 @@ def results():
 
 def world_points(obj):
     bpy.context.view_layer.update()
-    return np.array([obj.matrix_world @ vertex.co for vertex in obj.data.vertices])
+    return np.array([obj.matrix_world @ vertex.co for vertex in obj.data.vertices], float)
 
 
 def face_colours(obj):

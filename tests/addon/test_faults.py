@@ -88,11 +88,11 @@ def test_backend_out_of_memory(addon, worker):
 
     used = int(Path(f"/proc/{worker}/statm").read_text().split()[0]) * resource.getpagesize()
     resource.prlimit(worker, resource.RLIMIT_AS, (used + 100_000_000, -1))
-    bpy.context.scene.unvoxel.use_block_size, bpy.context.scene.unvoxel.block_size = True, 0.01
+    bpy.context.scene.unvoxel.auto_block_size, bpy.context.scene.unvoxel.block_size = False, 0.01
     with pytest.raises(RuntimeError, match="ran out of memory"):
         bpy.ops.unvoxel.upscale()
     resource.prlimit(worker, resource.RLIMIT_AS, (-1, -1))
-    bpy.context.scene.unvoxel.use_block_size = False
+    bpy.context.scene.unvoxel.auto_block_size = True
 
 
 @linux
@@ -180,6 +180,7 @@ def test_a_bad_mesh_is_named_and_the_others_are_done(fault, message):
         bad.data.attributes["position"].data.foreach_set(
             "vector", np.full(24 * len(CELLS), np.nan, np.float32)
         )
+        bad.data.update()
     if fault == "flat":
         bad.scale.z = 0
     select(bad, stairs())

@@ -76,6 +76,7 @@ def test_frame_reaches_the_reader():
         "mmmm/fbx/veh_car1.fbx",
         "aframe-exports/tree.obj",
         "luanti-gltf/gltf_frog.gltf",
+        "luanti-gltf/gltf_snow_man.gltf",
     ],
 )
 def test_artists_exports_keep_their_place_and_colours(name, said):
@@ -88,6 +89,10 @@ def test_artists_exports_keep_their_place_and_colours(name, said):
         ".gltf": bpy.ops.import_scene.gltf,
     }
     importers[path.suffix](filepath=str(path))
+    if path.suffix == ".gltf":  # These name no image: their game supplies it.
+        for node in bpy.data.materials[0].node_tree.nodes:
+            if node.type == "TEX_IMAGE":
+                node.image = bpy.data.images.load(str(path.with_suffix(".png")))
     sources = [obj for obj in bpy.context.selected_objects if obj.type == "MESH"]
     select(*sources)
     before = np.concatenate([world_points(obj) for obj in sources])

@@ -179,7 +179,7 @@ def test_box_with_a_pixel_texture():
 def test_missing_texture_is_grey_and_named(said):
     image = textured_box()
     image.source, image.filepath = "FILE", "//gone.png"
-    assert palette(upscale()) == {GREY}
+    assert palette(upscale()) == {(170, 170, 170)}
     assert 'The texture "Skin" is missing' in said()
 
 
@@ -217,6 +217,6 @@ def test_text_object(said):
     bpy.ops.object.text_add()
     text = bpy.context.object
     text.data.body, text.data.extrude = "o", 0.1
-    result = upscale(use_resolution=True, resolution=10)
+    result = upscale(auto_resolution=False, resolution=10)
     assert result.type == "MESH" and text.hide_get()
     assert np.ptp(world_points(result), axis=0) == pytest.approx(text.dimensions[:], abs=0.1)

@@ -90,7 +90,7 @@ def test_result_waits_for_object_mode(addon):
 def test_update_follows_the_blocks_after_saving_and_renaming(tmp_path):
     source = stairs()
     result = upscale(softness=0.5, scale="4")
-    source.name, result.location.x = "Renamed", 10
+    source.name, result.location.x, result.active_material = "Renamed", 10, material(RED)[0]
     bpy.context.scene.unvoxel.softness = 0
     bpy.ops.wm.save_as_mainfile(filepath=str(tmp_path / "scene.blend"))
     bpy.ops.wm.open_mainfile(filepath=str(tmp_path / "scene.blend"))
@@ -100,7 +100,7 @@ def test_update_follows_the_blocks_after_saving_and_renaming(tmp_path):
     bpy.ops.unvoxel.update()
     assert results() == [result] and source.hide_get() and len(bpy.data.meshes) == meshes
     assert (result.unvoxel.settings.softness, result.unvoxel.settings.scale) == (0.5, "4")
-    assert result.location.x == 10
+    assert (result.location.x, result.active_material.name) == (10, "Paint")
     assert_overlays(result, result.matrix_world, CELLS[:-1], colours=None)
 
 
@@ -140,7 +140,7 @@ def test_grid_is_shown_before_the_run_and_can_be_overridden(addon):
     finding = addon.tasks.detect.current(bpy.context)
     assert finding.text == "4 × 5 × 4 blocks of 50 cm"
     assert finding.colours == ["#c8281e", "#1e50dc"]
-    assert upscale(use_block_size=True, block_size=0.25).unvoxel.grid == "8 × 10 × 8 blocks of 25 cm"
+    assert upscale(auto_block_size=False, block_size=0.25).unvoxel.grid == "8 × 10 × 8 blocks of 25 cm"
 
 
 def test_shown_grid_goes_stale_when_the_blocks_change(addon):
@@ -155,14 +155,25 @@ def test_shown_grid_goes_stale_when_the_blocks_change(addon):
 
 def test_a_mesh_that_is_not_blocky_is_voxelised():
     bpy.ops.mesh.primitive_uv_sphere_add()
-    result = upscale(use_resolution=True, resolution=12)
+    result = upscale(auto_resolution=False, resolution=12)
     assert result.unvoxel.grid.startswith("12 × 12 × 12")
     assert np.linalg.norm(world_points(result), axis=1) == pytest.approx(1, abs=0.17)
 
 
+def test_trained_models_are_offered_and_reach_the_backend(addon, preferences, tmp_path):
+    preferences.home = str(tmp_path)
+    (tmp_path / "models").mkdir()
+    (tmp_path / "models/chairs.safetensors").write_text("not a model")
+    names = addon.settings.model_names()
+    assert "general" in names and names[-1] == "chairs"
+    stairs()
+    with pytest.raises(RuntimeError, match="chairs.safetensors"):
+        upscale(model="chairs")
+
+
 def test_face_budget():
     stairs()
-    result = upscale(use_faces=True, faces=300)
+    result = upscale(auto_faces=False, faces=300)
     assert len(result.data.polygons) <= 300
     result.unvoxel.settings.faces = 0
     bpy.ops.unvoxel.update()
