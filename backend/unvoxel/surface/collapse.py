@@ -5,19 +5,17 @@ from typing import NamedTuple
 import numpy as np
 
 from unvoxel.surface import quadrics
-from unvoxel.surface.centres import box_holds_centre, sweeps_centre
-from unvoxel.surface.editable import GONE, Editable, is_border
+from unvoxel.surface.editable import FROZEN, GONE, Editable, is_border, loose_axes, placed
+from unvoxel.surface.fans import FOLD_COSINE, MOST_SPOKES, Fans, gather, may_move, new_fans, sharpest_fold
 from unvoxel.surface.halfedges import after, before, face_normal, face_of, join
 from unvoxel.surface.quadrics import WEIGHT, Quadric
 from unvoxel.surface.vectors import (
     Vector,
-    add,
     dot,
     helper,
-    highest,
     inline,
     kernel,
-    lowest,
+    masked,
     normal,
     real,
     row,
@@ -29,12 +27,8 @@ from unvoxel.surface.vectors import (
     whole,
 )
 
-MOST_SPOKES = 64
 BORDER_WEIGHT = 0.3  # Colour borders may stray further than the shape.
 WIDE_AREA = 12.0  # Square blocks. Errors are averaged over little more, or a wide wall would swallow a dent.
-SLIVER = 0.01  # Twice the area over the summed squares of the sides; 0.29 for an equilateral triangle.
-LEAST_TURN_COSINE = 0.6
-FOLD_COSINE = -0.3
 NEVER = 1e30
 
 
@@ -45,22 +39,12 @@ class Rules(NamedTuple):
     keep_centres: bool
 
 
-class Fans(NamedTuple):
-    """Scratch space: what lies around the vertex that goes (row 0) and the one that stays (row 1)."""
-
-    spokes: np.ndarray  # (2, MOST_SPOKES) int32, half-edges that leave it, anticlockwise
-    rim: np.ndarray  # (2, MOST_SPOKES + 1) int32, where they end; the first comes again at the end
-    costs: np.ndarray  # (MOST_SPOKES,) float64
-
-
 def collapse_edges(mesh: Editable, rules: Rules, first: int, last: int, most: int) -> int:
     """Remove up to `most` of the vertices from `first` up to `last`, in one sweep. Returns how many went.
 
     Unless `rules.free`, sweeps over separate ranges never touch the same data, and may run side by side.
     """
-    spokes, rim = np.empty((2, MOST_SPOKES), np.int32), np.empty((2, MOST_SPOKES + 1), np.int32)
-    fans = Fans(spokes, rim, np.empty(MOST_SPOKES))
-    return _sweep(mesh, rules, fans, np.zeros(last - first, bool), first, most)
+    return _sweep(mesh, rules, new_fans(), np.zeros(last - first, bool), first, most)
 
 
 @kernel
@@ -71,26 +55,13 @@ def _sweep(mesh: Editable, rules: Rules, fans: Fans, merged: np.ndarray, first: 
             break
         if mesh.leaving[vertex] == GONE or merged[vertex - first] or mesh.cheapest[vertex] > rules.limit:
             continue
-        count = _gather(mesh, fans, 0, vertex)
+        count = gather(mesh, fans, 0, vertex)
         if count and _price_spokes(mesh, rules, fans, vertex, count, merged, first):
             kept = _collapse_cheapest(mesh, rules, fans, vertex, count)
             if kept != GONE:
                 merged[kept - first] = True  # Once a sweep, so that faces grow evenly.
                 removed += 1
     return removed
-
-
-@inline
-def _gather(mesh: Editable, fans: Fans, side: int, vertex: int) -> int:
-    """Fill one row of `fans` and return the number of spokes, or 0 if there are too many."""
-    start = edge = whole(mesh.leaving[vertex])
-    for count in range(MOST_SPOKES):
-        fans.spokes[side, count], fans.rim[side, count] = edge, mesh.origin[after(edge)]
-        edge = mesh.twin[before(edge)]
-        if edge == start:
-            fans.rim[side, count + 1] = fans.rim[side, 0]
-            return count + 1
-    return 0
 
 
 @inline
@@ -106,7 +77,7 @@ def _price_spokes(
     cheapest = NEVER
     for k in range(count):
         other, cost = whole(fans.rim[0, k]), NEVER
-        stays_pinned = mesh.pins[vertex] & ~mesh.pins[other] == 0
+        stays_pinned = mesh.pins[vertex] & (~mesh.pins[other] | FROZEN) == 0
         if stays_pinned and (not on_border or is_border(mesh, fans.spokes[0, k])):
             offset = sub(row(mesh.points, other), row(mesh.points, vertex))
             cost = rules.length_cost * squared(offset)
@@ -156,19 +127,12 @@ def _best_place(mesh: Editable, vertex: int, other: int) -> tuple[float, Vector]
     if mesh.border[other, WEIGHT] > 0:
         border = _summed(mesh.border, vertex, other, offset)
         total = quadrics.plus(total, border, BORDER_WEIGHT / border[WEIGHT])
-    pinned = mesh.pins[other] | mesh.pins[other] >> 3
-    loose = (real(pinned & 1 == 0), real(pinned & 2 == 0), real(pinned & 4 == 0))
+    loose = loose_axes(mesh, other)
     weak, stiff = 2e-4, 1e5
     pull = (weak if loose[0] else stiff, weak if loose[1] else stiff, weak if loose[2] else stiff)
-    step = quadrics.minimum(total, _masked(scaled(offset, -0.5), loose), pull)
-    x, y, z = lowest(highest(add(there, _masked(step, loose)), row(mesh.walls, 0)), row(mesh.walls, 1))
-    place = real(np.float32(x)), real(np.float32(y)), real(np.float32(z))
+    step = quadrics.minimum(total, masked(scaled(offset, -0.5), loose), pull)
+    place = placed(mesh, other, step)
     return quadrics.error(total, sub(place, there)), place
-
-
-@inline
-def _masked(a: Vector, mask: Vector) -> Vector:
-    return a[0] * mask[0], a[1] * mask[1], a[2] * mask[2]
 
 
 @inline
@@ -183,14 +147,14 @@ def _collapse_cheapest(mesh: Editable, rules: Rules, fans: Fans, vertex: int, co
             return GONE
         fans.costs[best] = NEVER
         other = whole(fans.rim[0, best])
-        other_count = _gather(mesh, fans, 1, other)
+        other_count = gather(mesh, fans, 1, other)
         if not _keeps_topology(fans, count, other_count):
             continue
         place = row(mesh.points, other)
         if rules.free:
             found, place = _safe_place(mesh, rules, fans, vertex, count, other, other_count)
         else:
-            found = _may_move(mesh, rules, fans, 0, count, vertex, other, place)
+            found = may_move(mesh, rules.keep_centres, fans, 0, count, vertex, other, place)
         if found:
             _merge(mesh, fans, count, best, place)
             for k in range(other_count if rules.free else 0):
@@ -220,7 +184,7 @@ def _safe_place(
         safe = True
         for side in range(2 - attempt):
             mover, partner, spokes = (other, vertex, other_count) if side else (vertex, other, count)
-            safe = safe and _may_move(mesh, rules, fans, side, spokes, mover, partner, place)
+            safe = safe and may_move(mesh, rules.keep_centres, fans, side, spokes, mover, partner, place)
         if safe and not _folds(mesh, fans, vertex, count, other, other_count, place):
             return True, place
         place = row(mesh.points, other)
@@ -230,67 +194,18 @@ def _safe_place(
 
 
 @inline
-def _may_move(
-    mesh: Editable, rules: Rules, fans: Fans, side: int, count: int, vertex: int, partner: int, new: Vector
-) -> bool:
-    """Whether the faces around a vertex stay sound, and pass no centre, as it moves to `new`."""
-    old = row(mesh.points, vertex)
-    low, high = lowest(old, new), highest(old, new)
-    for k in range(count):
-        a, b = row(mesh.points, fans.rim[side, k]), row(mesh.points, fans.rim[side, k + 1])
-        low, high = lowest(low, a), highest(high, a)
-        survives = fans.rim[side, k] != partner and fans.rim[side, k + 1] != partner
-        if survives and not _stays_sound(old, new, a, b):
-            return False
-    if not (rules.keep_centres and box_holds_centre(low, high)):
-        return True
-    for k in range(count):
-        start, end = fans.rim[side, k], fans.rim[side, k + 1]
-        # The edge's own two faces sweep once, with the first vertex to move; then they are flat.
-        if side == 1 and (start == partner or end == partner):
-            continue
-        a, b = row(mesh.points, start), row(mesh.points, end)
-        if sweeps_centre(old, new, a, b):
-            return False
-    return True
-
-
-@inline
-def fatness(a: Vector, b: Vector, c: Vector) -> float:
-    """The square of the measure that SLIVER bounds."""
-    return squared(normal(a, b, c)) / (squared(sub(a, b)) + squared(sub(b, c)) + squared(sub(c, a))) ** 2
-
-
-@inline
-def _stays_sound(old: Vector, new: Vector, a: Vector, b: Vector) -> bool:
-    was, now = normal(old, a, b), normal(new, a, b)
-    agreement = dot(was, now)
-    if not agreement * abs(agreement) > LEAST_TURN_COSINE**2 * squared(was) * squared(now):
-        return False
-    fat = fatness(new, a, b)
-    return fat > SLIVER**2 or fat >= fatness(old, a, b)
-
-
-@inline
 def _folds(
     mesh: Editable, fans: Fans, vertex: int, count: int, other: int, other_count: int, place: Vector
 ) -> bool:
     """Whether a collapse would fold a face back on its neighbour more sharply than any is folded now."""
-    sharpest = _sharpest_fold(mesh, fans, vertex, count, other, other_count, place)
+    sharpest = _fold_after(mesh, fans, vertex, count, other, other_count, place)
     if sharpest > FOLD_COSINE:
         return False
-    for side in range(2):
-        for k in range(other_count if side else count):
-            spoke = whole(fans.spokes[side, k])
-            facing = unit(face_normal(mesh.points, mesh.origin, spoke))
-            for edge in (spoke, after(spoke)):
-                if dot(facing, unit(face_normal(mesh.points, mesh.origin, mesh.twin[edge]))) <= sharpest:
-                    return False
-    return True
+    return sharpest < min(sharpest_fold(mesh, fans, 0, count), sharpest_fold(mesh, fans, 1, other_count))
 
 
 @inline
-def _sharpest_fold(
+def _fold_after(
     mesh: Editable, fans: Fans, vertex: int, count: int, other: int, other_count: int, place: Vector
 ) -> float:
     """The least cosine between a face around the merged vertex and one beside it."""

@@ -6,9 +6,27 @@ import numpy as np
 
 from unvoxel.surface import quadrics
 from unvoxel.surface.halfedges import after, corners, face_of, twins
-from unvoxel.surface.vectors import cross, inline, kernel, length, normal, scaled, sub, unit
+from unvoxel.surface.vectors import (
+    Vector,
+    add,
+    cross,
+    highest,
+    inline,
+    kernel,
+    length,
+    lowest,
+    masked,
+    normal,
+    real,
+    row,
+    scaled,
+    sub,
+    unit,
+    whole,
+)
 
 GONE = -1
+FROZEN = 1 << 6  # Among the pins: the vertex neither moves nor goes.
 LABEL_BITS = 16  # A region is a label, with the bits of the seam that the face lies on above it.
 SEAM_STRICTNESS = 12.0  # A seam's outline strays this many times less than a colour border.
 
@@ -67,9 +85,30 @@ def compacted(mesh: Editable) -> Editable:
     )
 
 
+def face_labels(mesh: Editable) -> np.ndarray:
+    """(F,) uint16."""
+    return (mesh.region & (1 << LABEL_BITS) - 1).astype(np.uint16)
+
+
 @inline
 def is_border(mesh: Editable, edge: int) -> bool:
     return mesh.region[face_of(edge)] != mesh.region[face_of(mesh.twin[edge])]
+
+
+@inline
+def loose_axes(mesh: Editable, vertex: int) -> Vector:
+    """1 for each axis that the vertex may move along, else 0."""
+    pins = whole(mesh.pins[vertex])
+    pinned = 7 if pins & FROZEN else pins | pins >> 3
+    return real(pinned & 1 == 0), real(pinned & 2 == 0), real(pinned & 4 == 0)
+
+
+@inline
+def placed(mesh: Editable, vertex: int, step: Vector) -> Vector:
+    """Where a step takes the vertex, as far as its pins, the walls and float32 allow."""
+    free = add(row(mesh.points, vertex), masked(step, loose_axes(mesh, vertex)))
+    x, y, z = lowest(highest(free, row(mesh.walls, 0)), row(mesh.walls, 1))
+    return real(np.float32(x)), real(np.float32(y)), real(np.float32(z))
 
 
 @kernel

@@ -65,7 +65,7 @@ def _limits(vertices: np.ndarray, blocks: Blocks, options: Options) -> Limits:
     for axis in map("xyz".index, options.tileable or ""):
         walls[:, axis] = vertices[:, axis].min(), vertices[:, axis].max()
         seams |= 0b1001 << axis
-    return Limits(walls, seams, blocks.fit == "keep", options.faces)
+    return Limits(walls, seams, blocks.fit == "keep", options.faces, 1 - options.softness)
 
 
 def _simplified(

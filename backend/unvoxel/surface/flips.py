@@ -3,8 +3,8 @@
 import numpy as np
 
 from unvoxel.surface.centres import sweeps_centre
-from unvoxel.surface.collapse import SLIVER, fatness
-from unvoxel.surface.editable import GONE, Editable, is_border
+from unvoxel.surface.editable import FROZEN, GONE, Editable, is_border
+from unvoxel.surface.fans import SLIVER, fatness
 from unvoxel.surface.halfedges import after, before, corners, face_normal, face_of, join
 from unvoxel.surface.vectors import (
     Vector,
@@ -80,11 +80,11 @@ def _bend(left: Vector, right: Vector, start: Vector, end: Vector) -> float:
 
 @inline
 def _keeps_topology(mesh: Editable, edge: int) -> bool:
-    """The new edge must not be there already, nor join two points of one wall across open space."""
+    """The new edge must not be there already, and the flip must not tilt a face on a wall or a frozen one."""
     start = spoke = before(edge)
     far = mesh.origin[before(mesh.twin[edge])]
     ends = mesh.pins[mesh.origin[edge]] & mesh.pins[mesh.origin[after(edge)]]
-    if ends != mesh.pins[mesh.origin[start]] & mesh.pins[far]:
+    if ends & FROZEN or ends != mesh.pins[mesh.origin[start]] & mesh.pins[far]:
         return False
     while mesh.origin[after(spoke)] != far:
         spoke = mesh.twin[before(spoke)]

@@ -3,20 +3,28 @@
 import os
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
 
 from unvoxel.surface.collapse import Rules, collapse_edges
-from unvoxel.surface.editable import LABEL_BITS, Editable, compacted, editable
+from unvoxel.surface.editable import Editable, compacted, editable, face_labels
+from unvoxel.surface.fair import faired
 from unvoxel.surface.flips import flip_edges
+from unvoxel.surface.untangle import without_crossings
 
-TOLERANCE = 0.02  # Blocks, root mean square around each vertex.
-THINNING = (0.15, 0.2, 0.25, 0.3, 0.35)  # The limit in each quick sweep, in tolerances.
-REFINING = (0.35, 0.42, 0.5, 0.6, 0.7, 0.8, 0.9, 1.0, 1.0, 1.0)
+# Errors are root mean squares around each vertex. A small model is seen from close by, so it gets less.
+TOLERANCE_PER_BLOCK = 0.0004  # Of the model's diagonal,
+TOLERANCES = (0.005, 0.016)  # within these bounds, in blocks.
+# The limit in each sweep, in tolerances.
+THINNING = (0.15, 0.2, 0.25, 0.3, 0.35)
+BEFORE_FAIRING = (0.35, 0.42, 0.5, 0.6, 0.7, 0.8)
+AFTER_FAIRING = (0.4, 0.6, 0.8, 1.0)
+FAIRING_REACH = 10.0  # Tolerances that fairing may move a vertex.
 GROWTH = 1.15  # Of the limit, from sweep to sweep, on the way to a budget.
 COLOURS_GIVE_WAY = 1.0  # Blocks of error at which borders no longer count.
-RANGE_VERTICES = 30_000
+RANGE_VERTICES = 30_000  # The fewest that are worth a thread.
 
 
 class Limits(NamedTuple):
@@ -26,6 +34,7 @@ class Limits(NamedTuple):
     seams: int  # Bit 3 side + axis for each wall whose outline is kept.
     keep_centres: bool
     budget: int | None = None
+    crispness: float = 1.0  # From 0, which leaves the shape as it is, to 1.
 
 
 class Simplified(NamedTuple):
@@ -43,18 +52,20 @@ def simplify(
     progress: Callable[[float], None] = lambda done: None,
 ) -> Simplified:
     """Simplify a closed mesh of `vertices` (V, 3) float32 and `faces` (F, 3) int32 with `labels` (F,)."""
-    mesh = _thin(editable(vertices, faces, labels, limits.walls, limits.seams), limits, progress)
-    for done, share in enumerate(REFINING):
-        progress(0.6 + 0.4 * done / len(REFINING))
-        mesh = _refine(mesh, limits, share * TOLERANCE, flip=done % 3 == 2)
-    mesh, tolerance = _settle(mesh, limits, TOLERANCE), TOLERANCE
-    while limits.budget and _surplus(mesh, limits) and tolerance < np.ptp(mesh.points, axis=0).max():
+    diagonal = float(np.linalg.norm([np.ptp(column) for column in vertices.T]))
+    tolerance = float(np.clip(TOLERANCE_PER_BLOCK * diagonal, *TOLERANCES))
+    mesh = _thin(editable(vertices, faces, labels, limits.walls, limits.seams), limits, tolerance, progress)
+    progress(0.6)
+    mesh = _refine(mesh, limits, tolerance, BEFORE_FAIRING)
+    progress(0.8)
+    mesh = without_crossings(mesh, partial(_fair_and_settle, limits=limits, tolerance=tolerance))
+    while limits.budget and _surplus(mesh, limits) and tolerance < max(diagonal, 2 * COLOURS_GIVE_WAY):
         progress(1.0)
         tolerance *= GROWTH
         if tolerance > COLOURS_GIVE_WAY:
             mesh.region[:] = mesh.border[:] = mesh.cheapest[:] = 0
-        mesh = _settle(mesh, limits, tolerance)
-    kept = (mesh.region & (1 << LABEL_BITS) - 1).astype(np.uint16) if tolerance <= COLOURS_GIVE_WAY else None
+        mesh = without_crossings(mesh, partial(_settle, limits=limits, tolerance=tolerance))
+    kept = face_labels(mesh) if tolerance <= COLOURS_GIVE_WAY else None
     return Simplified(mesh.points, mesh.origin.reshape(-1, 3), kept, tolerance)
 
 
@@ -63,21 +74,19 @@ def _surplus(mesh: Editable, limits: Limits) -> int:
     return max(len(mesh.region) - (limits.budget or 0) + 1, 0) // 2
 
 
-def _thin(mesh: Editable, limits: Limits, progress: Callable[[float], None]) -> Editable:
+def _thin(mesh: Editable, limits: Limits, tolerance: float, progress: Callable[[float], None]) -> Editable:
     """Drop the many vertices that say next to nothing, on all cores, and move none."""
-    count = len(mesh.points)
-    # The ranges depend on the mesh alone, so that every machine gives the same result.
+    count, surplus = len(mesh.points), _surplus(mesh, limits)
+    # The ranges depend on the mesh alone, so that the number of cores does not change the result.
     ranges = 2 ** int(np.clip(np.log2(count / RANGE_VERTICES), 0, 4))
     bounds = np.linspace(0, count, ranges + 1).astype(int).tolist()
-    surplus = _surplus(mesh, limits)
 
     def thin_range(first: int, last: int) -> None:
         most = surplus * (last - first) // count
         for share in THINNING:
-            limit = (share * TOLERANCE) ** 2
-            most -= collapse_edges(
-                mesh, Rules(limit, limit / 4, False, limits.keep_centres), first, last, most
-            )
+            limit = (share * tolerance) ** 2
+            rules = Rules(limit, limit / 4, False, limits.keep_centres)
+            most -= collapse_edges(mesh, rules, first, last, most)
 
     with ThreadPoolExecutor(min(ranges, os.cpu_count() or 1)) as pool:
         for done, _ in enumerate(pool.map(thin_range, bounds, bounds[1:])):
@@ -86,18 +95,27 @@ def _thin(mesh: Editable, limits: Limits, progress: Callable[[float], None]) -> 
     return compacted(mesh)
 
 
-def _refine(mesh: Editable, limits: Limits, tolerance: float, flip: bool) -> Editable:
-    rules = Rules(tolerance**2, 1e-8, True, limits.keep_centres)
-    collapse_edges(mesh, rules, 0, len(mesh.points), _surplus(mesh, limits))
-    if flip:
-        flip_edges(mesh, 2 * tolerance, limits.keep_centres)
-    return compacted(mesh)
+def _refine(mesh: Editable, limits: Limits, tolerance: float, shares: tuple[float, ...]) -> Editable:
+    """A sweep for each share of the tolerance, with flips after the last and every third before it."""
+    surplus = _surplus(mesh, limits)
+    for done, share in enumerate(shares, 1):
+        rules = Rules((share * tolerance) ** 2, 1e-8, True, limits.keep_centres)
+        surplus -= collapse_edges(mesh, rules, 0, len(mesh.points), surplus)
+        if (len(shares) - done) % 3 == 0:
+            flip_edges(mesh, 2 * share * tolerance, limits.keep_centres)
+            mesh = compacted(mesh)
+    return mesh
+
+
+def _fair_and_settle(mesh: Editable, limits: Limits, tolerance: float) -> Editable:
+    mesh = faired(mesh, FAIRING_REACH * tolerance * limits.crispness, limits.seams, limits.keep_centres)
+    return _settle(_refine(mesh, limits, tolerance, AFTER_FAIRING), limits, tolerance)
 
 
 def _settle(mesh: Editable, limits: Limits, tolerance: float) -> Editable:
     """Refine until next to nothing changes."""
     while True:
         count = len(mesh.region)
-        mesh = _refine(mesh, limits, tolerance, flip=True)
-        if len(mesh.region) >= 0.98 * count:
+        mesh = _refine(mesh, limits, tolerance, (1.0, 1.0))
+        if len(mesh.region) >= 0.97 * count:
             return mesh

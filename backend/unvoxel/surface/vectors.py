@@ -52,8 +52,8 @@ def scaled(a: Vector, factor: float) -> Vector:
 
 
 @inline
-def mix(a: Vector, b: Vector, share: float) -> Vector:
-    return add(a, scaled(sub(b, a), share))
+def masked(a: Vector, mask: Vector) -> Vector:
+    return a[0] * mask[0], a[1] * mask[1], a[2] * mask[2]
 
 
 @inline
