@@ -1,5 +1,7 @@
 """The default architecture: small perceptrons that work at the coarse resolution, near the surface only."""
 
+from functools import partial
+
 import numpy as np
 import torch
 from torch import nn
@@ -35,9 +37,10 @@ class Perceptron(nn.Module):
             features = features + block(features)
         return self.head(features).float()
 
-    @torch.inference_mode()
-    def predict(self, windows: np.ndarray) -> np.ndarray:
-        return self(torch.from_numpy(windows).to(self.input_scales.device)).cpu().numpy()
+
+@torch.inference_mode()
+def _predict(network: nn.Module, windows: np.ndarray) -> np.ndarray:
+    return network(torch.from_numpy(windows).to(next(network.parameters()).device)).cpu().numpy()
 
 
 class CompactUpscaler(Upscaler):
@@ -57,7 +60,7 @@ class CompactUpscaler(Upscaler):
         )
 
     def super_resolve(self, lattice: Lattice) -> FineViews:
-        network = self.views[lattice.fit].predict
+        network = partial(_predict, self.views[lattice.fit])
         depths, silhouettes = [], []
         for axis in view_windows.axis_windows(lattice):
             runs = (axis.windows(batch) for batch in batches(len(axis.corners)))
@@ -74,6 +77,6 @@ class CompactUpscaler(Upscaler):
         blend = PatchBlend(layout.index, len(layout.values), FACTOR)
         for cells in lattice.cell_batches():
             windows = polish_windows.polish_windows(lattice, hints, cells)
-            patches = polish_windows.SYMMETRY.predict(self.polishers[lattice.fit].predict, windows)
+            patches = polish_windows.SYMMETRY.predict(partial(_predict, self.polishers[lattice.fit]), windows)
             blend.add(cells, patches.reshape(-1, PATCH, PATCH, PATCH))
         return blend.result()

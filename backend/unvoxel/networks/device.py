@@ -1,5 +1,7 @@
 """Where the networks run, and in what precision."""
 
+from collections.abc import Callable
+
 import torch
 
 from unvoxel.errors import UnvoxelError
@@ -7,7 +9,11 @@ from unvoxel.errors import UnvoxelError
 
 def choose_device(name: str = "auto") -> torch.device:
     """The named device; for "auto", CUDA or MPS where there is one, otherwise the CPU."""
-    present = {"cuda": torch.cuda.is_available, "mps": torch.backends.mps.is_available, "cpu": lambda: True}
+    present: dict[str, Callable[[], bool]] = {
+        "cuda": torch.cuda.is_available,
+        "mps": torch.backends.mps.is_available,
+        "cpu": lambda: True,
+    }
     if name == "auto":
         name = next(kind for kind, is_present in present.items() if is_present())
     elif not present[name]():

@@ -48,9 +48,7 @@ class Symmetry:
     def predict(self, network: Callable[[np.ndarray], np.ndarray], windows: np.ndarray) -> np.ndarray:
         """(N, P) float32 patches for (N, F) windows. Windows that are alike are evaluated once."""
         standard, poses = self.standardise(windows)
-        as_bytes = standard.view(f"V{standard.shape[1]}").ravel()
-        _, first, which = np.unique(as_bytes, return_index=True, return_inverse=True)
-        distinct = standard[first]
+        distinct, which = _distinct(standard)
         patches = network(distinct)
         _symmetrise(patches, distinct, self._input_order, self._output_order)
         return _restore(patches, which, poses, self._output_order)
@@ -81,7 +79,7 @@ def _standardise(
                 moment += moments[axis, i] * window[i]
             for pose in range(len(order)):
                 leaning[pose] += leanings[pose, axis] * moment
-        best = leaning.argmax()
+        best = int(leaning.argmax())
         for pose in range(best + 1, len(order)):
             if leaning[pose] == leaning[best] and _compare(window, order[pose], order[best]) > 0:
                 best = pose
@@ -89,6 +87,28 @@ def _standardise(
         for i in range(len(window)):
             standard[row, i] = window[order[best, i]]
     return standard, poses
+
+
+@numba.njit(cache=True, nogil=True)
+def _distinct(windows: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Move the distinct rows to the front. Returns them, and (N,) which of them each row was."""
+    weights = (np.arange(1, windows.shape[1] + 1) ** 3 * 2654435761 >> 16).astype(np.int16)
+    table, which = np.full(2 * len(windows) + 1, -1), np.empty(len(windows), np.int64)
+    count = 0
+    for row in range(len(windows)):
+        code = 0
+        for i in range(len(weights)):
+            code += weights[i] * windows[row, i]
+        slot = code % len(table)
+        while table[slot] >= 0 and not np.array_equal(windows[table[slot]], windows[row]):
+            slot = (slot + 1) % len(table)
+        if table[slot] < 0:
+            table[slot] = count
+            for i in range(len(weights)):
+                windows[count, i] = windows[row, i]
+            count += 1
+        which[row] = table[slot]
+    return windows[:count], which
 
 
 @numba.njit(cache=True, inline="always")

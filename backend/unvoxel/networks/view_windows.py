@@ -41,7 +41,7 @@ class AxisWindows:
         return windows
 
     def blend(self, patches: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        """Fine depths and silhouettes, each (2, FACTOR U, FACTOR V), from every corner's (N, OUTPUTS) patch."""
+        """Fine depths and silhouettes, each (2, FACTOR U, FACTOR V), from (N, OUTPUTS) patches."""
         _, width, height = self._depths.shape
         depths, weights, silhouettes = np.zeros((3, 2, width * FACTOR, height * FACTOR), np.float32)
         silhouettes -= REACH

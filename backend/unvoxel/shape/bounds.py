@@ -67,7 +67,7 @@ def joints(positions: tuple[float, ...], radius: float) -> np.ndarray:
 
 
 def _spanned(points: np.ndarray) -> np.ndarray:
-    """(256, P) bool: whether the case has all corners of the smallest corner, edge or face holding a point."""
+    """(256, P) bool: whether a case has all corners of the smallest edge, face or cell with a point."""
     corners = (abs(points[:, None] - CORNERS) < 1).all(2) @ (1 << np.arange(8))
     return np.arange(256)[:, None] & corners == corners
 

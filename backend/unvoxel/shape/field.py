@@ -66,7 +66,7 @@ class Field:
         return values
 
     def voxels(self, scale: int, start: np.ndarray, shape: tuple[int, ...]) -> np.ndarray:
-        """A boolean grid that is `scale` times finer, over `shape` blocks from the lattice's block `start`."""
+        """A boolean grid, `scale` times finer, over `shape` blocks from the lattice's block `start`."""
         solid = np.zeros(np.add(shape, 1), bool)  # By cell, so it overhangs by half a block.
         solid[tuple((np.argwhere(self.lattice.cases == 255) - start).T)] = True
         voxels = enlarge(solid, scale, (2, 1, 0))

@@ -1,7 +1,7 @@
 """The padded grid that the shape stages share, and its cells.
 
 A *cell* is the cube between eight block centres. It is named by the lattice corner at its middle, so cell
-(i, j, k) joins blocks i - 1..i, j - 1..j and k - 1..k. Its *case* has bit 4x + 2y + z set for each filled one.
+(i, j, k) joins blocks i - 1..i, j - 1..j and k - 1..k. Bit 4x + 2y + z of its *case* marks a filled one.
 """
 
 from dataclasses import dataclass
@@ -64,7 +64,7 @@ def batches(count: int, size: int = 8192) -> list[slice]:
 
 def cell_cases(marked: np.ndarray) -> np.ndarray:
     """(X, Y, Z) uint8: which corners of each cell are marked."""
-    cases = marked.astype(np.uint8)
+    cases: np.ndarray = marked.astype(np.uint8)
     for axis, shift in ((2, 1), (1, 2), (0, 4)):
         cases = np.roll(cases, 1, axis) | (cases << shift)
     return cases

@@ -4,6 +4,7 @@ from concurrent.futures import ThreadPoolExecutor
 
 import numba
 import numpy as np
+import torch
 
 from unvoxel.shape.field import Field
 from unvoxel.shape.lattice import CORNERS
@@ -25,7 +26,7 @@ def march(field: Field, scale: int) -> tuple[np.ndarray, np.ndarray]:
     def march_batch(batch: slice) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
         return _march(field.sample(batch, positions), field.cells[batch], *tables)
 
-    with ThreadPoolExecutor(numba.config.NUMBA_DEFAULT_NUM_THREADS) as pool:
+    with ThreadPoolExecutor(torch.get_num_threads()) as pool:
         parts = list(pool.map(march_batch, field.batches(steps + 1)))
     vertices, faces = _weld(parts)
     _square_cuts(vertices, field.box, steps)
@@ -48,7 +49,7 @@ def _weld(parts: list[tuple[np.ndarray, np.ndarray, np.ndarray]]) -> tuple[np.nd
 
 
 def _square_cuts(vertices: np.ndarray, box: np.ndarray, steps: int) -> None:
-    """Put the caps of flat cuts exactly in their planes, and close the bevel that marching leaves at the rim."""
+    """Put the caps of flat cuts exactly in their planes, and close the bevel at their rims."""
     for side, axis in np.argwhere(np.isfinite(box)):
         plane, inwards = box[side, axis], 1 - 2 * side
         heights = (vertices[:, axis] - np.float32(plane)) * inwards
@@ -61,7 +62,7 @@ def _square_cuts(vertices: np.ndarray, box: np.ndarray, steps: int) -> None:
 def _march(
     values: np.ndarray, cells: np.ndarray, counts: np.ndarray, triangles: np.ndarray, edges: np.ndarray
 ) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-    """Vertices, their keys and faces for (N, n, n, n) samples. A key names an edge that cells share, or is 0."""
+    """Vertices, keys and faces for (N, n, n, n) samples. A key names an edge that cells share, or is 0."""
     n = values.shape[1]
     steps = n - 1
     # Room for the worst case; memory that is never written costs nothing.
@@ -147,7 +148,7 @@ def _append(
                 ((np.uint64(key) * np.uint64(0x9E3779B97F4A7C15)) >> np.uint64(32)) % np.uint64(len(table))
             )
             while table[slot, 0] != 0 and table[slot, 0] != key:
-                slot = slot + 1 if slot + 1 < len(table) else 0
+                slot = (slot + 1) % len(table)
             if table[slot, 0] == key:
                 renamed[vertex] = table[slot, 1]
                 continue

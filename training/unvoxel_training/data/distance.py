@@ -1,7 +1,7 @@
 """Signed distances to meshes that may leak, overlap themselves or have no thickness.
 
 As in Smith et al., all that can be seen along an axis from outside is empty, and the rest is solid. Where a
-mesh's faces are wound consistently, hidden hollows are found too: rays get there by leaving each part they enter.
+mesh is wound consistently, hidden hollows are found too: rays reach them by leaving each part they enter.
 """
 
 import numba

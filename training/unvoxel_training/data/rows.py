@@ -21,7 +21,7 @@ class Rows:
     def cached(
         cls, path: Path, inputs: int, targets: int, parts: Iterable[tuple[np.ndarray, np.ndarray]]
     ) -> "Rows":
-        """The rows at `path`. If it is not there yet, it is written from `parts`: (n, inputs), (n, targets)."""
+        """The rows at `path`. If missing, they are written from `parts`: (n, inputs), (n, targets)."""
         if not path.exists():
             with replacing(path) as file:
                 for part in parts:

@@ -74,7 +74,7 @@ def _slope_error(errors: Tensor, weights: Tensor) -> Tensor:
 
 @cache
 def _weights(dimensions: int, device: torch.device) -> Tensor:
-    """Over a patch, with mean 1. Flatter than the blend's fade, as a patch's rim can be all that a block has."""
+    """Over a patch, with mean 1. Flatter than the blend's fade, as some samples have only a rim."""
     weights = torch.from_numpy(fade(PATCH, dimensions) ** 0.5).to(device)
     return weights / weights.mean()
 

@@ -54,7 +54,7 @@ def _sample_centres(field: np.ndarray, random: np.random.Generator) -> tuple[np.
     for growth in (0.0, 0.25, 0.5):
         filled, solid = centres > -growth, (samples > -growth).mean((1, 2, 3))
         overlap = np.minimum(solid, filled[near]).sum() / max(np.maximum(solid, filled[near]).sum(), 1)
-        # Artists draw thin parts whole, so blocks that miss a part or break it up would teach the wrong thing.
+        # Artists draw thin parts whole, so blocks that miss one or break it up would teach the wrong thing.
         missed = (centres > -0.5) & ~ndimage.binary_dilation(filled, np.ones((3, 3, 3), bool))
         if overlap > 0.58 and np.count_nonzero(missed) < 0.1 * np.count_nonzero(abs(centres) < 0.5):
             return filled, np.minimum(field + np.float32(growth), REACH)
@@ -93,8 +93,12 @@ def _view_rows(
     for index, axis in enumerate(axes):
         chosen = np.flatnonzero(random.random(len(axis.corners)) < share)
         sides, places = axis.corners[chosen, 0], axis.corners[chosen, 1:] + np.delete(origin, index)
-        pixels = sliding_window_view(np.moveaxis(field, index, 2), (PATCH, PATCH), (0, 1))
-        rays = pixels[tuple(((places - 1) * FACTOR).T)].reshape(len(chosen), pixels.shape[2], PATCH**2)
+        pixels = sliding_window_view(np.moveaxis(field, index, 2), (PATCH, PATCH, field.shape[index]))[
+            :, :, 0
+        ]
+        rays = (
+            pixels[tuple(((places - 1) * FACTOR).T)].reshape(-1, PATCH**2, field.shape[index]).swapaxes(1, 2)
+        )
         rays[sides == 1] = rays[sides == 1, ::-1]
         lead = np.where(
             sides, lattice.filled.shape[index] + origin[index] - rays.shape[1] / FACTOR, -origin[index]
