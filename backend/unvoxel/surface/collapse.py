@@ -28,7 +28,7 @@ from unvoxel.surface.vectors import (
 )
 
 BORDER_WEIGHT = 0.3  # Colour borders may stray further than the shape.
-WIDE_AREA = 12.0  # Square blocks. Errors are averaged over little more, or a wide wall would swallow a dent.
+WIDE_AREA = 40.0  # Square blocks. Errors are averaged over little more, or a wide wall would swallow a dent.
 NEVER = 1e30
 
 

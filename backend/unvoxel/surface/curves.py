@@ -21,6 +21,8 @@ class Curves(NamedTuple):
     starts: np.ndarray  # (E, 3), in the skin's grid
     ends: np.ndarray  # (E, 3)
     normals: np.ndarray  # (E, 3), of the walls, into the edge's own colour
+    neighbours: np.ndarray  # (E, 2), the segments before and after
+    is_convex: np.ndarray  # (E, 2), the joints with those
 
 
 def fit_curves(outlines: Outlines, rigid: np.ndarray) -> Curves:
@@ -44,7 +46,10 @@ def fit_curves(outlines: Outlines, rigid: np.ndarray) -> Curves:
     starts = ends[outlines.preceding]
     along = ends - starts
     through_both = normals - along * (dots(normals, along) / (dots(along, along) + 1e-3))[:, None]
-    return Curves(starts, ends, _units(through_both))
+    normals, after = _units(through_both), outlines.following
+    is_convex = dots(normals[after] - normals, along[after] + along) < 0
+    neighbours = np.stack([outlines.preceding, after], 1)
+    return Curves(starts, ends, normals, neighbours, np.stack([is_convex[outlines.preceding], is_convex], 1))
 
 
 def _units(vectors: np.ndarray) -> np.ndarray:

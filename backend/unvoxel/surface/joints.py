@@ -7,7 +7,7 @@ import numpy as np
 from unvoxel.surface.outlines import Outlines
 
 COURSE_EDGES = 4  # How many edges show where an outline is heading.
-JUNCTION_COSINE = 0.6
+STEADY_COSINE = 0.6  # An outline whose heading changes less has no corner.
 
 
 class Runs(NamedTuple):
@@ -45,11 +45,13 @@ def smooth_joints(outlines: Outlines, inward: np.ndarray) -> np.ndarray:
     """(E,) whether the outline runs on smoothly after each edge: straight on, or by way of a stair step."""
     preceding, following = outlines.preceding, outlines.following
     turns = (inward != inward[following]).any(1)
-    stops = turns & _stops_at_junction(outlines, inward)
+    steadiness = _steadiness(outlines, inward)
+    stops = turns & _stops_at_junction(outlines, steadiness)
     runs = _runs(outlines, turns)
     is_step = _steps(outlines, inward, runs) & ~stops[runs.last] & ~stops[preceding[runs.first]]
     is_tip = ~is_step & (runs.length <= 1) & _all_along(is_step, preceding) & _all_along(is_step, following)
     gentle = (dots(inward, inward[following]) > 0) & (np.minimum(runs.length, runs.length[following]) <= 2)
+    gentle |= _on_rough_ground(outlines) & (steadiness > STEADY_COSINE)
     return ~turns | (is_step | is_step[following] | gentle) & ~(stops | is_tip | is_tip[following])
 
 
@@ -86,13 +88,25 @@ def _all_along(flags: np.ndarray, step: np.ndarray) -> np.ndarray:
     return flags[_course(step, step)].all(0)
 
 
-def _stops_at_junction(outlines: Outlines, inward: np.ndarray) -> np.ndarray:
-    """(E,) whether outlines meet after each edge, and this is not the one that runs straight through."""
+def _steadiness(outlines: Outlines, inward: np.ndarray) -> np.ndarray:
+    """(E,) the cosine between the outline's headings up to each edge and after it."""
     behind = inward[_course(outlines.preceding, np.arange(len(inward)))].sum(0)
     ahead = inward[_course(outlines.following, outlines.following)].sum(0)
-    cosine = dots(behind, ahead) / np.sqrt(dots(behind, behind) * dots(ahead, ahead) + 1e-9)
+    return dots(behind, ahead) / np.sqrt(dots(behind, behind) * dots(ahead, ahead) + 1e-9)
+
+
+def _on_rough_ground(outlines: Outlines) -> np.ndarray:
+    """(E,) whether the outline is crossing terraces, which shake it about, around the end of each edge."""
+    folds = (outlines.up != outlines.up[outlines.following]).any(1)
+    near = [_course(step, step) for step in (outlines.preceding, outlines.following)]
+    return folds + folds[np.concatenate(near)].sum(0) >= 3
+
+
+def _stops_at_junction(outlines: Outlines, steadiness: np.ndarray) -> np.ndarray:
+    """(E,) whether outlines meet after each edge, and this is not the one that runs straight through."""
     outer = outlines.labels[outlines.twin]
-    cosine[outer == outer[outlines.following]] = -1  # Two colours cross here, as on a chessboard.
-    straightest = np.full(len(inward), JUNCTION_COSINE)
-    np.maximum.at(straightest, outlines.node, cosine)
-    return (np.bincount(outlines.node)[outlines.node] > 2) & (cosine < straightest[outlines.node])
+    # With the same colour on either hand, two colours cross here, as on a chessboard.
+    steadiness = np.where(outer == outer[outlines.following], -1, steadiness)
+    steadiest = np.full(len(outer), STEADY_COSINE)
+    np.maximum.at(steadiest, outlines.node, steadiness)
+    return (np.bincount(outlines.node)[outlines.node] > 2) & (steadiness < steadiest[outlines.node])

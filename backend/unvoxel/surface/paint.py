@@ -9,7 +9,20 @@ import numpy as np
 from unvoxel.blocks.grid import Blocks
 from unvoxel.surface.curves import Curves, fit_curves
 from unvoxel.surface.outlines import MARGIN, Outlines, exposed_labels, labels_at, skin_of, trace_outlines
-from unvoxel.surface.vectors import Vector, add, dot, helper, inline, kernel, row, scaled, squared, sub, unit
+from unvoxel.surface.vectors import (
+    Vector,
+    add,
+    dot,
+    helper,
+    inline,
+    kernel,
+    row,
+    scaled,
+    squared,
+    sub,
+    unit,
+    whole,
+)
 
 Labeller = Callable[[np.ndarray, np.ndarray], np.ndarray]
 """From points (N, 3) float32 of a surface, and its normals there (N, 3) float32, to labels (N,) uint16."""
@@ -93,12 +106,13 @@ def _label_at(paint: Paint, point: Vector, normal: Vector) -> int:
     best, deepest, own_is_outlined = paint.block_labels[block], -np.inf, False
     at, end = paint.starts[block], paint.starts[block + 1]
     while at < end:
-        label, depth, least = paint.edge_labels[paint.touching[at]], 0.0, np.inf
+        label, nearest, share, least = paint.edge_labels[paint.touching[at]], 0, 0.0, np.inf
         while at < end and paint.edge_labels[paint.touching[at]] == label:
-            distance, within = _measure(paint.curves, paint.touching[at], point)
+            distance, along = _approach(paint.curves, paint.touching[at], point)
             if distance < least:
-                depth, least = within, distance
+                nearest, share, least = paint.touching[at], along, distance
             at += 1
+        depth = _depth(paint.curves, nearest, whole(share > 0.5), point)
         own_is_outlined |= label == paint.block_labels[block]
         if depth > deepest:
             best, deepest = label, depth
@@ -106,16 +120,23 @@ def _label_at(paint: Paint, point: Vector, normal: Vector) -> int:
 
 
 @inline
-def _measure(curves: Curves, edge: int, point: Vector) -> tuple[float, float]:
-    """The point's squared distance from a segment, and how far it lies on the inner side of its wall."""
+def _approach(curves: Curves, edge: int, point: Vector) -> tuple[float, float]:
+    """The point's squared distance from a segment, and how far along it, from 0 to 1, it comes nearest."""
     along, offset = (
         sub(row(curves.ends, edge), row(curves.starts, edge)),
         sub(point, row(curves.starts, edge)),
     )
-    offset = sub(offset, scaled(along, min(max(dot(offset, along) / (squared(along) + 1e-12), 0.0), 1.0)))
-    within = dot(offset, row(curves.normals, edge))
-    # Two segments are equally near beyond their corner. The one that faces the point knows its side.
-    return squared(offset) - 1e-6 * abs(within), within
+    share = min(max(dot(offset, along) / (squared(along) + 1e-12), 0.0), 1.0)
+    return squared(sub(offset, scaled(along, share))), share
+
+
+@inline
+def _depth(curves: Curves, edge: int, end: int, point: Vector) -> float:
+    """How far the point lies within the wedge that a segment's wall makes with the next at one `end`."""
+    other = curves.neighbours[edge, end]
+    own = dot(sub(point, row(curves.starts, edge)), row(curves.normals, edge))
+    beside = dot(sub(point, row(curves.starts, other)), row(curves.normals, other))
+    return min(own, beside) if curves.is_convex[edge, end] else max(own, beside)
 
 
 @helper

@@ -16,7 +16,7 @@ from unvoxel.surface.untangle import without_crossings
 
 # Errors are root mean squares around each vertex. A small model is seen from close by, so it gets less.
 TOLERANCE_PER_BLOCK = 0.0004  # Of the model's diagonal,
-TOLERANCES = (0.005, 0.016)  # within these bounds, in blocks.
+TOLERANCES = (0.007, 0.016)  # within these bounds, in blocks.
 # The limit in each sweep, in tolerances.
 THINNING = (0.15, 0.2, 0.25, 0.3, 0.35)
 BEFORE_FAIRING = (0.35, 0.42, 0.5, 0.6, 0.7, 0.8)
