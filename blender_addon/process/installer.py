@@ -36,7 +36,8 @@ def uv_commands(request: dict[str, Any], uv: Path) -> tuple[list[Any], list[Any]
     environment = Path(request["folder"], "env")
     keep = ["--allow-existing"] if request["refresh"] else ["--clear", "--force"]
     create = [uv, "venv", "--no-project", "--python", sys.executable, *keep, environment]
-    fill = [uv, "pip", "install", "--python", environment, "--only-binary", ":all:", "--compile-bytecode"]
+    # No --compile-bytecode: the trial run that follows compiles the small part of torch that we use.
+    fill = [uv, "pip", "install", "--python", environment, "--only-binary", ":all:"]
     if request["refresh"]:
         fill += ["--offline", "--no-deps", "--reinstall"]
     else:

@@ -28,12 +28,13 @@ def build_mesh(name: str, reply: Reply) -> bpy.types.Mesh:
     mesh.attributes.new("material_index", "INT", "FACE").data.foreach_set("value", arrays["face_materials"])
     mesh.update()
     image = None
-    if "texture" in arrays:
+    if "png" in arrays:
         mesh.uv_layers.new(name="UVMap", do_init=False).uv.foreach_set("vector", arrays["uvs"].ravel())
-        image = _build_image(name, arrays["texture"])
+        image = _build_image(name, arrays["png"].tobytes())
     else:  # Never both: a game engine would multiply them.
         colours = mesh.color_attributes.new(COLOUR_ATTRIBUTE, "BYTE_COLOR", "CORNER")
-        colours.data.foreach_set("color_srgb", _rgba(arrays["colours"]).repeat(faces.shape[1], 0).ravel())
+        rgba = np.insert(arrays["colours"], 3, 255, axis=1) / np.float32(255)  # (F, 4)
+        colours.data.foreach_set("color_srgb", rgba.repeat(faces.shape[1], 0).ravel())
         mesh.color_attributes.active_color_name = mesh.color_attributes.default_color_name = COLOUR_ATTRIBUTE
     if "normals" in arrays:
         mesh.attributes.new("sharp_edge", "BOOLEAN", "EDGE").data.foreach_set("value", arrays["sharp"])
@@ -89,17 +90,12 @@ def show_colours(obj: bpy.types.Object) -> None:
                 area.spaces.active.shading.color_type = colour_mode(obj)
 
 
-def _rgba(colours: np.ndarray) -> np.ndarray:
-    """(..., 3) uint8 to opaque (..., 4) float32."""
-    rgba = np.ones((*colours.shape[:-1], 4), np.float32)
-    np.multiply(colours, np.float32(1 / 255), out=rgba[..., :3])
-    return rgba
-
-
-def _build_image(name: str, texture: np.ndarray) -> bpy.types.Image:
-    image = bpy.data.images.new(name, texture.shape[1], texture.shape[0])
-    image.pixels.foreach_set(_rgba(texture[::-1]).ravel())
-    image.pack()  # Or it would be blank when the file is next opened.
+def _build_image(name: str, png: bytes) -> bpy.types.Image:
+    """Packed into the .blend file. The worker encoded it, as that would stall Blender."""
+    image = bpy.data.images.new(name, 1, 1)
+    image.pack(data=png, data_len=len(png))
+    image.source = "FILE"
+    image.filepath_raw = f"//{bpy.path.clean_name(image.name)}.png"  # Exporters and Unpack name it by this.
     return image
 
 

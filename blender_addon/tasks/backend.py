@@ -101,7 +101,7 @@ def _install(refresh: bool) -> Steps:
         torch_index=environment.torch_index,
         megabytes=chosen.torch_build.megabytes,
     )
-    reply = yield _job(title, _check_request(), {})
+    reply = yield _job(f"{title}: trial run", _check_request(), {})
     try:
         environment.mark_ready(refresh)
     except OSError as error:

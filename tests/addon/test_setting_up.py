@@ -21,7 +21,7 @@ def home(preferences, tmp_path):
 
 @pytest.mark.skipif("UNVOXEL_TEST_WHEELS" not in os.environ, reason="needs the folder from `make wheels`")
 def test_life_of_a_backend(addon, preferences, home, said, tmp_path):
-    """One test, because every set-up takes a minute."""
+    """One test, because every set-up compiles the kernels again."""
     runner, states = addon.session.runner, addon.process.environment.State
     (tmp_path / "Räder #1").symlink_to(os.environ["UNVOXEL_TEST_WHEELS"])
     preferences.wheels = str(tmp_path / "Räder #1")

@@ -1,9 +1,11 @@
 """A surface in the layout of a Blender mesh, so that the add-on has only to copy it in."""
 
+import io
 from dataclasses import asdict
 from typing import Any
 
 import numpy as np
+from PIL import Image
 
 from unvoxel.blocks.grid import Material
 from unvoxel.surface.mesh import Surface
@@ -32,7 +34,9 @@ def mesh_arrays(surface: Surface) -> dict[str, Any]:
         arrays["normals"] = surface.normals
         arrays["sharp"] = _sharp_edges(surface.normals, corner_edges, starts < ends)
     if surface.texture is not None:
-        arrays |= {"uvs": surface.uvs, "texture": surface.texture}
+        png = io.BytesIO()
+        Image.fromarray(surface.texture).save(png, "PNG")
+        arrays |= {"uvs": surface.uvs, "png": np.frombuffer(png.getvalue(), np.uint8)}
     return arrays
 
 

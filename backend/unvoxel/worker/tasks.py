@@ -57,7 +57,6 @@ def import_file(request: Values, arrays: Values) -> Values:
 def check(request: Values, arrays: Values) -> Values:
     """Takes a small model down the whole default path, which also compiles its kernels once and for all."""
     options = _options(request)
-    emit("progress", stage="Compiling for this computer", fraction=0.0)
     cubes = block_mesh(sample_blocks())
     colours = cubes.palette.colours[cubes.labels, None].repeat(3, 1) / np.float32(255)
     arrays = {"vertices": cubes.vertices.astype(np.float64), "faces": cubes.faces, "colours": colours}
