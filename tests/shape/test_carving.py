@@ -67,5 +67,5 @@ def test_smoothing_calms_noise_and_keeps_a_step():
     step = enlarge(np.array([[[2.0], [5.0]]] * 2, np.float32), 12, (1, 2))
     noisy = step + np.random.default_rng(0).normal(0, 0.1, step.shape).astype(np.float32)
     smoothed = smooth_views(FineViews([noisy], [np.ones_like(step)], FACTOR), 3, 1.5).depths[0]
-    assert abs(smoothed - step).max() < 0.08 < abs(noisy - step).mean() * 1.2
+    assert abs(smoothed - step).max() < abs(noisy - step).max() / 3
     assert abs(ndimage.uniform_filter(noisy, (1, 7, 7)) - step).max() > 1

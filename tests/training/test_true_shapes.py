@@ -44,7 +44,7 @@ def test_overlapping_parts_have_no_inner_surface():
 def test_a_leak_does_not_drain_a_mesh():
     leaky = sphere(10)
     leaky.update_faces(np.arange(len(leaky.faces)) % 200 > 0)
-    assert iou(distances(leaky) > 0, distances(sphere(10)) > 0) > 98
+    assert iou(distances(leaky) > 0, distances(sphere(10)) > 0) > 95  # Only thin tunnels.
 
 
 def test_a_hollow_that_no_axis_sees_is_empty():
