@@ -13,8 +13,9 @@ from unvoxel.surface.outlines import Outlines
 
 BLUR_PASSES = 10  # Each averages an edge with its two neighbours.
 RESTORING_ROUNDS = 3  # Blurring shrinks circles, so what it took away is blurred and put back.
-FURTHEST = 0.49  # Blocks that a node may move along an axis. Under a half, so no border passes a centre.
-HOMING = 0.03  # How strongly a node is drawn to where it began, against 1 for all its edges.
+FURTHEST = 0.49  # Blocks that a node may move. Under a half, so no border passes a centre.
+LEAST_FACING = 0.1  # Cosine. A wall never turns its back on its own block.
+HOMING = 0.03  # How strongly a node is drawn to where it began, against 1 for its edges.
 
 
 class Curves(NamedTuple):
@@ -25,31 +26,40 @@ class Curves(NamedTuple):
     is_convex: np.ndarray  # (E, 2), the joints with those
 
 
-def fit_curves(outlines: Outlines, rigid: np.ndarray) -> Curves:
-    """`rigid` (E,) marks the edges that stay as they are."""
-    own, inward = np.arange(len(rigid)), inward_steps(outlines)
-    smooth = smooth_joints(outlines, inward) & ~rigid & ~rigid[outlines.following]
+def fit_curves(outlines: Outlines, locked: np.ndarray) -> Curves:
+    """`locked` (E,) marks the edges that stay as they are. So do those round a lone block, such as an eye."""
+    after, before = outlines.following, outlines.preceding
+    is_dot = after[after] == before[before]
+    is_fixed = np.bincount(outlines.node, locked | is_dot)[outlines.node] > 0  # (E,), the node at the end
+    middles = outlines.inner + 0.5 + (outlines.up + outlines.side) / 2
+    points, normals = _planes(outlines, middles, is_fixed)
+    corners = middles + np.cross(outlines.up, outlines.side) / 2
+    ends = np.where(is_fixed[:, None], corners, _nodes(outlines, corners, points, normals))
+    along = ends - ends[before]
+    # Turn each wall to pass through both its nodes, unless they are too close to give it a direction.
+    normals = _units(normals - along * (dots(normals, along) / (dots(along, along) + 0.01))[:, None])
+    is_convex = dots(normals[after] - normals, along[after] + along) < 0
+    return Curves(
+        ends[before], ends, normals, np.stack([before, after], 1), np.stack([is_convex[before], is_convex], 1)
+    )
+
+
+def _planes(outlines: Outlines, middles: np.ndarray, is_fixed: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """A point (E, 3) and a normal (E, 3) of the smooth border at each edge."""
+    own, inward = np.arange(len(middles)), inward_steps(outlines)
+    smooth = smooth_joints(outlines, inward) & ~is_fixed
     behind = np.where(smooth[outlines.preceding], outlines.preceding, own)
     ahead = np.where(smooth, outlines.following, own)
     at_corner = (behind == own) | (ahead == own)  # These stay where they are, but may turn.
-    middles = outlines.inner + 0.5 + (outlines.up + outlines.side) / 2
     points = _smoothed(middles, np.where(at_corner, own, behind), np.where(at_corner, own, ahead))
-    normals = _units(_smoothed(inward, behind, ahead) + 1e-3 * inward)
+    normals = _units(_smoothed(inward, behind, ahead))
 
     # The two colours of a border may disagree near a third. The one that runs on smoothly for longer wins.
     say = (_reach(behind) * _reach(ahead)) ** 2.0
     share = (say / (say + say[outlines.twin]))[:, None]
-    points = share * points + (1 - share) * points[outlines.twin]
-    normals = _units(share * normals - (1 - share) * normals[outlines.twin])
-
-    ends = _nodes(outlines, middles + np.cross(outlines.up, outlines.side) / 2, points, normals)
-    starts = ends[outlines.preceding]
-    along = ends - starts
-    through_both = normals - along * (dots(normals, along) / (dots(along, along) + 1e-3))[:, None]
-    normals, after = _units(through_both), outlines.following
-    is_convex = dots(normals[after] - normals, along[after] + along) < 0
-    neighbours = np.stack([outlines.preceding, after], 1)
-    return Curves(starts, ends, normals, neighbours, np.stack([is_convex[outlines.preceding], is_convex], 1))
+    normals = share * normals - (1 - share) * normals[outlines.twin]
+    normals += inward * np.maximum(LEAST_FACING - dots(normals, inward), 0)[:, None]
+    return share * points + (1 - share) * points[outlines.twin], _units(normals)
 
 
 def _units(vectors: np.ndarray) -> np.ndarray:
@@ -78,11 +88,12 @@ def _reach(step: np.ndarray) -> np.ndarray:
 def _nodes(outlines: Outlines, corners: np.ndarray, points: np.ndarray, normals: np.ndarray) -> np.ndarray:
     """(E, 3) the ends of the edges, moved from `corners` to fit the planes of all edges that meet there."""
 
-    def mean(values: np.ndarray) -> np.ndarray:
-        sums = np.stack([np.bincount(outlines.node, part) for part in values.reshape(len(values), -1).T], 1)
-        return (sums / np.bincount(outlines.node)[:, None]).reshape(-1, *values.shape[1:])
-
-    stiffness = mean(normals[:, :, None] * normals[:, None, :]) + HOMING * np.eye(3)  # (N, 3, 3)
-    pull = mean(normals * dots(normals, points - corners)[:, None])  # (N, 3)
+    count = outlines.node.max(initial=-1) + 1
+    stiffness, pull = np.zeros((count, 3, 3)), np.zeros((count, 3))
+    # The sides of a thin line are nearly parallel, and would draw its end out to a needle.
+    homing = np.where(dots(normals, normals[outlines.following]) < -0.5, 1.0, HOMING)[:, None, None]
+    np.add.at(stiffness, outlines.node, normals[:, :, None] * normals[:, None, :] + homing * np.eye(3))
+    np.add.at(pull, outlines.node, normals * dots(normals, points - corners)[:, None])
     moves = np.linalg.solve(stiffness, pull[..., None])[..., 0] * (1 + HOMING)
-    return corners + moves.clip(-FURTHEST, FURTHEST)[outlines.node]
+    moves *= FURTHEST / np.maximum(np.linalg.norm(moves, axis=1, keepdims=True), FURTHEST)
+    return corners + moves[outlines.node]

@@ -2,10 +2,12 @@
 
 import numpy as np
 
+from unvoxel.surface import quadrics
 from unvoxel.surface.editable import GONE, Editable, editable, face_labels, loose_axes, placed
 from unvoxel.surface.fans import FOLD_COSINE, Fans, gather, may_move, new_fans, sharpest_fold
 from unvoxel.surface.halfedges import before, face_of
 from unvoxel.surface.normals import scaled_normals
+from unvoxel.surface.quadrics import WEIGHT
 from unvoxel.surface.vectors import (
     Vector,
     add,
@@ -20,11 +22,13 @@ from unvoxel.surface.vectors import (
     squared,
     sub,
     unit,
+    whole,
 )
 
 FILTER_ROUNDS = 4
 RIPPLE = 1.0  # Unit normals that differ by this much or more have an edge between them, and do not mix.
 FITTING_ROUNDS = 15
+DAMPING = 0.1  # How strongly a vertex holds back in each round, against 1 for all its faces.
 STAGES = 3  # Vertices move one by one, so they go in stages, or thin faces would tip over.
 
 
@@ -38,7 +42,9 @@ def faired(mesh: Editable, furthest: float, seams: int, keep_centres: bool) -> E
         _filter(mesh.twin, areas, normals.copy(), normals)
     targets = mesh.points.astype(np.float64)
     for _ in range(FITTING_ROUNDS):
-        _fit(mesh, faces, normals, seams, furthest, np.zeros((len(targets), 4)), targets)
+        planes = np.zeros(mesh.shape.shape)
+        _gather_planes(faces, normals, areas, targets, planes)
+        _fit(mesh, planes, seams, furthest, targets)
     for stage in range(STAGES):
         _move(mesh, new_fans(), keep_centres, targets, 1 / (STAGES - stage))
     result = editable(mesh.points, faces, face_labels(mesh), mesh.walls, seams)
@@ -62,30 +68,36 @@ def _filter(twin: np.ndarray, areas: np.ndarray, normals: np.ndarray, out: np.nd
 
 
 @kernel
-def _fit(
-    mesh: Editable,
-    faces: np.ndarray,
-    normals: np.ndarray,
-    seams: int,
-    furthest: float,
-    pulls: np.ndarray,
-    targets: np.ndarray,
+def _gather_planes(
+    faces: np.ndarray, normals: np.ndarray, areas: np.ndarray, points: np.ndarray, planes: np.ndarray
 ) -> None:
-    """Move `targets` towards the planes of their faces. `pulls` (V, 4) is for sums and counts."""
+    """Sum into quadrics `planes` (V, 11) the planes that each vertex's faces would like to lie in."""
     for face in range(len(faces)):
         up = row(normals, face)
-        a, b, c = row(targets, faces[face, 0]), row(targets, faces[face, 1]), row(targets, faces[face, 2])
+        a, b, c = row(points, faces[face, 0]), row(points, faces[face, 1]), row(points, faces[face, 2])
         level = dot(up, add(a, add(b, c))) / 3
         for corner in range(3):
-            vertex = faces[face, corner]
-            set_row(pulls, vertex, add(row(pulls, vertex), scaled(up, level - dot(up, row(targets, vertex)))))
-            pulls[vertex, 3] += 1
+            vertex = whole(faces[face, corner])
+            quadrics.add_plane(planes, vertex, up, areas[face])
+            quadrics.add_slope(
+                planes, vertex, scaled(up, areas[face] * (dot(up, row(points, vertex)) - level))
+            )
+
+
+@kernel
+def _fit(mesh: Editable, planes: np.ndarray, seams: int, furthest: float, targets: np.ndarray) -> None:
+    """Move `targets` towards their `planes`, without dragging colour borders sideways."""
     for vertex in range(len(targets)):
-        if not mesh.pins[vertex] & seams:
-            home = row(mesh.points, vertex)
-            step = add(sub(row(targets, vertex), home), scaled(row(pulls, vertex), 1 / pulls[vertex, 3]))
-            step = masked(step, loose_axes(mesh, vertex))
-            set_row(targets, vertex, add(home, scaled(step, min(furthest / (length(step) + 1e-30), 1.0))))
+        if mesh.pins[vertex] & seams:
+            continue
+        home, total = row(mesh.points, vertex), quadrics.load(planes, vertex)
+        so_far, pull = sub(row(targets, vertex), home), DAMPING * total[WEIGHT] + 1e-12
+        if mesh.border[vertex, WEIGHT] > 0:
+            border = quadrics.moved(quadrics.load(mesh.border, vertex), so_far)
+            total = quadrics.plus(total, border, pull / border[WEIGHT])
+        step = add(so_far, quadrics.minimum(total, (0.0, 0.0, 0.0), (pull, pull, pull)))
+        step = masked(step, loose_axes(mesh, vertex))
+        set_row(targets, vertex, add(home, scaled(step, min(furthest / (length(step) + 1e-30), 1.0))))
 
 
 @kernel

@@ -52,9 +52,9 @@ def labeller_for(blocks: Blocks) -> tuple[np.ndarray, Labeller]:
 
 def _paint_of(blocks: Blocks, exposed: np.ndarray) -> Paint:
     outlines = trace_outlines(skin_of(blocks.labels, exposed))
-    rigid = np.zeros(len(outlines.twin), bool)
+    locked = np.zeros(len(outlines.twin), bool)
     if blocks.locked is not None:
-        rigid = labels_at(blocks.locked, outlines.inner - MARGIN) | labels_at(
+        locked = labels_at(blocks.locked, outlines.inner - MARGIN) | labels_at(
             blocks.locked, outlines.outer - MARGIN
         )
     cells = np.flatnonzero(exposed)
@@ -69,7 +69,7 @@ def _paint_of(blocks: Blocks, exposed: np.ndarray) -> Paint:
         starts=np.insert(np.bincount(block, minlength=len(cells) + 1).cumsum(), 0, 0),
         touching=edge[np.argsort(block, kind="stable")],
         edge_labels=outlines.labels,
-        curves=fit_curves(outlines, rigid),
+        curves=fit_curves(outlines, locked),
         lift=LIFT[blocks.fit],
     )
 

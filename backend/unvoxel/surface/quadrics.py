@@ -39,6 +39,13 @@ def add_plane(quadrics: np.ndarray, vertex: int, direction: Vector, weight: floa
 
 
 @inline
+def add_slope(quadrics: np.ndarray, vertex: int, slope: Vector) -> None:
+    """Add half a gradient, as a plane that misses the vertex gives."""
+    for axis in range(3):
+        quadrics[vertex, 6 + axis] += slope[axis]
+
+
+@inline
 def plus(p: Quadric, q: Quadric, k: float) -> Quadric:
     """p + k q."""
     return (
