@@ -15,7 +15,6 @@ from unvoxel.surface.vectors import (
     helper,
     inline,
     kernel,
-    masked,
     normal,
     real,
     row,
@@ -29,6 +28,7 @@ from unvoxel.surface.vectors import (
 
 BORDER_WEIGHT = 0.3  # Colour borders may stray further than the shape.
 WIDE_AREA = 40.0  # Square blocks. Errors are averaged over little more, or a wide wall would swallow a dent.
+SLACK, STIFF = 2e-4, 1e5  # Springs to the middle of the edge, along free and pinned axes.
 NEVER = 1e30
 
 
@@ -77,8 +77,7 @@ def _price_spokes(
     cheapest = NEVER
     for k in range(count):
         other, cost = whole(fans.rim[0, k]), NEVER
-        stays_pinned = mesh.pins[vertex] & (~mesh.pins[other] | FROZEN) == 0
-        if stays_pinned and (not on_border or is_border(mesh, fans.spokes[0, k])):
+        if _may_join(mesh, rules.free, whole(fans.spokes[0, k]), vertex, other, on_border):
             offset = sub(row(mesh.points, other), row(mesh.points, vertex))
             cost = rules.length_cost * squared(offset)
             if not merged[other - first]:
@@ -90,6 +89,17 @@ def _price_spokes(
         fans.costs[k] = NEVER if merged[other - first] else cost
     mesh.cheapest[vertex] = cheapest
     return True
+
+
+@inline
+def _may_join(mesh: Editable, free: bool, edge: int, vertex: int, other: int, on_border: bool) -> bool:
+    """A vertex on a border or a wall only moves along it, or into the corner with another wall."""
+    own, both = whole(mesh.pins[vertex]), whole(mesh.pins[vertex] | mesh.pins[other])
+    if own & FROZEN:
+        return False
+    if both != mesh.pins[other]:
+        return free and both != own and not both & (both >> 3 & 7 | FROZEN)
+    return not on_border or is_border(mesh, edge)
 
 
 @inline
@@ -124,14 +134,13 @@ def _best_place(mesh: Editable, vertex: int, other: int) -> tuple[float, Vector]
     offset = sub(there, row(mesh.points, vertex))
     total = _summed(mesh.shape, vertex, other, offset)
     total = quadrics.plus(total, total, _per_area(total[WEIGHT]) - 1)
-    if mesh.border[other, WEIGHT] > 0:
+    if mesh.border[vertex, WEIGHT] + mesh.border[other, WEIGHT] > 0:
         border = _summed(mesh.border, vertex, other, offset)
         total = quadrics.plus(total, border, BORDER_WEIGHT / border[WEIGHT])
-    loose = loose_axes(mesh, other)
-    weak, stiff = 2e-4, 1e5
-    pull = (weak if loose[0] else stiff, weak if loose[1] else stiff, weak if loose[2] else stiff)
-    step = quadrics.minimum(total, masked(scaled(offset, -0.5), loose), pull)
-    place = placed(mesh, other, step)
+    pins = whole(mesh.pins[vertex] | mesh.pins[other])
+    home = sub(placed(mesh, there, scaled(offset, -0.5), pins), there)
+    pull = sub((STIFF, STIFF, STIFF), scaled(loose_axes(pins), STIFF - SLACK))
+    place = placed(mesh, there, quadrics.minimum(total, home, pull), pins)
     return quadrics.error(total, sub(place, there)), place
 
 
@@ -188,7 +197,8 @@ def _safe_place(
         if safe and not _folds(mesh, fans, vertex, count, other, other_count, place):
             return True, place
         place = row(mesh.points, other)
-        if _cost_in_place(mesh, vertex, other, mesh.border[vertex, WEIGHT] > 0) > rules.limit:
+        cost = _cost_in_place(mesh, vertex, other, mesh.border[vertex, WEIGHT] > 0)
+        if cost > rules.limit or mesh.pins[vertex] & ~mesh.pins[other]:
             break
     return False, place
 
@@ -237,6 +247,7 @@ def _merge(mesh: Editable, fans: Fans, count: int, spoke: int, place: Vector) ->
         if table[vertex, WEIGHT] + table[other, WEIGHT] > 0:
             quadrics.store(table, other, quadrics.moved(_summed(table, vertex, other, offset), step))
     set_row(mesh.points, other, place)
+    mesh.pins[other] |= mesh.pins[vertex]
     for k in range(count):
         mesh.origin[fans.spokes[0, k]] = other
         mesh.cheapest[fans.rim[0, k]] = 0

@@ -10,25 +10,21 @@ from unvoxel.surface.vectors import (
     Vector,
     add,
     cross,
-    highest,
     inline,
     kernel,
     length,
-    lowest,
     masked,
     normal,
     real,
-    row,
     scaled,
     sub,
     unit,
-    whole,
 )
 
 GONE = -1
 FROZEN = 1 << 6  # Among the pins: the vertex neither moves nor goes.
 LABEL_BITS = 16  # A region is a label, with the bits of the seam that the face lies on above it.
-SEAM_STRICTNESS = 12.0  # A seam's outline strays this many times less than a colour border.
+SEAM_STRICTNESS = 5.0  # A seam's outline strays this many times less than a colour border.
 
 
 class Editable(NamedTuple):
@@ -96,19 +92,25 @@ def is_border(mesh: Editable, edge: int) -> bool:
 
 
 @inline
-def loose_axes(mesh: Editable, vertex: int) -> Vector:
-    """1 for each axis that the vertex may move along, else 0."""
-    pins = whole(mesh.pins[vertex])
+def loose_axes(pins: int) -> Vector:
+    """1 for each axis that a vertex with these pins may move along, else 0."""
     pinned = 7 if pins & FROZEN else pins | pins >> 3
     return real(pinned & 1 == 0), real(pinned & 2 == 0), real(pinned & 4 == 0)
 
 
 @inline
-def placed(mesh: Editable, vertex: int, step: Vector) -> Vector:
-    """Where a step takes the vertex, as far as its pins, the walls and float32 allow."""
-    free = add(row(mesh.points, vertex), masked(step, loose_axes(mesh, vertex)))
-    x, y, z = lowest(highest(free, row(mesh.walls, 0)), row(mesh.walls, 1))
-    return real(np.float32(x)), real(np.float32(y)), real(np.float32(z))
+def placed(mesh: Editable, start: Vector, step: Vector, pins: int) -> Vector:
+    """Where a step from `start` ends, as far as the pins, the walls and float32 allow."""
+    end = add(start, masked(step, loose_axes(pins)))
+    return _held(mesh, end[0], 0, pins), _held(mesh, end[1], 1, pins), _held(mesh, end[2], 2, pins)
+
+
+@inline
+def _held(mesh: Editable, value: float, axis: int, pins: int) -> float:
+    low, high = mesh.walls[0, axis], mesh.walls[1, axis]
+    if pins >> axis & 0b1001:
+        return low if pins >> axis & 1 else high
+    return real(np.float32(min(max(value, low), high)))
 
 
 @kernel

@@ -96,14 +96,15 @@ def _fit(mesh: Editable, planes: np.ndarray, seams: int, furthest: float, target
             border = quadrics.moved(quadrics.load(mesh.border, vertex), so_far)
             total = quadrics.plus(total, border, pull / border[WEIGHT])
         step = add(so_far, quadrics.minimum(total, (0.0, 0.0, 0.0), (pull, pull, pull)))
-        step = masked(step, loose_axes(mesh, vertex))
+        step = masked(step, loose_axes(whole(mesh.pins[vertex])))
         set_row(targets, vertex, add(home, scaled(step, min(furthest / (length(step) + 1e-30), 1.0))))
 
 
 @kernel
 def _move(mesh: Editable, fans: Fans, keep_centres: bool, targets: np.ndarray, share: float) -> None:
     for vertex in range(len(targets)):
-        place = placed(mesh, vertex, scaled(sub(row(targets, vertex), row(mesh.points, vertex)), share))
+        start = row(mesh.points, vertex)
+        place = placed(mesh, start, scaled(sub(row(targets, vertex), start), share), whole(mesh.pins[vertex]))
         count = gather(mesh, fans, 0, vertex)
         if count and may_move(mesh, keep_centres, fans, 0, count, vertex, GONE, place):
             _move_unless_folding(mesh, fans, count, vertex, place)

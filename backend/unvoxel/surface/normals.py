@@ -119,7 +119,7 @@ def _blend_corners(
                         total, scaled(facing, _angle(vertices, origin, edge) * (1 + (4 * bulge) ** 4))
                     )
                     if stage == 2:
-                        set_row(out, edge, blend if dot(blend, facing) > 0.5 else facing)
+                        set_row(out, edge, blend if bulge < 0.4 and dot(blend, facing) > 0.5 else facing)
                     edge = whole(twin[before(edge)])
                     if edge == first or sharp[edge]:
                         break
