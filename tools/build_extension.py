@@ -13,7 +13,7 @@ from dataclasses import fields
 from importlib.util import find_spec
 from pathlib import Path
 
-from unvoxel.networks.store import SHIPPED, SUFFIX
+from unvoxel.networks.store import SHIPPED, SUFFIX, read_card
 from unvoxel.options import Options
 
 ROOT = Path(__file__).parents[1]
@@ -46,7 +46,7 @@ def _build_zip(name: str, wheel: Path, stage: Path, output: Path) -> Path:
         "version": version,
         "wheel": _digest(Path(shutil.copy(wheel, bundle))),
         "requirements": _digest(Path(shutil.copy(ROOT / "requirements/backend.txt", bundle))),
-        "models": sorted(path.stem for path in SHIPPED.glob(f"*{SUFFIX}")),
+        "models": _shipped("upscaler"),
         "options": [
             {
                 "name": each.name,
@@ -62,6 +62,10 @@ def _build_zip(name: str, wheel: Path, stage: Path, output: Path) -> Path:
     _blender_ext("build", "--source-dir", stage, "--output-filepath", path)
     _blender_ext("validate", path)
     return path
+
+
+def _shipped(kind: str) -> list[str]:
+    return sorted(path.stem for path in SHIPPED.glob(f"*{SUFFIX}") if read_card(path)["kind"] == kind)
 
 
 def _unpack_uv(name: str, bundle: Path) -> None:

@@ -157,7 +157,7 @@ def _models(_: argparse.Namespace) -> None:
     from unvoxel.networks.store import find_model, list_models, read_card
 
     for name in list_models():
-        path = find_model(name)
+        path = find_model(name, None)
         _say(f"{name}\n  file: {path} ({path.stat().st_size / 2**20:.1f} MiB)")
         try:
             card = read_card(path)

@@ -4,6 +4,7 @@ import json
 import os
 import re
 from functools import lru_cache
+from importlib import import_module
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -18,10 +19,22 @@ if TYPE_CHECKING:
     import torch
 
     from unvoxel.networks.upscaler import Upscaler
+    from unvoxel.photo.model import PhotoModel
 
 FORMAT_VERSION = 1
 SUFFIX = ".safetensors"
 SHIPPED = Path(__file__).parent.parent / "weights"
+# By kind; the first of each is the default.
+ARCHITECTURES = {
+    "upscaler": {
+        "compact": "unvoxel.networks.compact:CompactUpscaler",
+        "paper": "unvoxel.networks.paper:PaperUpscaler",
+    },
+    "photo": {
+        "aligned": "unvoxel.photo.aligned:AlignedModel",
+        "paper": "unvoxel.photo.paper:PaperPhotoModel",
+    },
+}
 
 
 def data_folder() -> Path:
@@ -48,22 +61,33 @@ def _named_models() -> dict[str, Path]:
     return models
 
 
-def list_models() -> list[str]:
-    """The names of the shipped models, then the user's."""
-    return list(_named_models())
+def list_models(kind: str | None = None) -> list[str]:
+    """The names of the shipped models, then the user's; only those of one `kind` if it is given."""
+    return [name for name, path in _named_models().items() if kind is None or _kind_of(path) == kind]
 
 
-def find_model(name_or_path: str | Path) -> Path:
+def find_model(name_or_path: str | Path, kind: str | None = "upscaler") -> Path:
+    """The file of a model of this `kind`; None takes any."""
     path = _named_models().get(str(name_or_path), Path(name_or_path))
     if not path.is_file():
-        raise UnvoxelError(
-            f"There is no model {name_or_path}. Choose {', '.join(list_models())} or a {SUFFIX} file."
-        )
-    return path
+        fault = f"There is no model {name_or_path}"
+    elif kind and (found := _kind_of(path)) not in (kind, None):
+        fault = f"The model {name_or_path} is of the kind {found}, and this needs the kind {kind}"
+    else:
+        return path
+    raise UnvoxelError(f"{fault}. Choose {', '.join(list_models(kind))} or a {SUFFIX} file.")
+
+
+def _kind_of(path: Path) -> str | None:
+    """None if the file cannot be read, which loading it will explain."""
+    try:
+        return read_card(path)["kind"]
+    except UnvoxelError:
+        return None
 
 
 def read_card(path: Path) -> dict[str, Any]:
-    """A model's format version, architecture, configuration, credits and scores."""
+    """A model's format version, kind, architecture, configuration, credits and scores."""
     try:
         with safe_open(path, "numpy") as file:
             card = json.loads(file.metadata()["unvoxel"])
@@ -72,18 +96,16 @@ def read_card(path: Path) -> dict[str, Any]:
         raise UnvoxelError(f"{path} is damaged or not an Unvoxel model. Choose another model.") from error
     if newer:
         raise UnvoxelError(f"{path} was made by a newer Unvoxel. Update Unvoxel to use it.")
-    return card
+    return card | {"kind": card.get("kind", "upscaler")}
 
 
-def new_model(architecture: str, config: dict[str, Any]) -> "Upscaler":
-    """Untrained networks."""
-    from unvoxel.networks.compact import CompactUpscaler
-    from unvoxel.networks.paper import PaperUpscaler
-
-    return {kind.architecture: kind for kind in (CompactUpscaler, PaperUpscaler)}[architecture](**config)
+def new_model(architecture: str, config: dict[str, Any], kind: str = "upscaler") -> Any:
+    """Untrained networks: an Upscaler or a PhotoModel."""
+    module, name = ARCHITECTURES[kind][architecture].split(":")
+    return getattr(import_module(module), name)(**config)
 
 
-def load_model(path: Path) -> "Upscaler":
+def load_model(path: Path) -> Any:
     """The networks of a file, on the CPU in float32."""
     import torch
     from safetensors.torch import load_file
@@ -91,31 +113,34 @@ def load_model(path: Path) -> "Upscaler":
     card = read_card(path)
     try:
         with torch.device("meta"):  # So that a false configuration cannot claim memory.
-            model = new_model(card["architecture"], card["config"])
+            model = new_model(card["architecture"], card["config"], card["kind"])
         model.load_state_dict(load_file(path), assign=True)
     except (SafetensorError, RuntimeError, KeyError, TypeError) as error:
         raise UnvoxelError(f"The weights in {path} do not match its card. Choose another model.") from error
     return model.float().eval()
 
 
-def ready_model(path: Path, device: "torch.device") -> "Upscaler":
+def ready_model(path: Path, device: "torch.device") -> Any:
     """A model in the device's fastest precision, kept for the next job until its file changes."""
     return _ready_model(path.resolve(), path.stat().st_mtime_ns, device)
 
 
-@lru_cache(maxsize=2)
-def _ready_model(path: Path, _changed: int, device: "torch.device") -> "Upscaler":
+@lru_cache(maxsize=3)
+def _ready_model(path: Path, _changed: int, device: "torch.device") -> Any:
     from unvoxel.networks.device import fast_dtype
 
-    return load_model(path).to(device, fast_dtype(device))
+    model = load_model(path)
+    # A photo model runs once for each photo, and its depths need the precision.
+    return model.to(device, fast_dtype(device) if model.kind == "upscaler" else None)
 
 
-def save_model(model: "Upscaler", path: Path, **about: Any) -> None:
+def save_model(model: "Upscaler | PhotoModel", path: Path, **about: Any) -> None:
     """Write the weights in half precision, with `about` (credits, scores) in the card."""
     from safetensors.torch import save
 
     card = {
         "format_version": FORMAT_VERSION,
+        "kind": model.kind,
         "architecture": model.architecture,
         "config": model.config,
         **about,

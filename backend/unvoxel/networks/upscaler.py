@@ -13,6 +13,7 @@ from unvoxel.shape.odm import FineViews
 class Upscaler(torch.nn.Module, ABC):
     """Networks for one or both fits. `config` holds the arguments that build them again."""
 
+    kind = "upscaler"
     architecture: str
     fits: tuple[str, ...]
     config: dict[str, Any]

@@ -1,0 +1,96 @@
+"""The default photo architecture: a small U-Net on frozen DINOv2 features, aligned with the pixels."""
+
+import numpy as np
+import torch
+from scipy import ndimage
+from torch import Tensor, nn
+
+from unvoxel.photo.camera import DEPTH, SEEN_DEPTH, SIDE
+from unvoxel.photo.cutout import Cutout
+from unvoxel.photo.features import CHANNELS, PATCH, shape_features
+from unvoxel.photo.layers import GlobalBlock, LocalBlock, doubled, folded
+from unvoxel.photo.model import CAMERA_VALUES, Outputs, PhotoModel
+from unvoxel.photo.pretrained import DINO, Library
+
+_TOKENS = SIDE // 2  # Along the frame's side.
+_PIXELS = 2 * SIDE
+_FEATURES = (1 + _TOKENS**2) * CHANNELS
+_LEVELS = 20  # int8 steps to a feature's unit.
+_EVEN_ODDS = -0.3  # The logit above which a cell is filled; the best for IoU on the validation meshes.
+
+
+class AlignedModel(PhotoModel):
+    """Each ray gets a span from its first entry to its last exit, and a correction for each cell.
+
+    Depths learn far sooner than cells alone do, and keep a thin part in one place.
+    """
+
+    architecture = "aligned"
+    inputs = _FEATURES + 3 * _PIXELS**2
+
+    def __init__(
+        self, width: int = 128, global_width: int = 240, blocks: int = 4, fine_width: int = 48
+    ) -> None:
+        super().__init__()
+        self.config = {
+            "width": width,
+            "global_width": global_width,
+            "blocks": blocks,
+            "fine_width": fine_width,
+        }
+        self.dropout = nn.Dropout1d(0.1)
+        self.from_features, self.from_pixels = nn.Linear(CHANNELS, width), nn.Linear(3 * 16, width)
+        self.from_whole, self.down = nn.Linear(CHANNELS, global_width), nn.Linear(4 * width, global_width)
+        self.positions = nn.Parameter(0.3 * torch.randn((_TOKENS // 2) ** 2 * global_width))
+        self.before, self.after, self.fine = LocalBlock(width), LocalBlock(width), LocalBlock(fine_width)
+        self.middle = nn.Sequential(*(GlobalBlock(global_width) for _ in range(blocks)))
+        self.up = nn.Sequential(nn.LayerNorm(global_width), nn.Linear(global_width, 4 * width))
+        self.narrow, self.from_fine_pixels = nn.Linear(width, fine_width), nn.Linear(3 * 4, fine_width)
+        self.camera = nn.Sequential(nn.LayerNorm(global_width), nn.Linear(global_width, CAMERA_VALUES))
+        self.cells, self.span = nn.Linear(fine_width, DEPTH), nn.Linear(fine_width, 2)
+        for head in (self.cells, self.span, self.camera[1]):
+            for parameter in head.parameters():
+                nn.init.zeros_(parameter)
+
+    def fetch(self, library: Library) -> None:
+        library.load(DINO)
+
+    def encode(self, cutout: Cutout, library: Library) -> np.ndarray:
+        """DINOv2's features, then small maps of brightness, coverage and distance from the outline."""
+        colours, coverage = cutout.framed(_TOKENS * PATCH)
+        on_grey = 128 + (colours - np.float32(128)) * coverage[..., None]
+        features = shape_features(library.load(DINO), on_grey, coverage)
+        colours, coverage = cutout.framed(_PIXELS)
+        inset = np.sqrt(ndimage.distance_transform_edt(coverage > 0.5)) / 2
+        pixels = np.stack([(colours.mean(2) - 128) / 64 * coverage, 2 * coverage, inset], 2)
+        return np.rint(np.append(features, pixels) * _LEVELS).clip(-127, 127).astype(np.int8)
+
+    def forward(self, rows: Tensor) -> Outputs:
+        values = rows.to(self.positions.dtype) / _LEVELS
+        whole = values[:, :CHANNELS]
+        features = self.dropout(values[:, CHANNELS:_FEATURES].unflatten(1, (-1, CHANNELS)))
+        pixels = values[:, _FEATURES:].unflatten(1, (_PIXELS, _PIXELS, 3))
+        maps = self.from_features(features).unflatten(1, (_TOKENS, _TOKENS))
+        maps = self.before(maps + self.from_pixels(folded(pixels, 4)))  # (N, 16, 16, C)
+        tokens = self.down(folded(maps, 2)).flatten(1, 2)  # (N, 64, G)
+        tokens = tokens + self.positions.view(tokens.shape[1:]).to(tokens.dtype)
+        tokens = self.middle(torch.cat([self.from_whole(whole)[:, None], tokens], 1))
+        context = self.up(tokens[:, 1:]).view(len(rows), _TOKENS // 2, _TOKENS // 2, 2, 2, -1)
+        maps = self.after(maps + context.transpose(2, 3).reshape(maps.shape))
+        maps = self.fine(doubled(self.narrow(maps)) + self.from_fine_pixels(folded(pixels, 2)))
+        return self._outputs(maps, self.camera(tokens[:, 0]).float() / 4)
+
+    def _outputs(self, maps: Tensor, camera: Tensor) -> Outputs:
+        with torch.autocast(maps.device.type, enabled=False):  # bfloat16 would leave terraces.
+            span = nn.functional.linear(maps.float(), self.span.weight.float(), self.span.bias.float())
+        front = SEEN_DEPTH + 2 * span[..., :1]
+        half = 2 * nn.functional.softplus(span[..., 1:] + 1.5)
+        centres = torch.arange(DEPTH, device=maps.device) + 0.5
+        logits = half - (centres - (front + half)).abs() + self.cells(maps)
+        return Outputs(logits, camera, torch.cat([front, front + 2 * half], 3))
+
+    def field(self, logits: np.ndarray, cutout: Cutout) -> np.ndarray:
+        """Rays off the cut-out are empty, and every ray through it keeps at least its likeliest cell."""
+        touched = cutout.framed(4 * SIDE)[1].reshape(SIDE, 4, SIDE, 4).max((1, 3))[..., None] > 0.25
+        field = logits - np.minimum(_EVEN_ODDS, logits.max(2, keepdims=True) - 0.5)
+        return np.where(touched, field, np.minimum(field, -1))

@@ -1,0 +1,109 @@
+"""From a mark, or from none, to a clean mask."""
+
+from collections.abc import Callable
+
+import numpy as np
+from PIL import Image
+from scipy import ndimage
+
+from unvoxel.photo.marks import Mark
+from unvoxel.photo.sam import MASK, Answer, Prompt, Segmenter
+
+_SEEDS = 4  # Points at which a subject is looked for.
+_SPECK = 0.02  # Pieces below this share of the largest are dropped.
+_PINHOLE = 0.002  # Holes below this share of the object are filled.
+_TOUCHING = np.ones((3, 3), bool)
+
+
+def segment(
+    segmenter: Segmenter, mark: Mark, size: tuple[int, int], saliency: Callable[[], np.ndarray]
+) -> np.ndarray:
+    """(MASK, MASK) logits of the marked object, in a photo of `size` pixels."""
+    include, exclude = (
+        [np.divide(point, size) for point in points] for points in (mark.include, mark.exclude)
+    )
+    if mark.box:
+        box = np.sort(np.reshape(mark.box, (2, 2)) / size, 0).clip(0, 1)
+        logits = segmenter.ask(Prompt(box=box), several=False)[0].logits
+    elif mark.point:
+        logits = _whole_at(segmenter, np.divide(mark.point, size))
+    else:
+        logits = _subject(segmenter, resized(saliency(), (MASK, MASK)).clip(0, 1))
+    logits = _cleaned(logits)
+    for point in include:
+        logits = np.maximum(logits, _part_at(segmenter, point, logits <= 0))
+    for point in exclude:
+        logits = _cleaned(np.minimum(logits, -1 - _grown(_part_at(segmenter, point, logits > 0))))
+    return logits
+
+
+def resized(values: np.ndarray, shape: tuple[int, ...]) -> np.ndarray:
+    image = Image.fromarray(values.astype(np.float32))
+    return np.asarray(image.resize((shape[1], shape[0]), Image.Resampling.BICUBIC))
+
+
+def _subject(segmenter: Segmenter, salient: np.ndarray) -> np.ndarray:
+    """Try prompts within the most salient region, and keep the answer that explains it best."""
+    pieces, count = ndimage.label(salient > 0.3 * salient.max())
+    if count == 0:
+        return np.full((MASK, MASK), -1, np.float32)
+    region = pieces == 1 + np.argmax(ndimage.sum_labels(salient**2, pieces, np.arange(count) + 1))
+    seeds = _spread(region, salient)
+    prompts = [Prompt(box=_box(region)), Prompt(seeds), *(Prompt([seed]) for seed in seeds[:2])]
+    answers = [answer for prompt in prompts for answer in segmenter.ask(prompt)]
+    wanted = np.minimum(2 * salient, 1) * ndimage.binary_dilation(region, iterations=6)
+    return max(answers, key=lambda answer: _overlap(answer.logits > 0, wanted) * _quality(answer)).logits
+
+
+def _whole_at(segmenter: Segmenter, point: np.ndarray) -> np.ndarray:
+    """A click means the whole object, where SAM is often surest of a part."""
+    answers = segmenter.ask(Prompt([point]))
+    return max(answers, key=lambda answer: _quality(answer) * np.mean(answer.logits > 0) ** 0.5).logits
+
+
+def _part_at(segmenter: Segmenter, point: np.ndarray, wrong: np.ndarray) -> np.ndarray:
+    """The logits of the part under a correcting click, within the region that the mask may have `wrong`."""
+    return segmenter.ask(Prompt([point]))[0].logits
+
+
+def _quality(answer: Answer) -> float:
+    """High for a mask that SAM trusts, whose outline is sharp, and which stays off the photo's border."""
+    logits = answer.logits
+    stability = np.count_nonzero(logits > 1) / max(np.count_nonzero(logits > -1), 1)
+    border = np.mean([logits[0] > 0, logits[-1] > 0, logits[:, 0] > 0, logits[:, -1] > 0])
+    return float(answer.confidence**0.5 * stability * (1 - border) ** 2)
+
+
+def _overlap(mask: np.ndarray, wanted: np.ndarray) -> float:
+    return float(np.minimum(mask, wanted).sum() / np.maximum(mask, wanted).sum())
+
+
+def _spread(region: np.ndarray, weights: np.ndarray) -> list[np.ndarray]:
+    """Points well inside a region, each far from those before it."""
+    room = np.sqrt(ndimage.distance_transform_edt(np.pad(region, 1))[1:-1, 1:-1]) * weights
+    places, apart, points = np.mgrid[:MASK, :MASK][::-1], np.full(region.shape, MASK), []
+    for _ in range(_SEEDS):
+        best = places.reshape(2, -1)[:, np.argmax(room * np.sqrt(apart))]
+        apart = np.minimum(apart, np.hypot(*(places - best[:, None, None])))
+        points.append((best + 0.5) / MASK)
+    return points
+
+
+def _box(mask: np.ndarray) -> np.ndarray:
+    rows, columns = ndimage.find_objects(mask.view(np.uint8))[0]
+    return np.array([[columns.start, rows.start], [columns.stop, rows.stop]]) / MASK
+
+
+def _grown(logits: np.ndarray) -> np.ndarray:
+    return ndimage.maximum_filter(logits, 3)
+
+
+def _cleaned(logits: np.ndarray) -> np.ndarray:
+    """Without specks and pinholes."""
+    mask = logits > 0
+    pieces = ndimage.label(mask, _TOUCHING)[0]
+    sizes = np.bincount(pieces.ravel())
+    holes = ndimage.label(~mask)[0]
+    specks = mask & (sizes < _SPECK * sizes[1:].max(initial=0))[pieces]
+    pinholes = ~mask & (np.bincount(holes.ravel()) < _PINHOLE * mask.sum())[holes]
+    return np.where(specks, -4, np.where(pinholes, 4, logits)).astype(np.float32)

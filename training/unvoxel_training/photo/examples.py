@@ -1,0 +1,50 @@
+"""Training examples for photo models: an encoded render, and the true blocks and camera."""
+
+import math
+from collections.abc import Iterator
+from pathlib import Path
+
+import numpy as np
+import torch
+from torch import Tensor
+
+from unvoxel.photo.camera import GRID
+from unvoxel.photo.model import CAMERA_VALUES, PhotoModel, camera_values
+from unvoxel.photo.pretrained import Library
+from unvoxel_training.data.cache import Arrays
+from unvoxel_training.data.rows import Rows
+from unvoxel_training.data.sources import Source
+from unvoxel_training.photo.render import render
+from unvoxel_training.photo.shot import Shot
+from unvoxel_training.photo.subjects import read_subject
+
+_TARGETS = CAMERA_VALUES + math.prod(GRID) // 8
+_LEVELS = 127
+
+
+def photo_example(model: PhotoModel, library: Library, source: Source) -> Arrays:
+    random = source.random()
+    subject = read_subject(source, random)
+    shot = Shot.random(subject.vertices, subject.faces, random)
+    blocks = shot.blocks()
+    camera = np.rint(camera_values(shot.camera) * _LEVELS).astype(np.int8)
+    return {
+        "inputs": model.encode(render(shot, subject, blocks, random), library),
+        "targets": np.append(camera, np.packbits(blocks).view(np.int8)),
+    }
+
+
+def photo_rows(inputs: int, examples: list[Path], path: Path) -> Rows:
+    def parts() -> Iterator[tuple[np.ndarray, np.ndarray]]:
+        for example in examples:
+            with np.load(example) as arrays:
+                yield arrays["inputs"], arrays["targets"]
+
+    return Rows.cached(path, inputs, _TARGETS, parts())
+
+
+def unpacked(targets: Tensor) -> tuple[Tensor, Tensor]:
+    """(N, *GRID) bool blocks and (N, CAMERA_VALUES), from rows of targets."""
+    bits = np.unpackbits(targets[:, CAMERA_VALUES:].cpu().numpy().view(np.uint8))
+    blocks = torch.from_numpy(bits.view(bool)).view(-1, *GRID).to(targets.device)
+    return blocks, targets[:, :CAMERA_VALUES] / _LEVELS
