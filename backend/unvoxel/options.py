@@ -7,16 +7,31 @@ from typing import Any
 from unvoxel.errors import UnvoxelError
 
 
-def _option(default: Any, kind: type, label: str, help: str, **allowed: Any) -> Any:
+def option(default: Any, kind: type, label: str, help: str, **allowed: Any) -> Any:
     """A field that describes itself. `allowed` holds `choices`, or `low` and `high`."""
     return field(default=default, metadata={"kind": kind, "label": label, "help": help, **allowed})
+
+
+def check_options(options: Any) -> None:
+    """Refuse the values that a dataclass's options do not allow."""
+    for each in fields(options):
+        value, rule = getattr(options, each.name), each.metadata
+        if value is None and each.default is None:
+            continue
+        if "choices" in rule and value not in rule["choices"]:
+            choices = ", ".join(map(str, rule["choices"]))
+            raise UnvoxelError(f"{each.name} cannot be {value!r}. Choose one of {choices}.")
+        if "low" in rule and not rule["low"] <= value <= rule["high"]:
+            raise UnvoxelError(
+                f"{each.name} cannot be {value!r}. Choose from {rule['low']:g} to {rule['high']:g}."
+            )
 
 
 @dataclass(frozen=True)
 class Options:
     """How to upscale. An option left at None is chosen from the input."""
 
-    fit: str | None = _option(
+    fit: str | None = option(
         None,
         str,
         "Fit",
@@ -24,9 +39,9 @@ class Options:
         "inside: the shape lies within the blocks, for voxelised meshes",
         choices=("keep", "inside"),
     )
-    scale: int = _option(8, int, "Detail", "How many times finer than the blocks", choices=(2, 4, 8, 16))
-    softness: float = _option(0.0, float, "Softness", "From crisp edges (0) to soft ones (1)", low=0, high=1)
-    faces: int | None = _option(
+    scale: int = option(8, int, "Detail", "How many times finer than the blocks", choices=(2, 4, 8, 16))
+    softness: float = option(0.0, float, "Softness", "From crisp edges (0) to soft ones (1)", low=0, high=1)
+    faces: int | None = option(
         None,
         int,
         "Faces",
@@ -34,22 +49,22 @@ class Options:
         low=0,
         high=100_000_000,
     )
-    blocky_colours: tuple[str, ...] = _option(
+    blocky_colours: tuple[str, ...] = option(
         (), tuple, "Blocky Colours", "Blocks of these colours, as #rrggbb, keep their shape"
     )
-    flat_base: bool = _option(True, bool, "Flat Base", "The lowest blocks still stand flat on the ground")
-    tileable: str | None = _option(
+    flat_base: bool = option(True, bool, "Flat Base", "The lowest blocks still stand flat on the ground")
+    tileable: str | None = option(
         None,
         str,
         "Tileable",
         "Along these axes the borders stay flush, so that copies join without a seam",
         choices=("x", "y", "z", "xy", "xz", "yz", "xyz"),
     )
-    texture: bool = _option(False, bool, "Bake Texture", "Unwrap the result and bake its colours to an image")
-    block_size: float | None = _option(
+    texture: bool = option(False, bool, "Bake Texture", "Unwrap the result and bake its colours to an image")
+    block_size: float | None = option(
         None, float, "Block Size", "Side of one block of a mesh, in the mesh's units", low=1e-9, high=1e9
     )
-    resolution: int | None = _option(
+    resolution: int | None = option(
         None,
         int,
         "Resolution",
@@ -57,27 +72,17 @@ class Options:
         low=2,
         high=512,
     )
-    frame: int = _option(0, int, "Frame", "Animation frame of a .vox file, from 0", low=0, high=1_000_000)
-    up: str | None = _option(
+    frame: int = option(0, int, "Frame", "Animation frame of a .vox file, from 0", low=0, high=1_000_000)
+    up: str | None = option(
         None, str, "Up", "Up axis of mesh files. By default y for glTF and OBJ, else z", choices=("y", "z")
     )
-    model: str = _option("general", str, "Model", "Name of a trained model, or the path of its file")
-    device: str = _option(
+    model: str = option("general", str, "Model", "Name of a trained model, or the path of its file")
+    device: str = option(
         "auto", str, "Device", "Where the networks run", choices=("auto", "cpu", "cuda", "mps")
     )
 
     def __post_init__(self) -> None:
-        for option in fields(self):
-            value, rule = getattr(self, option.name), option.metadata
-            if value is None and option.default is None:
-                continue
-            if "choices" in rule and value not in rule["choices"]:
-                choices = ", ".join(map(str, rule["choices"]))
-                raise UnvoxelError(f"{option.name} cannot be {value!r}. Choose one of {choices}.")
-            if "low" in rule and not rule["low"] <= value <= rule["high"]:
-                raise UnvoxelError(
-                    f"{option.name} cannot be {value!r}. Choose from {rule['low']:g} to {rule['high']:g}."
-                )
+        check_options(self)
         for colour in self.blocky_colours:
             if not re.fullmatch("#?[0-9a-fA-F]{6}", colour):
                 raise UnvoxelError(f"{colour!r} is not a colour. Write it as #rrggbb, such as #ff8800.")

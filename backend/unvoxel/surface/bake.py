@@ -21,10 +21,7 @@ def bake(
     vertices: np.ndarray, faces: np.ndarray, labeller: Labeller, colours: np.ndarray, density: float
 ) -> tuple[np.ndarray, np.ndarray]:
     """UVs (F, 3, 2) and a texture (H, W, 3) of about `density` texels a block, in `colours` (P, 3)."""
-    corners, side = pack(*make_charts(vertices, faces), density)
-    flat = np.pad(corners.reshape(-1, 2), ((0, 0), (0, 1)))  # (3F, 3)
-    owner = np.full((side, side), -1, np.int32)
-    _rasterise(flat, owner)
+    uvs, flat, owner = _unwrapped(vertices, faces, density)
     normals = scaled_normals(vertices, faces).astype(np.float32)
 
     def labels_at(texels: np.ndarray, x: float, y: float) -> np.ndarray:
@@ -32,12 +29,43 @@ def bake(
         _locate(vertices, faces, flat, owner, texels, x, y, points)
         return labeller(points, normals.take(owner.take(texels), 0))
 
-    labels = np.zeros((side, side), np.uint16)
+    labels = np.zeros(owner.shape, np.uint16)
     for texels in _batches(owner >= 0):
         labels.ravel()[texels] = labels_at(texels, 0.5, 0.5)
-    texture = _antialiased(labels, colours, labels_at)
+    return uvs, _finished(_antialiased(labels, colours, labels_at), owner)
+
+
+def bake_colours(
+    vertices: np.ndarray,
+    faces: np.ndarray,
+    normals: np.ndarray,
+    colour_at: Callable[[np.ndarray, np.ndarray], np.ndarray],
+    density: float,
+) -> tuple[np.ndarray, np.ndarray]:
+    """As `bake`, for colours (N, 3) that vary smoothly with points and with corner `normals` (F, 3, 3)."""
+    uvs, flat, owner = _unwrapped(vertices, faces, density)
+    corners = np.arange(faces.size, dtype=faces.dtype).reshape(-1, 3)
+    texture = np.zeros((*owner.shape, 3), np.uint8)
+    for texels in _batches(owner >= 0):
+        points, directions = np.empty((2, len(texels), 3), np.float32)
+        _locate(vertices, faces, flat, owner, texels, 0.5, 0.5, points)
+        _locate(normals.reshape(-1, 3), corners, flat, owner, texels, 0.5, 0.5, directions)
+        texture.reshape(-1, 3)[texels] = colour_at(points, directions)
+    return uvs, _finished(texture, owner)
+
+
+def _unwrapped(vertices: np.ndarray, faces: np.ndarray, density: float) -> tuple[np.ndarray, ...]:
+    """UVs (F, 3, 2), the same in texels (3F, 3), and each texel's face or -1."""
+    corners, side = pack(*make_charts(vertices, faces), density)
+    flat = np.pad(corners.reshape(-1, 2), ((0, 0), (0, 1)))
+    owner = np.full((side, side), -1, np.int32)
+    _rasterise(flat, owner)
+    return (corners / side).astype(np.float32), flat, owner
+
+
+def _finished(texture: np.ndarray, owner: np.ndarray) -> np.ndarray:
     _pad(texture, np.where(owner >= 0, np.int16(0), np.int16(30_000)))
-    return (corners / side).astype(np.float32), np.ascontiguousarray(texture[::-1])
+    return np.ascontiguousarray(texture[::-1])
 
 
 def _batches(mask: np.ndarray) -> list[np.ndarray]:
