@@ -43,11 +43,11 @@ def upscale_blocks(
     blocks = _solid(blocks, options)
     lattice, locked, origin = _lattice(blocks, options)
     _check_size(lattice, options.scale)
-    field = _field(lattice, locked, options, _part(progress, 0, 0.4), model, stages)
+    field = _field(lattice, locked, options, part(progress, 0, 0.4), model, stages)
     progress("Meshing", 0.4)
     vertices, faces = drop_stray_shells(*march(field, options.scale), lattice)
     vertices += (origin - MARGIN).astype(np.float32)
-    return finish(vertices, faces, blocks, options, _part(progress, 0.5, 1))
+    return finish(vertices, faces, blocks, options, part(progress, 0.5, 1))
 
 
 def upscale_grid(
@@ -121,6 +121,6 @@ def _field(
     return build("cpu")
 
 
-def _part(progress: Progress, start: float, end: float) -> Progress:
+def part(progress: Progress, start: float, end: float) -> Progress:
     """Progress of a step that fills the job's bar from `start` to `end`."""
     return lambda stage, done: progress(stage, start + (end - start) * done)
