@@ -43,12 +43,12 @@ class Editable(NamedTuple):
 def editable(
     vertices: np.ndarray, faces: np.ndarray, labels: np.ndarray, walls: np.ndarray, seams: int
 ) -> Editable:
-    """`seams` has the bits of those walls whose outlines must be kept."""
+    """Takes over `vertices` and `faces`. `seams` has the bits of those walls whose outlines must be kept."""
     count = len(vertices)
     mesh = Editable(
-        points=vertices.copy(),
+        points=vertices,
         leaving=np.full(count, GONE, np.int32),
-        origin=faces.flatten(),
+        origin=faces.ravel(),
         twin=twins(faces),
         region=labels.astype(np.int32),
         shape=np.zeros((count, quadrics.SIZE), np.float32),

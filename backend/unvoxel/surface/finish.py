@@ -33,6 +33,8 @@ def finish(
     kinds = _kinds(blocks.palette, shown, options.texture)
     if (kinds[shown] == shown[0]).all():
         labels = np.full(len(faces), shown[0], np.uint16)
+        if options.faces != 0:
+            vertices, faces = vertices.copy(), faces.copy()
     else:
         vertices, faces, labels = cut_along_borders(vertices, faces, lambda *where: kinds[labeller(*where)])
         if options.faces == 0:

@@ -6,6 +6,7 @@ import numpy as np
 
 from unvoxel.surface.halfedges import before, corners, face_of, twins
 from unvoxel.surface.vectors import (
+    Vector,
     add,
     dot,
     inline,
@@ -21,6 +22,7 @@ from unvoxel.surface.vectors import (
 
 SHARP = np.radians(52)  # An edge that bends more is always sharp,
 BLUNT = np.radians(14)  # and one that bends less never is.
+UNSEEN_COSINE = np.cos(np.radians(1.5))  # A smaller gradient across a wall does not show.
 FACET_COSINE = np.cos(np.radians(6))
 # The simplifier leaves no facet of a curved part whose width times its bend passes about this many
 # tolerances. One that does was flat to begin with.
@@ -119,11 +121,17 @@ def _blend_corners(
                         total, scaled(facing, _angle(vertices, origin, edge) * (1 + (4 * bulge) ** 4))
                     )
                     if stage == 2:
-                        set_row(out, edge, blend if bulge < 0.4 and dot(blend, facing) > 0.5 else facing)
+                        set_row(out, edge, blend if _suits(blend, facing, bulge) else facing)
                     edge = whole(twin[before(edge)])
                     if edge == first or sharp[edge]:
                         break
                 blend = unit(total)
+
+
+@inline
+def _suits(blend: Vector, facing: Vector, bulge: float) -> bool:
+    """Two walls that share a vertex across a thin chamfer cannot both have the blend."""
+    return dot(blend, facing) > (0.5 if bulge < 0.4 else UNSEEN_COSINE)
 
 
 @inline

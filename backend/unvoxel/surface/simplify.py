@@ -51,12 +51,17 @@ def simplify(
     limits: Limits,
     progress: Callable[[float], None] = lambda done: None,
 ) -> Simplified:
-    """Simplify a closed mesh of `vertices` (V, 3) float32 and `faces` (F, 3) int32 with `labels` (F,)."""
+    """Simplify a closed mesh of `vertices` (V, 3) float32 and `faces` (F, 3) int32 with `labels` (F,).
+
+    To save memory, `vertices` and `faces` are overwritten.
+    """
     diagonal = float(np.linalg.norm([np.ptp(column) for column in vertices.T]))
     tolerance = float(np.clip(TOLERANCE_PER_BLOCK * diagonal, *TOLERANCES))
     mesh = _thin(editable(vertices, faces, labels, limits.walls, limits.seams), limits, tolerance, progress)
     progress(0.6)
-    mesh = _refine(mesh, limits, tolerance, BEFORE_FAIRING)
+    mesh = without_crossings(
+        mesh, partial(_refine, limits=limits, tolerance=tolerance, shares=BEFORE_FAIRING)
+    )
     progress(0.8)
     mesh = without_crossings(mesh, partial(_fair_and_settle, limits=limits, tolerance=tolerance))
     while limits.budget and _surplus(mesh, limits) and tolerance < max(diagonal, 2 * COLOURS_GIVE_WAY):
