@@ -52,9 +52,8 @@ def train_stage(
             while spent < next_check:
                 for group, peak in groups:
                     group["lr"] = peak * min((step + 1) / 30, 1, 1.5 * (1 - spent / seconds))
-                indices = np.random.default_rng([seed, step]).integers(len(training), size=stage.batch)
                 network.train().zero_grad()
-                _mean_loss(stage, training, np.sort(indices))
+                _mean_loss(stage, training, training.draw(stage.batch, seed, step))
                 for optimiser in optimisers:
                     optimiser.step()
                 step, spent = step + 1, time.perf_counter() - started

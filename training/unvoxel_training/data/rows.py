@@ -9,6 +9,8 @@ import torch
 from unvoxel.errors import UnvoxelError
 from unvoxel.formats.files import replacing
 
+_RUN_BYTES = 1 << 15
+
 
 class Rows:
     """Pairs of an int8 input and an int8 target, all of one size."""
@@ -34,6 +36,16 @@ class Rows:
 
     def __len__(self) -> int:
         return len(self._rows)
+
+    def draw(self, count: int, seed: int, step: int) -> np.ndarray:
+        """The rows of a step's batch. Successive steps read on from the same random places.
+
+        A disk serves such runs many times faster than single rows, which matters once they are not cached.
+        """
+        run, offset = divmod(step, max(_RUN_BYTES // self._rows.shape[1], 1))
+        return np.sort(
+            (np.random.default_rng([seed, run]).integers(len(self), size=count) + offset) % len(self)
+        )
 
     def take(self, indices: np.ndarray, device: torch.device) -> tuple[torch.Tensor, torch.Tensor]:
         rows = torch.from_numpy(self._rows[indices]).to(device)
