@@ -8,12 +8,13 @@ from typing import NamedTuple
 
 import numpy as np
 
-from unvoxel.surface.joints import dots, inward_steps, smooth_joints
+from unvoxel.surface.joints import dots, inward_steps, on_rough_ground, smooth_joints
 from unvoxel.surface.outlines import Outlines
 
 BLUR_PASSES = 10  # Each averages an edge with its two neighbours.
 RESTORING_ROUNDS = 3  # Blurring shrinks circles, so what it took away is blurred and put back.
 FURTHEST = 0.49  # Blocks that a node may move. Under a half, so no border passes a centre.
+FURTHEST_ON_TERRACES = 0.8  # There the centres lie across a cube from a node, not across a square.
 LEAST_FACING = 0.1  # Cosine. A wall never turns its back on its own block.
 HOMING = 0.03  # How strongly a node is drawn to where it began, against 1 for its edges.
 
@@ -22,6 +23,7 @@ class Curves(NamedTuple):
     starts: np.ndarray  # (E, 3), in the skin's grid
     ends: np.ndarray  # (E, 3)
     normals: np.ndarray  # (E, 3), of the walls, into the edge's own colour
+    offsets: np.ndarray  # (E,), normal · point on each wall
     neighbours: np.ndarray  # (E, 2), the segments before and after
     is_convex: np.ndarray  # (E, 2), the joints with those
 
@@ -36,12 +38,11 @@ def fit_curves(outlines: Outlines, locked: np.ndarray) -> Curves:
     corners = middles + np.cross(outlines.up, outlines.side) / 2
     ends = np.where(is_fixed[:, None], corners, _nodes(outlines, corners, points, normals))
     along = ends - ends[before]
-    # Turn each wall to pass through both its nodes, unless they are too close to give it a direction.
-    normals = _units(normals - along * (dots(normals, along) / (dots(along, along) + 0.01))[:, None])
+    normals = _square_to(normals, along)
+    offsets = dots(normals, ends - along / 2)
     is_convex = dots(normals[after] - normals, along[after] + along) < 0
-    return Curves(
-        ends[before], ends, normals, np.stack([before, after], 1), np.stack([is_convex[before], is_convex], 1)
-    )
+    joints = np.stack([before, after], 1), np.stack([is_convex[before], is_convex], 1)
+    return Curves(ends[before], ends, normals, offsets, *joints)
 
 
 def _planes(outlines: Outlines, middles: np.ndarray, is_fixed: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
@@ -52,7 +53,7 @@ def _planes(outlines: Outlines, middles: np.ndarray, is_fixed: np.ndarray) -> tu
     ahead = np.where(smooth, outlines.following, own)
     at_corner = (behind == own) | (ahead == own)  # These stay where they are, but may turn.
     points = _smoothed(middles, np.where(at_corner, own, behind), np.where(at_corner, own, ahead))
-    normals = _units(_smoothed(inward, behind, ahead))
+    normals = _square_to(_smoothed(inward, behind, ahead), points[ahead] - points[behind])
 
     # The two colours of a border may disagree near a third. The one that runs on smoothly for longer wins.
     say = (_reach(behind) * _reach(ahead)) ** 2.0
@@ -60,6 +61,11 @@ def _planes(outlines: Outlines, middles: np.ndarray, is_fixed: np.ndarray) -> tu
     normals = share * normals - (1 - share) * normals[outlines.twin]
     normals += inward * np.maximum(LEAST_FACING - dots(normals, inward), 0)[:, None]
     return share * points + (1 - share) * points[outlines.twin], _units(normals)
+
+
+def _square_to(normals: np.ndarray, along: np.ndarray) -> np.ndarray:
+    """Unit `normals`, turned square to `along` unless that is too short to have a direction."""
+    return _units(normals - along * (dots(normals, along) / (dots(along, along) + 0.01))[:, None])
 
 
 def _units(vectors: np.ndarray) -> np.ndarray:
@@ -95,5 +101,7 @@ def _nodes(outlines: Outlines, corners: np.ndarray, points: np.ndarray, normals:
     np.add.at(stiffness, outlines.node, normals[:, :, None] * normals[:, None, :] + homing * np.eye(3))
     np.add.at(pull, outlines.node, normals * dots(normals, points - corners)[:, None])
     moves = np.linalg.solve(stiffness, pull[..., None])[..., 0] * (1 + HOMING)
-    moves *= FURTHEST / np.maximum(np.linalg.norm(moves, axis=1, keepdims=True), FURTHEST)
+    is_rough = np.bincount(outlines.node, on_rough_ground(outlines)) > 0
+    furthest = np.where(is_rough, FURTHEST_ON_TERRACES, FURTHEST)
+    moves *= (furthest / np.maximum(np.linalg.norm(moves, axis=1), furthest))[:, None]
     return corners + moves[outlines.node]

@@ -14,7 +14,7 @@ from unvoxel.surface.mesh import Surface
 from unvoxel.surface.normals import corner_normals, scaled_normals
 from unvoxel.surface.paint import Labeller, labeller_for
 from unvoxel.surface.separate import separated
-from unvoxel.surface.simplify import Limits, simplify
+from unvoxel.surface.simplify import BORDERS_YIELD, Limits, simplify
 
 TEXELS_PER_STEP = 2  # Along a block, the texture has about this many texels for each step of `scale`.
 
@@ -77,8 +77,8 @@ def _simplified(
     vertices, notes = separated(vertices, limits.walls), []
     if labels is None:
         labels = _labels_at_middles(vertices, faces, labeller)
-        if (dense.labels != dense.labels[0]).any():
-            notes.append("So few faces cannot hold every colour. Allow more, or bake a texture.")
+    if tolerance > BORDERS_YIELD and (dense.labels != dense.labels[0]).any():
+        notes.append("So few faces lose some detail of the colours. Allow more, or bake a texture.")
     if limits.budget and len(faces) > limits.budget:
         kept = "every block, gap and piece" if limits.keep_centres else "every piece and hole"
         notes.append(f"The result has {len(faces):,} faces, not {limits.budget:,}, so as to keep {kept}.")

@@ -51,7 +51,7 @@ def smooth_joints(outlines: Outlines, inward: np.ndarray) -> np.ndarray:
     is_step = _steps(outlines, inward, runs) & ~stops[runs.last] & ~stops[preceding[runs.first]]
     is_tip = ~is_step & (runs.length <= 1) & _all_along(is_step, preceding) & _all_along(is_step, following)
     gentle = (dots(inward, inward[following]) > 0) & (np.minimum(runs.length, runs.length[following]) <= 2)
-    gentle |= _on_rough_ground(outlines) & (steadiness > STEADY_COSINE)
+    gentle |= on_rough_ground(outlines) & (steadiness > STEADY_COSINE)
     return ~turns | (is_step | is_step[following] | gentle) & ~(stops | is_tip | is_tip[following])
 
 
@@ -95,7 +95,7 @@ def _steadiness(outlines: Outlines, inward: np.ndarray) -> np.ndarray:
     return dots(behind, ahead) / np.sqrt(dots(behind, behind) * dots(ahead, ahead) + 1e-9)
 
 
-def _on_rough_ground(outlines: Outlines) -> np.ndarray:
+def on_rough_ground(outlines: Outlines) -> np.ndarray:
     """(E,) whether the outline is crossing terraces, which shake it about, around the end of each edge."""
     folds = (outlines.up != outlines.up[outlines.following]).any(1)
     near = [_course(step, step) for step in (outlines.preceding, outlines.following)]

@@ -131,7 +131,7 @@ def _blend_corners(
 @inline
 def _suits(blend: Vector, facing: Vector, bulge: float) -> bool:
     """Two walls that share a vertex across a thin chamfer cannot both have the blend."""
-    return dot(blend, facing) > (0.5 if bulge < 0.4 else UNSEEN_COSINE)
+    return dot(blend, facing) > (0.5 if bulge < 1 else UNSEEN_COSINE)
 
 
 @inline

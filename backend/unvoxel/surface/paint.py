@@ -134,8 +134,8 @@ def _approach(curves: Curves, edge: int, point: Vector) -> tuple[float, float]:
 def _depth(curves: Curves, edge: int, end: int, point: Vector) -> float:
     """How far the point lies within the wedge that a segment's wall makes with the next at one `end`."""
     other = curves.neighbours[edge, end]
-    own = dot(sub(point, row(curves.starts, edge)), row(curves.normals, edge))
-    beside = dot(sub(point, row(curves.starts, other)), row(curves.normals, other))
+    own = dot(point, row(curves.normals, edge)) - curves.offsets[edge]
+    beside = dot(point, row(curves.normals, other)) - curves.offsets[other]
     return min(own, beside) if curves.is_convex[edge, end] else max(own, beside)
 
 

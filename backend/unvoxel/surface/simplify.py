@@ -12,6 +12,7 @@ from unvoxel.surface.collapse import Rules, collapse_edges
 from unvoxel.surface.editable import Editable, compacted, editable, face_labels
 from unvoxel.surface.fair import faired
 from unvoxel.surface.flips import flip_edges
+from unvoxel.surface.quadrics import WEIGHT
 from unvoxel.surface.untangle import without_crossings
 
 # Errors are root mean squares around each vertex. A small model is seen from close by, so it gets less.
@@ -23,7 +24,8 @@ BEFORE_FAIRING = (0.35, 0.42, 0.5, 0.6, 0.7, 0.8)
 AFTER_FAIRING = (0.4, 0.6, 0.8, 1.0)
 FAIRING_REACH = 10.0  # Tolerances that fairing may move a vertex.
 GROWTH = 1.15  # Of the limit, from sweep to sweep, on the way to a budget.
-COLOURS_GIVE_WAY = 1.0  # Blocks of error at which borders no longer count.
+# On that way colour borders yield faster than the shape from the first error, and go at the second.
+BORDERS_YIELD, BORDERS_GO = 0.1, 0.35
 RANGE_VERTICES = 30_000  # The fewest that are worth a thread.
 
 
@@ -64,13 +66,15 @@ def simplify(
     )
     progress(0.8)
     mesh = without_crossings(mesh, partial(_fair_and_settle, limits=limits, tolerance=tolerance))
-    while limits.budget and _surplus(mesh, limits) and tolerance < max(diagonal, 2 * COLOURS_GIVE_WAY):
+    while limits.budget and _surplus(mesh, limits) and tolerance < max(diagonal, 1):
         progress(1.0)
         tolerance *= GROWTH
-        if tolerance > COLOURS_GIVE_WAY:
-            mesh.region[:] = mesh.border[:] = mesh.cheapest[:] = 0
+        if tolerance > BORDERS_GO:
+            mesh.region[:] = mesh.border[:] = 0
+        elif tolerance > BORDERS_YIELD:
+            mesh.border[:, :WEIGHT] /= GROWTH**2
         mesh = without_crossings(mesh, partial(_settle, limits=limits, tolerance=tolerance))
-    kept = face_labels(mesh) if tolerance <= COLOURS_GIVE_WAY else None
+    kept = face_labels(mesh) if tolerance <= BORDERS_GO else None
     return Simplified(mesh.points, mesh.origin.reshape(-1, 3), kept, tolerance)
 
 
