@@ -1,12 +1,12 @@
-"""The Python API. Keyword options are the fields of `unvoxel.options.Options`.
+"""The Python API. Keyword options are the fields of `Options`, or for photos of `PhotoOptions`.
 
 The pipeline is imported only once the input has been read, because torch is slow to load.
 """
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
@@ -18,7 +18,13 @@ from unvoxel.formats.files import check_output, identities
 from unvoxel.formats.read import read_blocks
 from unvoxel.formats.write import write_surface
 from unvoxel.options import Options
+from unvoxel.photo.marks import Mark
+from unvoxel.photo.options import PhotoOptions
 from unvoxel.surface.mesh import Surface
+
+if TYPE_CHECKING:
+    from unvoxel.photo.cutout import Cutout
+    from unvoxel.photo.pipeline import PhotoObject
 
 Source = str | Path | np.ndarray | SourceMesh | Blocks
 
@@ -79,3 +85,36 @@ def upscale_grid(source: Source, **options: Any) -> np.ndarray:
     from unvoxel import pipeline
 
     return pipeline.upscale_grid(blocks, Options(**options))
+
+
+def cut_out(
+    image: str | Path,
+    marks: Sequence[Mark] = (),
+    *,
+    mask: str | Path | None = None,
+    progress: Callable[[str, float], None] = lambda stage, done: None,
+    **options: Any,
+) -> list["Cutout"]:
+    """A cut-out for each mark. Without marks, that of the image's alpha, of `mask` or of its main subject."""
+    from unvoxel.photo.picture import read_picture
+
+    settings, picture = PhotoOptions(**options), read_picture(Path(image), Path(mask) if mask else None)
+    from unvoxel.photo import cut
+    from unvoxel.photo.pretrained import library_for
+
+    return cut.cut_out(picture, marks, library_for(settings, progress))
+
+
+def from_photo(
+    image: str | Path,
+    marks: Sequence[Mark] = (),
+    *,
+    mask: str | Path | None = None,
+    progress: Callable[[str, float], None] = lambda stage, done: None,
+    **options: Any,
+) -> list["PhotoObject"]:
+    """An upright, coloured object for each cut-out of `cut_out`, arranged as in the photo."""
+    cutouts = cut_out(image, marks, mask=mask, progress=progress, **options)
+    from unvoxel.photo.pipeline import make_objects
+
+    return make_objects(cutouts, PhotoOptions(**options), progress, Path(image).absolute())

@@ -3,15 +3,15 @@
 import argparse
 import sys
 import time
-import traceback
 from collections.abc import Sequence
-from dataclasses import fields
 from pathlib import Path
 from typing import Any
 
 from unvoxel.errors import UnvoxelError
 from unvoxel.formats import MESH_FORMATS
 from unvoxel.options import Options
+from unvoxel.photo.command import add_photo
+from unvoxel.terminal import add_options, chosen_options, convert_each, output_paths, say
 
 _FORMATS = (*MESH_FORMATS, "npy")
 
@@ -23,28 +23,20 @@ def main(arguments: Sequence[str] | None = None) -> int:
     try:
         return args.run(args) or 0
     except UnvoxelError as error:
-        _say(f"error: {error}", sys.stderr)
+        say(f"error: {error}", sys.stderr)
         return 1
     except KeyboardInterrupt:
-        _say("Stopped.", sys.stderr)
+        say("Stopped.", sys.stderr)
         return 130
-
-
-def _say(line: str, stream: Any = None) -> None:
-    """Print a line that holds users' names, whatever they contain and whatever the terminal can show."""
-    stream = stream or sys.stdout
-    text = "".join(
-        letter if letter.isprintable() or letter == "\n" else ascii(letter)[1:-1] for letter in line
-    )
-    print(text.encode(stream.encoding, "backslashreplace").decode(stream.encoding), file=stream, flush=True)
 
 
 def _parser(command: str) -> argparse.ArgumentParser:
     parser = argparse.ArgumentParser(
-        prog="unvoxel", description="Turns blocky models into smooth, coloured meshes."
+        prog="unvoxel", description="Turns blocky models and photos into smooth, coloured meshes."
     )
     commands = parser.add_subparsers(title="commands", metavar="COMMAND", required=True)
     _add_upscale(commands.add_parser("upscale", help="turn blocky models into smooth meshes"))
+    add_photo(commands.add_parser("photo", help="turn photos into objects"))
     commands.add_parser("models", help="list the trained models").set_defaults(run=_models)
     commands.add_parser("doctor", help="describe this installation").set_defaults(run=_doctor)
     if command not in commands.choices:
@@ -68,65 +60,23 @@ def _add_upscale(parser: argparse.ArgumentParser) -> None:
     )
     parser.add_argument("-o", "--out", required=True, help="A file, or a folder if it ends in /")
     parser.add_argument("--format", choices=_FORMATS, help="By default OUT's ending, or glb in a folder")
-    for option in fields(Options):
-        rule = option.metadata
-        settings: dict[str, Any] = {"default": option.default, "help": rule["help"].replace("%", "%%")}
-        if rule["kind"] is bool:
-            settings["action"] = argparse.BooleanOptionalAction
-        elif rule["kind"] is tuple:
-            settings |= {"type": lambda text: tuple(map(str.strip, text.split(","))), "metavar": "A,B"}
-        else:
-            settings |= {"type": rule["kind"], "choices": rule.get("choices")}
-            if "choices" not in rule:
-                settings["metavar"] = {int: "N", float: "X", str: "NAME"}[rule["kind"]]
-        if option.default not in (None, ()):
-            settings["help"] += " (default: %(default)s)"
-        parser.add_argument(f"--{option.name.replace('_', '-')}", **settings)
+    add_options(parser, Options)
 
 
 def _upscale(args: argparse.Namespace) -> int:
-    from unvoxel.formats.files import about, check_output, identities
+    from unvoxel.formats.files import check_output, identities
     from unvoxel.networks.store import find_model
 
-    options = {option.name: getattr(args, option.name) for option in fields(Options)}
+    options = chosen_options(args, Options)
     find_model(Options(**options).model)  # A bad option is reported once, not for each input.
     inputs = list(dict.fromkeys(args.inputs))
     protected = identities(inputs)
-    written: dict[str, Path] = {}
-    for source, target in zip(inputs, _targets(inputs, args.out, args.format), strict=True):
-        # Windows and macOS take names that differ only in case for the same file.
-        name = target.name.casefold()
-        try:
-            with about(source):
-                if name in written:
-                    raise UnvoxelError(
-                        f"Its result would replace that of {written[name]}. Send it to another folder."
-                    )
-                check_output(target, protected)
-                _upscale_file(source, target, options)
-            written[name] = source
-        except UnvoxelError as error:
-            _say(f"error: {error}", sys.stderr)
-        except Exception:  # A fault of ours must not cost the rest of the batch.
-            _say(
-                f"error: {source}: Unvoxel failed. Please report this:\n{traceback.format_exc()}", sys.stderr
-            )
-    if len(written) < len(inputs) > 1:
-        _say(f"{len(inputs) - len(written)} of {len(inputs)} inputs failed.", sys.stderr)
-    return int(len(written) < len(inputs))
 
+    def convert(source: Path, target: Path) -> None:
+        check_output(target, protected)
+        _upscale_file(source, target, options)
 
-def _targets(inputs: list[Path], out: str, kind: str | None) -> list[Path]:
-    if out.endswith(("/", "\\")) or Path(out).is_dir():
-        return [Path(out, f"{source.stem}.{kind or 'glb'}") for source in inputs]
-    ending = Path(out).suffix.lower()[1:]
-    if len(inputs) > 1:
-        raise UnvoxelError(f"Several inputs need a folder. End the output in a slash: -o {Path(out).stem}/")
-    if ending not in _FORMATS:
-        raise UnvoxelError(f"End the output {out} in .{', .'.join(_FORMATS)}, or in / for a folder.")
-    if kind not in (None, ending):
-        raise UnvoxelError(f"--format {kind} disagrees with the output {out}. Change one of them.")
-    return [Path(out)]
+    return convert_each(inputs, output_paths(inputs, args.out, args.format, _FORMATS), convert)
 
 
 def _upscale_file(source: Path, target: Path, options: dict[str, Any]) -> None:
@@ -144,9 +94,9 @@ def _upscale_file(source: Path, target: Path, options: dict[str, Any]) -> None:
         result.save(target)
         made, notes = f"{len(result.surface.faces):,} triangles", result.notes
     for note in notes:
-        _say(f"note: {source}: {note}", sys.stderr)
+        say(f"note: {source}: {note}", sys.stderr)
     seconds = time.perf_counter() - start
-    _say(f"{source} -> {target}: {_dimensions(blocks.labels.shape)} blocks to {made} in {seconds:.1f} s")
+    say(f"{source} -> {target}: {_dimensions(blocks.labels.shape)} blocks to {made} in {seconds:.1f} s")
 
 
 def _dimensions(shape: tuple[int, ...]) -> str:
@@ -158,7 +108,7 @@ def _models(_: argparse.Namespace) -> None:
 
     for name in list_models():
         path = find_model(name, None)
-        _say(f"{name}\n  file: {path} ({path.stat().st_size / 2**20:.1f} MiB)")
+        say(f"{name}\n  file: {path} ({path.stat().st_size / 2**20:.1f} MiB)")
         try:
             card = read_card(path)
         except UnvoxelError as error:
@@ -168,10 +118,10 @@ def _models(_: argparse.Namespace) -> None:
                 value = ", ".join(f"{part} {figure}" for part, figure in value.items())
             lines = str(value).strip().splitlines()
             if lines:
-                _say(f"  {key}: {lines[0]}{' ...' if len(lines) > 1 else ''}")
+                say(f"  {key}: {lines[0]}{' ...' if len(lines) > 1 else ''}")
 
 
 def _doctor(_: argparse.Namespace) -> None:
     from unvoxel.doctor import report
 
-    _say(report())
+    say(report())

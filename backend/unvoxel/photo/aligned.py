@@ -4,19 +4,21 @@ import numpy as np
 import torch
 from scipy import ndimage
 from torch import Tensor, nn
+from torch.nn.functional import dropout, linear, softplus
 
 from unvoxel.photo.camera import DEPTH, SEEN_DEPTH, SIDE
 from unvoxel.photo.cutout import Cutout
 from unvoxel.photo.features import CHANNELS, PATCH, shape_features
 from unvoxel.photo.layers import GlobalBlock, LocalBlock, doubled, folded
-from unvoxel.photo.model import CAMERA_VALUES, Outputs, PhotoModel
+from unvoxel.photo.model import CAMERA_VALUES, MIRRORED_CAMERA, Outputs, PhotoModel
 from unvoxel.photo.pretrained import DINO, Library
 
 _TOKENS = SIDE // 2  # Along the frame's side.
 _PIXELS = 2 * SIDE
 _FEATURES = (1 + _TOKENS**2) * CHANNELS
 _LEVELS = 20  # int8 steps to a feature's unit.
-_EVEN_ODDS = -0.3  # The logit above which a cell is filled; the best for IoU on the validation meshes.
+_DROPOUT = 0.15  # Of the features' channels.
+_EVEN_ODDS = -0.4  # The logit above which a cell is filled; the best for IoU on the validation meshes.
 
 
 class AlignedModel(PhotoModel):
@@ -38,9 +40,10 @@ class AlignedModel(PhotoModel):
             "blocks": blocks,
             "fine_width": fine_width,
         }
-        self.dropout = nn.Dropout1d(0.1)
-        self.from_features, self.from_pixels = nn.Linear(CHANNELS, width), nn.Linear(3 * 16, width)
-        self.from_whole, self.down = nn.Linear(CHANNELS, global_width), nn.Linear(4 * width, global_width)
+        # Features hold directions, so a mirrored picture's need weights of their own.
+        self.from_features = nn.ModuleList(nn.Linear(CHANNELS, width) for _ in range(2))
+        self.from_whole = nn.ModuleList(nn.Linear(CHANNELS, global_width) for _ in range(2))
+        self.from_pixels, self.down = nn.Linear(3 * 16, width), nn.Linear(4 * width, global_width)
         self.positions = nn.Parameter(0.3 * torch.randn((_TOKENS // 2) ** 2 * global_width))
         self.before, self.after, self.fine = LocalBlock(width), LocalBlock(width), LocalBlock(fine_width)
         self.middle = nn.Sequential(*(GlobalBlock(global_width) for _ in range(blocks)))
@@ -66,31 +69,47 @@ class AlignedModel(PhotoModel):
         return np.rint(np.append(features, pixels) * _LEVELS).clip(-127, 127).astype(np.int8)
 
     def forward(self, rows: Tensor) -> Outputs:
-        values = rows.to(self.positions.dtype) / _LEVELS
-        whole = values[:, :CHANNELS]
-        features = self.dropout(values[:, CHANNELS:_FEATURES].unflatten(1, (-1, CHANNELS)))
-        pixels = values[:, _FEATURES:].unflatten(1, (_PIXELS, _PIXELS, 3))
-        maps = self.from_features(features).unflatten(1, (_TOKENS, _TOKENS))
+        """Half of a training batch is mirrored, which doubles the data. Otherwise both ways are averaged."""
+        if self.training:
+            return self._predict(rows, len(rows) // 2)
+        both = self._predict(rows.repeat(2, 1), len(rows))
+        return Outputs(*(values.unflatten(0, (2, -1)).mean(0) for values in both if values is not None))
+
+    def _predict(self, rows: Tensor, plain: int) -> Outputs:
+        """The rows after the first `plain` go through the network mirrored."""
+
+        def mirrored(maps: Tensor) -> Tensor:
+            return torch.cat([maps[:plain], maps[plain:].flip(2)])
+
+        def each_way(layers: nn.ModuleList, values: Tensor) -> Tensor:
+            return torch.cat([layers[0](values[:plain]), layers[1](values[plain:])])
+
+        features = rows[:, :_FEATURES].unflatten(1, (-1, CHANNELS))
+        scales = torch.full((len(rows), 1, CHANNELS), 1 / _LEVELS, device=rows.device)
+        features = features * dropout(scales, _DROPOUT, self.training)
+        pixels = mirrored(rows[:, _FEATURES:].unflatten(1, (_PIXELS, _PIXELS, 3))) / _LEVELS
+        maps = mirrored(each_way(self.from_features, features[:, 1:]).unflatten(1, (_TOKENS, _TOKENS)))
         maps = self.before(maps + self.from_pixels(folded(pixels, 4)))  # (N, 16, 16, C)
         tokens = self.down(folded(maps, 2)).flatten(1, 2)  # (N, 64, G)
         tokens = tokens + self.positions.view(tokens.shape[1:]).to(tokens.dtype)
-        tokens = self.middle(torch.cat([self.from_whole(whole)[:, None], tokens], 1))
+        tokens = self.middle(torch.cat([each_way(self.from_whole, features[:, :1]), tokens], 1))
         context = self.up(tokens[:, 1:]).view(len(rows), _TOKENS // 2, _TOKENS // 2, 2, 2, -1)
         maps = self.after(maps + context.transpose(2, 3).reshape(maps.shape))
         maps = self.fine(doubled(self.narrow(maps)) + self.from_fine_pixels(folded(pixels, 2)))
-        return self._outputs(maps, self.camera(tokens[:, 0]).float() / 4)
+        camera = self.camera(tokens[:, 0]).float() / 4
+        camera = torch.cat([camera[:plain], camera[plain:] * camera.new_tensor(MIRRORED_CAMERA)])
+        return self._outputs(mirrored(maps), camera)
 
     def _outputs(self, maps: Tensor, camera: Tensor) -> Outputs:
         with torch.autocast(maps.device.type, enabled=False):  # bfloat16 would leave terraces.
-            span = nn.functional.linear(maps.float(), self.span.weight.float(), self.span.bias.float())
+            span = linear(maps.float(), self.span.weight.float(), self.span.bias.float())
         front = SEEN_DEPTH + 2 * span[..., :1]
-        half = 2 * nn.functional.softplus(span[..., 1:] + 1.5)
+        half = 2 * softplus(span[..., 1:] + 1.5)
         centres = torch.arange(DEPTH, device=maps.device) + 0.5
         logits = half - (centres - (front + half)).abs() + self.cells(maps)
         return Outputs(logits, camera, torch.cat([front, front + 2 * half], 3))
 
     def field(self, logits: np.ndarray, cutout: Cutout) -> np.ndarray:
         """Rays off the cut-out are empty, and every ray through it keeps at least its likeliest cell."""
-        touched = cutout.framed(4 * SIDE)[1].reshape(SIDE, 4, SIDE, 4).max((1, 3))[..., None] > 0.25
         field = logits - np.minimum(_EVEN_ODDS, logits.max(2, keepdims=True) - 0.5)
-        return np.where(touched, field, np.minimum(field, -1))
+        return np.where(cutout.touched(SIDE)[..., None], field, np.minimum(field, -1))

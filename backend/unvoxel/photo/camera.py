@@ -1,7 +1,8 @@
 """The camera that saw an object, and the grid that is aligned with its pixels.
 
 *Upright* space has Z up. *Picture* space is (right, away, up) after the perspective divide, in units of the
-square frame around the cut-out, with the seen surface's mean depth at 0. Depth is divided too, so planes stay flat.
+square frame around the cut-out, with the seen surface's mean depth at 0. Depth is divided too, so that
+planes stay flat.
 """
 
 from dataclasses import dataclass
@@ -38,6 +39,10 @@ class Camera:
     def unproject(self, points: np.ndarray) -> np.ndarray:
         """(N, 3) points of picture space, upright."""
         return points / np.maximum(1 - self.perspective * points[:, 1:2], 0.05) @ self.rotation
+
+    def sight(self, points: np.ndarray) -> np.ndarray:
+        """(N, 3) the directions in which the camera sees (N, 3) upright points, at no set length."""
+        return self.rotation[1].astype(points.dtype) + self.perspective * points
 
 
 def to_cells(points: np.ndarray, side: int = SIDE) -> np.ndarray:

@@ -2,11 +2,13 @@
 
 from dataclasses import dataclass
 from functools import cached_property
+from pathlib import Path
 
 import numpy as np
 from PIL import Image
 
 from unvoxel.errors import UnvoxelError
+from unvoxel.formats.files import replacing
 
 FILL = 30 / 32  # How much of the frame the cut-out's longer side spans.
 _FEWEST_PIXELS = 64
@@ -30,6 +32,17 @@ class Cutout:
         columns, rows = (np.flatnonzero(self.mask.any(axis))[[0, -1]] + [0, 1] for axis in (0, 1))
         side = round(max(np.ptp(columns), np.ptp(rows)) / FILL)
         return int(columns.sum() - side) // 2, int(rows.sum() - side) // 2, side
+
+    def save(self, path: str | Path) -> None:
+        """Write the photo as a PNG file whose alpha is the mask, to retouch and use in the photo's place."""
+        with replacing(Path(path)) as file:
+            Image.fromarray(np.dstack([self.photo, self.mask * np.uint8(255)])).save(
+                file, "PNG", compress_level=3
+            )
+
+    def touched(self, size: int) -> np.ndarray:
+        """(size, size) bool: the cells of the frame that the object reaches into."""
+        return self.framed(4 * size)[1].reshape(size, 4, size, 4).max((1, 3)) > 0.25
 
     def framed(self, size: int) -> tuple[np.ndarray, np.ndarray]:
         """The frame as (size, size, 3) uint8 colours, and (size, size) float32 coverage from 0 to 1."""

@@ -12,6 +12,7 @@ from unvoxel.photo.cutout import Cutout
 from unvoxel.photo.pretrained import Library
 
 CAMERA_VALUES = 5
+MIRRORED_CAMERA = (1, -1, 1, 1, -1)  # What swapping left and right does to those values.
 
 
 class Outputs(NamedTuple):

@@ -9,7 +9,8 @@ from typing import Any
 import torch
 
 from unvoxel.errors import UnvoxelError
-from unvoxel.networks.device import fast_dtype
+from unvoxel.networks.device import choose_device, fast_dtype
+from unvoxel.photo.options import PhotoOptions
 
 _FILES = ("config.json", "model.safetensors")
 _MEAN, _DEVIATION = (0.485, 0.456, 0.406), (0.229, 0.224, 0.225)  # Of ImageNet, as both models expect.
@@ -37,7 +38,8 @@ class Library:
 
     def load(self, model: Pretrained) -> Any:
         """The model in the device's fastest precision, kept for the next photo."""
-        return _load(model, self._in_folder(model) if self.folder else self._from_hub(model), self.device)
+        path = self._in_folder(model) if self.folder else self._from_hub(model)
+        return _load(model, path, self.device)
 
     def _in_folder(self, model: Pretrained) -> Path:
         path = Path(self.folder or "", model.name.split("/")[1])
@@ -59,6 +61,10 @@ class Library:
                 "Allow online access once, or choose a folder that holds the pretrained models."
             )
         return _download(model, self.progress)
+
+
+def library_for(options: PhotoOptions, progress: Callable[[str, float], None]) -> Library:
+    return Library(choose_device(options.device), options.pretrained, options.download, progress)
 
 
 def normalised(images: torch.Tensor, network: torch.nn.Module) -> torch.Tensor:

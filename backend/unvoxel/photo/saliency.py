@@ -34,7 +34,7 @@ def saliency(dino: Any, pixels: np.ndarray) -> np.ndarray:
 
 
 def _attention_and_features(dino: Any, image: torch.Tensor) -> tuple[torch.Tensor, torch.Tensor]:
-    """For each of T patches, the last layer's attention from the class token (T,), and unit features (T, C)."""
+    """The class token's last attention to each of T patches (T,), and their unit features (T, C)."""
     tokens = dino.embeddings(image)
     *earlier, last = dino.encoder.layer
     for layer in earlier:

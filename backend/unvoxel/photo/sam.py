@@ -19,9 +19,7 @@ class Prompt:
     """Coordinates are (x, y), from 0 to 1 across the photo."""
 
     inside: Sequence[np.ndarray] = ()
-    outside: Sequence[np.ndarray] = ()
     box: np.ndarray | None = None  # (2, 2) the lowest and the highest corner
-    hint: np.ndarray | None = None  # (MASK, MASK) logits of an earlier answer
 
 
 @dataclass(frozen=True)
@@ -42,17 +40,14 @@ class Segmenter:
     @torch.inference_mode()
     def ask(self, prompt: Prompt, several: bool = True) -> list[Answer]:
         """Three readings of the prompt, from a part to the whole, or else the one best."""
-        like = self._embeddings[-1]
         inputs = {}
-        if points := [*prompt.inside, *prompt.outside]:
-            labels = [1] * len(prompt.inside) + [0] * len(prompt.outside)
-            inputs["input_points"] = _INPUT * torch.tensor(np.array(points), dtype=torch.float32)[None, None]
-            inputs["input_labels"] = torch.tensor(labels, dtype=torch.int32)[None, None]
+        if prompt.inside:
+            inputs["input_points"] = (
+                _INPUT * torch.tensor(np.array(prompt.inside), dtype=torch.float32)[None, None]
+            )
         if prompt.box is not None:
             inputs["input_boxes"] = _INPUT * torch.tensor(prompt.box, dtype=torch.float32).view(1, 1, 4)
-        if prompt.hint is not None:
-            inputs["input_masks"] = torch.tensor(prompt.hint, dtype=like.dtype)[None, None]
-        inputs = {name: values.to(like.device) for name, values in inputs.items()}
+        inputs = {name: values.to(self._sam.device) for name, values in inputs.items()}
         outputs = self._sam(image_embeddings=self._embeddings, multimask_output=several, **inputs)
         masks, scores = outputs.pred_masks[0, 0].float().cpu().numpy(), outputs.iou_scores[0, 0].tolist()
         return list(map(Answer, masks, scores))

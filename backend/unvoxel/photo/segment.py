@@ -31,9 +31,9 @@ def segment(
         logits = _subject(segmenter, resized(saliency(), (MASK, MASK)).clip(0, 1))
     logits = _cleaned(logits)
     for point in include:
-        logits = np.maximum(logits, _part_at(segmenter, point, logits <= 0))
+        logits = _with_part(segmenter, logits, point)
     for point in exclude:
-        logits = _cleaned(np.minimum(logits, -1 - _grown(_part_at(segmenter, point, logits > 0))))
+        logits = _without_part(segmenter, logits, point)
     return logits
 
 
@@ -61,9 +61,27 @@ def _whole_at(segmenter: Segmenter, point: np.ndarray) -> np.ndarray:
     return max(answers, key=lambda answer: _quality(answer) * np.mean(answer.logits > 0) ** 0.5).logits
 
 
-def _part_at(segmenter: Segmenter, point: np.ndarray, wrong: np.ndarray) -> np.ndarray:
-    """The logits of the part under a correcting click, within the region that the mask may have `wrong`."""
-    return segmenter.ask(Prompt([point]))[0].logits
+def _with_part(segmenter: Segmenter, logits: np.ndarray, point: np.ndarray) -> np.ndarray:
+    """Add the surest part at `point`, and close the seam between the two masks."""
+    part = max(segmenter.ask(Prompt([point])), key=_quality).logits
+    seam = np.minimum(_grown(logits), _grown(part))
+    return _cleaned(
+        np.maximum.reduce([logits, part, np.minimum(seam, -_grown(-_grown(np.maximum(logits, part))))])
+    )
+
+
+def _without_part(segmenter: Segmenter, logits: np.ndarray, point: np.ndarray) -> np.ndarray:
+    """Remove the surest part at `point` that leaves something, and the slivers along its edge."""
+    mask = logits > 0
+
+    def worth(answer: Answer) -> float:
+        left = np.count_nonzero(mask & (answer.logits <= 0)) / max(np.count_nonzero(mask), 1)
+        return answer.confidence * min(4 * left, 1)
+
+    part = max(segmenter.ask(Prompt([point])), key=worth).logits
+    rest = np.minimum(logits, -part)
+    opened = _grown(-_grown(-rest))
+    return _cleaned(np.where(_grown(_grown(part)) > 0, opened, rest))
 
 
 def _quality(answer: Answer) -> float:
@@ -71,7 +89,7 @@ def _quality(answer: Answer) -> float:
     logits = answer.logits
     stability = np.count_nonzero(logits > 1) / max(np.count_nonzero(logits > -1), 1)
     border = np.mean([logits[0] > 0, logits[-1] > 0, logits[:, 0] > 0, logits[:, -1] > 0])
-    return float(answer.confidence**0.5 * stability * (1 - border) ** 2)
+    return float(answer.confidence * stability * (1 - border) ** 2)
 
 
 def _overlap(mask: np.ndarray, wanted: np.ndarray) -> float:

@@ -9,12 +9,12 @@ def random_albedo(own: np.ndarray, points: np.ndarray, random: np.random.Generat
     """(N, 3) linear colours at (N, 3) `points`, varied from the mesh's `own` colours there."""
     plain = np.ptp(own[::7], axis=0).max() < 0.05
     if plain or random.random() < 0.1:
-        albedo = np.tile(_colour(random), (len(own), 1))
+        albedo = np.tile(random_colour(random), (len(own), 1))
     else:
         albedo = own[:, random.permutation(3)] if random.random() < 0.35 else own.copy()
         albedo *= 0.3 / np.clip((albedo @ _LUMINANCE).mean(), 0.1, 0.5)
     for _ in range(random.choice(4, p=[0.3, 0.3, 0.25, 0.15] if plain else [0.6, 0.25, 0.1, 0.05])):
-        albedo[_pattern(points, random)] = _colour(random)
+        albedo[_pattern(points, random)] = random_colour(random)
     return albedo
 
 
@@ -25,7 +25,7 @@ def waves(points: np.ndarray, frequency: float, random: np.random.Generator, cha
     return np.sin(points @ directions + phases) @ random.normal(0, 0.58, (6, channels)).astype(np.float32)
 
 
-def _colour(random: np.random.Generator) -> np.ndarray:
+def random_colour(random: np.random.Generator) -> np.ndarray:
     colour = random.uniform(0.1, 0.95, 3) ** 2.2
     return (colour + (colour.mean() - colour) * random.choice([0, 0.5, 0.95])).astype(np.float32)
 

@@ -41,7 +41,7 @@ def render(shot: Shot, subject: SourceMesh, blocks: np.ndarray, random: np.rando
 
 
 def corner_normals(vertices: np.ndarray, faces: np.ndarray, crease: float) -> np.ndarray:
-    """(F, 3, 3): smooth, except at corners whose smooth normal has a cosine below `crease` with their face's."""
+    """(F, 3, 3): smooth, except where that has a cosine below `crease` with the face's own."""
     a, b, c = vertices[faces.T]
     flat = _unit(np.cross(b - a, c - a))
     welded = np.unique(np.rint(vertices * 2**14) @ [1, 2**17, 2**34], return_inverse=True)[1][faces]

@@ -9,12 +9,13 @@ from unvoxel.errors import UnvoxelError
 from unvoxel.formats.mesh_file import read_mesh
 from unvoxel_training.data.generated import generated_shape
 from unvoxel_training.data.sources import Source
+from unvoxel_training.photo.toys import generated_toy
 
 
 def read_subject(source: Source, random: np.random.Generator) -> SourceMesh:
     """A mesh without loose vertices. Takes after the first are stretched a little, and half are mirrored."""
     if source.path is None:
-        return SourceMesh(*generated_shape(random))
+        return generated_toy(random) if source.take % 4 else SourceMesh(*generated_shape(random))
     mesh = read_mesh(source.path)
     used, faces = np.unique(mesh.faces, return_inverse=True)
     vertices = mesh.vertices[used].astype(np.float64)

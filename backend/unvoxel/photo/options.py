@@ -1,0 +1,45 @@
+"""Every option of the photo pipeline, defined once for the panel, the command line and the API."""
+
+from dataclasses import dataclass, fields
+from typing import Any
+
+from unvoxel.options import Options, check_options, option
+
+
+def _as_in_upscaling(name: str) -> Any:
+    shared = next(each for each in fields(Options) if each.name == name)
+    return option(shared.default, **shared.metadata)
+
+
+@dataclass(frozen=True)
+class PhotoOptions:
+    """How to turn a photo into an object."""
+
+    height: float = option(
+        1.0,
+        float,
+        "Height",
+        "Of the object in metres, or of the tallest from one photo",
+        low=1e-4,
+        high=1e4,
+        metavar="METRES",
+    )
+    mirror: bool = option(
+        False, bool, "Mirror", "The object's left and right are alike, so copy the seen side to the other"
+    )
+    blocks: bool = option(False, bool, "Blocks Only", "Give the coarse blocks, to fix by hand and upscale")
+    faces: int | None = _as_in_upscaling("faces")
+    photo_model: str = option("photo", str, "Photo Model", "Name of a photo model, or the path of its file")
+    model: str = _as_in_upscaling("model")
+    device: str = _as_in_upscaling("device")
+    pretrained: str | None = option(
+        None,
+        str,
+        "Pretrained Folder",
+        "A folder that holds dinov2-small/ and sam2.1-hiera-tiny/, in place of downloading them",
+        metavar="FOLDER",
+    )
+    download: bool = option(True, bool, "Download", "Fetch the pretrained models if they are not here yet")
+
+    def __post_init__(self) -> None:
+        check_options(self)

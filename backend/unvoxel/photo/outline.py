@@ -1,0 +1,60 @@
+"""An upscaler that also knows the photo's silhouette, which is far finer than the blocks."""
+
+from dataclasses import replace
+
+import numpy as np
+from scipy import ndimage
+
+from unvoxel.networks.upscaler import Upscaler
+from unvoxel.photo.stand import BLOCK, Standing
+from unvoxel.photo.view import sampled
+from unvoxel.shape.bricks import FIRST_BRICK, REACH, Bricks
+from unvoxel.shape.lattice import MARGIN, Lattice
+from unvoxel.shape.odm import FineViews
+
+_RAYS = 96  # Across the frame, when looking for where the shape falls short of the outline.
+_CORE = 0.35  # How deep, in blocks, every ray well within the outline should pass through the shape.
+_FILLET = 0.3  # In blocks; rounds the edge where the outline cuts the shape.
+
+
+class OutlinedUpscaler(Upscaler):
+    """Grows and trims what another upscaler predicts for `standing`, until its outline is the cut-out's."""
+
+    def __init__(self, upscaler: Upscaler, standing: Standing) -> None:
+        super().__init__()
+        self.architecture, self.fits, self.config = upscaler.architecture, upscaler.fits, upscaler.config
+        self.upscaler, self.standing = upscaler, standing
+
+    def super_resolve(self, lattice: Lattice) -> FineViews:
+        return self.upscaler.super_resolve(lattice)
+
+    def polish(self, lattice: Lattice, carved: Bricks | None) -> Bricks | None:
+        bricks = self.upscaler.polish(lattice, carved) or carved
+        return bricks and _outlined(bricks, self.standing)
+
+
+def _outlined(bricks: Bricks, standing: Standing) -> Bricks:
+    blocks, factor = np.argwhere(bricks.index >= FIRST_BRICK) - MARGIN, bricks.factor
+    within = (np.indices((factor,) * 3).reshape(3, -1).T + 0.5) / factor
+    points = (blocks[:, None] + within).reshape(-1, 3).astype(np.float32)
+    values = bricks.values[FIRST_BRICK:].ravel()
+    if not standing.mirrored:  # A mirrored shape cannot agree with the outline on both sides.
+        places = standing.view.places(standing.upright(points))
+        insets = standing.view.inset(places) / BLOCK
+        values = _smooth_minimum(values + _lacking(values, insets, places), insets)
+    values = values.clip(-REACH, REACH).reshape(-1, factor, factor, factor)
+    return replace(bricks, values=np.concatenate([bricks.values[:FIRST_BRICK], values], dtype=np.float32))
+
+
+def _lacking(values: np.ndarray, insets: np.ndarray, places: np.ndarray) -> np.ndarray:
+    """(N,) how much to add to each sample so that the shape reaches the outline along its ray."""
+    rays = (places[:, :2] * _RAYS).astype(int).clip(0, _RAYS - 1) @ [_RAYS, 1]
+    least = np.full(_RAYS**2, np.inf, np.float32)
+    np.minimum.at(least, rays, np.minimum(insets + _FILLET / 2, _CORE) - values)
+    lacking = np.where(np.isfinite(least), least, 0).clip(0, REACH).reshape(_RAYS, _RAYS)
+    lacking = ndimage.gaussian_filter(ndimage.maximum_filter(lacking, 3), 1.5)
+    return sampled(lacking[..., None], places[:, :2])[:, 0]
+
+
+def _smooth_minimum(a: np.ndarray, b: np.ndarray) -> np.ndarray:
+    return np.minimum(a, b) - (_FILLET - abs(a - b)).clip(0) ** 2 / (4 * _FILLET)

@@ -1,0 +1,133 @@
+"""Colours: the photo's on the seen side, and on the rest those that are common nearby."""
+
+from collections.abc import Iterator
+from dataclasses import replace
+
+import numpy as np
+import torch
+from scipy import ndimage
+
+from unvoxel.blocks.grid import Blocks
+from unvoxel.blocks.palette import label_colours, perceived
+from unvoxel.blocks.to_mesh import block_mesh
+from unvoxel.formats.export_mesh import unit, with_normals
+from unvoxel.photo.camera import from_cells
+from unvoxel.photo.stand import BLOCK, Standing
+from unvoxel.photo.view import sampled, spread_out
+from unvoxel.surface.bake import bake_colours
+from unvoxel.surface.mesh import Surface
+
+_PICTURE = 768  # Pixels across the frame.
+_FRINGE = 5  # Of those, along the outline, where the background mixes in.
+_TEXELS = 10  # Along a block, at the least.
+_SWATCHES = 800  # Seen points that the unseen colours are drawn from.
+_BLOCK_COLOURS = 24
+_ALIKE = 0.09  # In Oklab: colours this near count as one.
+_LAYERED = np.float32([1, 1, 2.2])  # Things keep their colour around them more than up and down them.
+
+
+class Painter:
+    """Gives colours to points, in blocks, on or near a `surface` of `standing`."""
+
+    def __init__(self, standing: Standing, surface: Surface) -> None:
+        self._standing, view = standing, standing.view
+        colours, coverage = view.cutout.framed(_PICTURE)
+        self._photo = spread_out(colours, _trusted(coverage > 0.5)).astype(np.float32)
+        depths = view.depth_map(standing.upright(surface.vertices), surface.faces)
+        covered = np.isfinite(depths)
+        self._depths = ndimage.maximum_filter(spread_out(depths, covered), 2)[..., None]
+        self._unseen = self._guessed(*self._swatches(depths, covered & view.mask))
+
+    def colours(self, points: np.ndarray, normals: np.ndarray) -> np.ndarray:
+        """(N, 3) uint8 sRGB at (N, 3) points with (N, 3) unit normals."""
+        colours = sampled(self._unseen, (points + 1) / np.float32(self._unseen.shape[:3]))
+        if self._standing.mirrored:
+            self._project(colours, self._standing.reflected(points), normals * np.float32([-1, 1, 1]))
+        self._project(colours, points, normals)
+        return np.rint(colours).astype(np.uint8)
+
+    def _project(self, colours: np.ndarray, points: np.ndarray, normals: np.ndarray) -> None:
+        """Lay the photo over `colours`, fading it where the surface turns away or is hidden."""
+        view, upright = self._standing.view, self._standing.upright(points)
+        facing = -np.einsum("nk,nk->n", normals, unit(view.camera.sight(upright)))
+        near = np.flatnonzero(facing > 0.05)
+        places = view.places(upright[near])
+        behind = (places[:, 2] - sampled(self._depths, places[:, :2])[:, 0]) / BLOCK
+        shown = (
+            _ramp(facing[near], 0.05, 0.4)
+            * _ramp(behind, 2, 0.7)
+            * _ramp(view.inset(places) / BLOCK, -1.5, -0.5)
+        )
+        colours[near] += shown[:, None] * (sampled(self._photo, places[:, :2]) - colours[near])
+
+    def _swatches(self, depths: np.ndarray, seen: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """(S, 3) points in blocks, spread over the seen surface, and their (S, 3) colours."""
+        pixels = np.random.default_rng(0).permutation(np.argwhere(seen))[:_SWATCHES]
+        places = np.column_stack([(pixels + 0.5) / len(depths), depths[tuple(pixels.T)]])
+        upright = self._standing.view.camera.unproject(from_cells(places, 1))
+        points = ((upright - self._standing.corner) / BLOCK).astype(np.float32)
+        return points, sampled(self._photo, places[:, :2])
+
+    def _guessed(self, points: np.ndarray, colours: np.ndarray) -> np.ndarray:
+        """(X + 2, Y + 2, Z + 2, 3) a colour for each block, and for those around the grid."""
+        filled = np.pad(self._standing.filled, 1)
+        shell = ndimage.maximum_filter(filled, 3) & ~ndimage.minimum_filter(filled, 3)
+        nodes = (np.argwhere(shell) - 0.5).astype(np.float32)
+        if self._standing.mirrored:
+            points, colours = np.vstack([points, self._standing.reflected(points)]), np.vstack([colours] * 2)
+        grid = np.zeros((*filled.shape, 3), np.float32)
+        batches = np.array_split(nodes, 1 + len(nodes) // 512)
+        grid[shell] = np.concatenate(list(_prevailing(batches, points, colours)))
+        return ndimage.gaussian_filter(spread_out(grid, shell), (0.8, 0.8, 0.5, 0))
+
+
+def painted(surface: Surface, standing: Standing) -> Surface:
+    """With a texture, and for formats without one, each face in the colour at its middle."""
+    surface = with_normals(surface)
+    assert surface.normals is not None
+    painter, normals = Painter(standing, surface), surface.normals
+    uvs, texture = bake_colours(surface.vertices, surface.faces, normals, painter.colours, _TEXELS)
+    middles = painter.colours(surface.vertices[surface.faces].mean(1), unit(normals.sum(1)))
+    labels, palette = label_colours(middles)
+    return replace(surface, labels=labels, palette=palette, uvs=uvs, texture=texture)
+
+
+def painted_blocks(blocks: Blocks, standing: Standing) -> Blocks:
+    """In few enough colours to edit by hand."""
+    filled = standing.filled
+    exposed = filled & ~ndimage.binary_erosion(filled)
+    slopes = np.stack(np.gradient(ndimage.gaussian_filter(np.pad(filled, 1).astype(np.float32), 1.5)), 3)
+    normals = unit(-slopes[1:-1, 1:-1, 1:-1][exposed])
+    points = (np.argwhere(exposed) + 0.5 + 0.5 * normals).astype(np.float32)
+    colours = Painter(standing, block_mesh(blocks)).colours(points, normals)
+    labels = np.zeros(filled.shape, np.uint16)
+    labels[exposed], palette = label_colours(colours, most=_BLOCK_COLOURS)
+    return replace(blocks, labels=spread_out(labels, exposed) * filled, palette=palette)
+
+
+def _prevailing(batches: list[np.ndarray], points: np.ndarray, colours: np.ndarray) -> Iterator[np.ndarray]:
+    """For each (N, 3) batch of places, the (N, 3) colour that most swatches around agree on.
+
+    A plain mean would be muddy, and the nearest swatch would print the face on the back of the head.
+    """
+    looks = torch.from_numpy(perceived(np.rint(colours).astype(np.uint8))) * torch.tensor([0.7, 1, 1])
+    alike = torch.exp(-((torch.cdist(looks, looks) / _ALIKE) ** 2))  # (S, S)
+    common = alike.mean(1).sqrt()
+    for places in batches:
+        gaps = torch.cdist(torch.from_numpy(places * _LAYERED), torch.from_numpy(points * _LAYERED))
+        weights = common / (gaps**2 + 4) ** 2  # (N, S)
+        weights /= weights.sum(1, keepdim=True)
+        weights *= (weights @ alike) ** 4
+        yield (weights @ torch.from_numpy(colours) / weights.sum(1, keepdim=True)).numpy()
+
+
+def _trusted(mask: np.ndarray) -> np.ndarray:
+    """The mask without its fringe, but with the middles of parts that are all fringe."""
+    insets = ndimage.distance_transform_edt(mask)
+    return mask & (insets >= np.minimum(_FRINGE, 0.6 * ndimage.maximum_filter(insets, 4 * _FRINGE + 1)))
+
+
+def _ramp(values: np.ndarray, start: float, end: float) -> np.ndarray:
+    """Smoothly from 0 at `start` to 1 at `end`."""
+    share = ((values - start) / (end - start)).clip(0, 1)
+    return share * share * (3 - 2 * share)

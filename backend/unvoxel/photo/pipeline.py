@@ -1,0 +1,126 @@
+"""From a photo to objects: cut out, guess, stand upright, upscale, paint and arrange."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
+from pathlib import Path
+
+import numpy as np
+
+from unvoxel.blocks.from_array import blocks_from_array
+from unvoxel.blocks.grid import Blocks
+from unvoxel.blocks.to_mesh import block_mesh
+from unvoxel.formats.export_mesh import placed
+from unvoxel.formats.files import check_output, identities
+from unvoxel.formats.write import write_grid, write_surface
+from unvoxel.networks.device import choose_device
+from unvoxel.networks.store import find_model, ready_model
+from unvoxel.options import Options
+from unvoxel.photo.arrange import arrange, base_of
+from unvoxel.photo.cutout import Cutout
+from unvoxel.photo.model import Guess
+from unvoxel.photo.options import PhotoOptions
+from unvoxel.photo.outline import OutlinedUpscaler
+from unvoxel.photo.paint import painted, painted_blocks
+from unvoxel.photo.pose import squared
+from unvoxel.photo.pretrained import library_for
+from unvoxel.photo.stand import Standing, stand
+from unvoxel.photo.view import View
+from unvoxel.pipeline import part, upscale_blocks
+from unvoxel.shape.build import Progress
+from unvoxel.surface.mesh import Surface
+
+SCALE = 4  # The blocks are small, and a guess has no finer detail to show.
+
+
+@dataclass(frozen=True)
+class PhotoObject:
+    """An object made from a photo."""
+
+    surface: Surface  # In blocks, with the middle of its base at the origin.
+    transform: np.ndarray  # (4, 4) to metres, among the other objects of its photo
+    standing: Standing
+    outline_iou: float  # Of the mesh from the photo's camera with the cut-out, from 0 to 1.
+    source_path: Path | None = None
+
+    @cached_property
+    def mesh(self) -> Surface:
+        """In metres with Z up, standing on the ground."""
+        return placed(self.surface, self.transform)
+
+    @property
+    def cutout(self) -> Cutout:
+        return self.standing.view.cutout
+
+    @cached_property
+    def blocks(self) -> Blocks:
+        """The coarse shape, coloured."""
+        return painted_blocks(blocks_of(self.standing), self.standing)
+
+    @property
+    def notes(self) -> tuple[str, ...]:
+        mask = self.cutout.mask
+        edges = np.concatenate([mask[0], mask[-1], mask[:, 0], mask[:, -1]])
+        cut_off = np.count_nonzero(edges) > 0.15 * self.cutout.frame[2]
+        return self.surface.notes + ("The object reaches past the photo, so it ends there.",) * cut_off
+
+    def save(self, path: str | Path) -> None:
+        """Write a .glb, .ply, .obj or .stl file, or the blocks as a .npy grid of RGBA."""
+        check_output(Path(path), identities([self.source_path] if self.source_path else []))
+        if Path(path).suffix.lower() == ".npy":
+            colours = np.insert(self.blocks.palette.colours, 3, 255, axis=1)
+            write_grid(path, colours[self.blocks.labels] * self.blocks.filled[..., None])
+        else:
+            write_surface(path, self.surface, self.transform)
+
+
+def make_objects(
+    cutouts: Sequence[Cutout], options: PhotoOptions, progress: Progress, source_path: Path | None = None
+) -> list[PhotoObject]:
+    """The objects of one photo, as they stood in it. `progress` may raise to cancel."""
+    library = library_for(options, progress)
+    model = ready_model(find_model(options.photo_model, "photo"), library.device)
+    standings, surfaces = [], []
+    for number, cutout in enumerate(cutouts):
+        step = part(progress, number / len(cutouts), (number + 1) / len(cutouts))
+        step("Guessing the shape", 0.0)
+        standings.append(standing_for(model.guess(cutout, library), cutout, options.mirror))
+        surfaces.append(_surface(standings[-1], options, step))
+    bounds = [np.stack([surface.vertices.min(0), surface.vertices.max(0)]) for surface in surfaces]
+    return [
+        PhotoObject(
+            replace(surface, vertices=surface.vertices - base_of(box)),
+            transform,
+            standing,
+            standing.view.overlap(standing.upright(surface.vertices), surface.faces),
+            source_path,
+        )
+        for standing, surface, box, transform in zip(
+            standings, surfaces, bounds, arrange(standings, bounds, options.height), strict=True
+        )
+    ]
+
+
+def standing_for(guess: Guess, cutout: Cutout, mirror: bool = False) -> Standing:
+    camera, mirror_x = squared(guess, cutout, mirror)
+    return stand(guess.field, View(cutout, camera), mirror_x)
+
+
+def blocks_of(standing: Standing) -> Blocks:
+    return replace(blocks_from_array(standing.filled), fit="inside")
+
+
+def outlined_upscaler(standing: Standing, options: PhotoOptions) -> OutlinedUpscaler:
+    return OutlinedUpscaler(ready_model(find_model(options.model), choose_device(options.device)), standing)
+
+
+def _surface(standing: Standing, options: PhotoOptions, progress: Progress) -> Surface:
+    blocks = blocks_of(standing)
+    if options.blocks:
+        return block_mesh(painted_blocks(blocks, standing))
+    upscaling = Options(scale=SCALE, faces=options.faces, model=options.model, device=options.device)
+    surface = upscale_blocks(
+        blocks, upscaling, part(progress, 0.1, 0.7), outlined_upscaler(standing, options)
+    )
+    progress("Painting", 0.7)
+    return painted(surface, standing)

@@ -1,0 +1,96 @@
+"""Standing a guess upright: from the camera's grid to blocks that are square to the axes."""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+from scipy import ndimage
+
+from unvoxel.photo.camera import GRID, SIDE, Camera, from_cells
+from unvoxel.photo.view import View, sampled
+
+BLOCK = 1 / 48  # In frames. Finer than the guess, so that turning it loses nothing.
+_SOLE = 0.3  # The ground is where the shape is this much as wide as it is a little higher.
+_SINK = 0.05  # The most of its height that is given up for a flat base.
+
+
+@dataclass(frozen=True)
+class Standing:
+    """A coarse shape. Block (i, j, k) begins at `corner` + BLOCK * (i, j, k) in the view's space."""
+
+    filled: np.ndarray  # (X, Y, Z) bool
+    corner: np.ndarray  # (3,)
+    view: View
+    mirrored: bool = False  # Whether it is symmetric about the middle of X.
+
+    def upright(self, points: np.ndarray) -> np.ndarray:
+        """(N, 3) points in blocks, in the view's space."""
+        return points * np.float32(BLOCK) + self.corner.astype(np.float32)
+
+    def reflected(self, points: np.ndarray) -> np.ndarray:
+        """(N, 3) points in blocks, on the other side of the middle of X."""
+        return points * np.float32([-1, 1, 1]) + np.float32([len(self.filled), 0, 0])
+
+
+def stand(field: np.ndarray, view: View, mirror_x: float | None = None) -> Standing:
+    """The blocks of a guessed `field`. With `mirror_x`, they are made symmetric about that plane."""
+    points = filled_points(field, view.camera)
+    low, high = points.min(0) - 2 / SIDE, points.max(0) + 2 / SIDE
+    if mirror_x is not None:
+        reach = BLOCK * np.ceil(max(mirror_x - low[0], high[0] - mirror_x) / BLOCK)
+        low[0], high[0] = mirror_x - reach, mirror_x + reach
+    shape = tuple(np.rint((high - low) / BLOCK).astype(int))
+    places = view.places((low + BLOCK * (np.indices(shape).reshape(3, -1).T + 0.5)).astype(np.float32))
+    values = field_at(field, places).reshape(shape)
+    touched = view.inset(places).reshape(shape) > -0.6 * BLOCK
+    filled = (values > 0) & touched
+    if mirror_x is not None:
+        filled = _symmetric(values, touched, places)
+    return _cropped(Standing(_on_a_base(_needed_pieces(filled, places)), low, view, mirror_x is not None))
+
+
+def filled_points(field: np.ndarray, camera: Camera) -> np.ndarray:
+    """(N, 3) the centres of the filled cells, upright."""
+    return camera.unproject(from_cells(np.argwhere(field > 0) + 0.5))
+
+
+def field_at(field: np.ndarray, places: np.ndarray) -> np.ndarray:
+    """(N,) at (N, 3) places as View gives them; negative beyond the grid's depth."""
+    shares = places * np.float32(SIDE / np.array(GRID))
+    return np.where(abs(shares[:, 2] - 0.5) < 0.5, sampled(field[..., None], shares)[:, 0], -3)
+
+
+def _symmetric(values: np.ndarray, touched: np.ndarray, places: np.ndarray) -> np.ndarray:
+    """Both halves as their mean, led by the nearer one, which the photo shows."""
+    depths = places[:, 2].reshape(values.shape)
+    lead = 0.5 + 0.5 * np.tanh(6 * (depths[::-1] - depths))
+    blended = lead * np.where(touched, values.clip(-2), -2)
+    return blended + blended[::-1] > 0
+
+
+def _needed_pieces(filled: np.ndarray, places: np.ndarray) -> np.ndarray:
+    """Without the floating pieces that a larger one covers in the photo."""
+    pieces, count = ndimage.label(filled, np.ones((3, 3, 3)))
+    pixels = (places[filled.ravel(), :2] * SIDE).astype(int).clip(0, SIDE - 1) @ [SIDE, 1]
+    owners, covered, needed = pieces[filled], np.zeros(SIDE**2, bool), np.zeros(count + 1, bool)
+    sizes = np.bincount(owners, minlength=count + 1)
+    for piece in np.argsort(-sizes)[:count]:
+        own = pixels[owners == piece]
+        needed[piece] = sizes[piece] > 0.2 * sizes.max() or (sizes[piece] > 7 and covered[own].mean() < 0.6)
+        covered[own] |= needed[piece]
+    return needed[pieces]
+
+
+def _on_a_base(filled: np.ndarray) -> np.ndarray:
+    """Without the lowest layers if they are only a bump, so that the object stands and does not balance."""
+    areas = filled.sum((0, 1))
+    layers = np.flatnonzero(areas)
+    lowest = layers[: 1 + round(_SINK * len(layers))]
+    ground = lowest[np.argmax(areas[lowest] >= _SOLE * areas[lowest].max())]
+    return filled & (np.arange(len(areas)) >= ground)
+
+
+def _cropped(standing: Standing) -> Standing:
+    filled = standing.filled | standing.filled[::-1] if standing.mirrored else standing.filled
+    box = ndimage.find_objects(filled.view(np.uint8))[0]
+    corner = standing.corner + BLOCK * np.array([side.start for side in box])
+    return replace(standing, filled=filled[box], corner=corner)

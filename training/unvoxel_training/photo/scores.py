@@ -1,0 +1,75 @@
+"""A photo model's scores on renders of meshes."""
+
+import sys
+from collections.abc import Callable
+from pathlib import Path
+
+import numpy as np
+from tqdm import tqdm
+
+from unvoxel.blocks.source import SourceMesh
+from unvoxel.errors import UnvoxelError
+from unvoxel.options import Options
+from unvoxel.photo.cutout import Cutout
+from unvoxel.photo.model import Guess, PhotoModel
+from unvoxel.photo.options import PhotoOptions
+from unvoxel.photo.pipeline import SCALE, blocks_of, outlined_upscaler, standing_for
+from unvoxel.photo.pretrained import Library
+from unvoxel.photo.stand import BLOCK
+from unvoxel.pipeline import upscale_grid
+from unvoxel_training.data.paper_shape import FINE, PaperShape
+from unvoxel_training.data.sources import Source
+from unvoxel_training.evaluation.metrics import f1, iou
+from unvoxel_training.evaluation.scores import Scores
+from unvoxel_training.photo.inflate import inflated
+from unvoxel_training.photo.render import render
+from unvoxel_training.photo.shot import Shot
+from unvoxel_training.photo.subjects import read_subject
+
+Renderer = Callable[[Shot, SourceMesh, np.ndarray, np.random.Generator], Cutout]
+
+
+def score_renders(
+    model: PhotoModel, paths: list[Path], library: Library, fine: bool = False, renderer: Renderer = render
+) -> dict[Path, Scores]:
+    """Each readable mesh's scores from one random camera. `fine` adds the slow ones at 256 voxels."""
+    model.fetch(library)
+    rows = {}
+    for path in tqdm(paths, "Scoring", disable=None):
+        try:
+            random = Source(path, 0).random()
+            subject = read_subject(Source(path, 0), random)
+            shot = Shot.random(subject.vertices, subject.faces, random)
+            truth = shot.blocks()
+            cutout = renderer(shot, subject, truth, random)
+        except UnvoxelError as error:
+            tqdm.write(f"Skipped {path.name}: {error}", sys.stderr)
+            continue
+        guess = model.guess(cutout, library)
+        rows[path] = {
+            "iou": iou(guess.field > 0, truth),
+            "iou_inflated": iou(inflated(cutout), truth),
+            "tilt_error": float(np.degrees(abs(guess.camera.tilt - shot.camera.tilt))),
+        } | (_fine_scores(guess, cutout, shot, library) if fine else {})
+    if not rows:
+        raise UnvoxelError("None of the meshes could be read. Export them again.")
+    return rows
+
+
+def _fine_scores(guess: Guess, cutout: Cutout, shot: Shot, library: Library) -> Scores:
+    """The blocks and the upscaled shape against the true solid, as the camera has them, in a cube of 256."""
+    standing, options = standing_for(guess, cutout), PhotoOptions(device=library.device.type)
+    upscaled = upscale_grid(blocks_of(standing), Options(scale=SCALE), outlined_upscaler(standing, options))
+    true = (standing.view.camera.unproject(shot.camera.project(shot.vertices)) - standing.corner) / BLOCK
+    # Two loose vertices stretch the cube around the guess too, so that none of it goes uncounted.
+    points = np.vstack([true, np.zeros(3), standing.filled.shape])
+    solid = PaperShape.from_mesh(points, shot.faces).solid()
+    low, high = points.min(0), points.max(0)
+    steps = ((np.arange(FINE) + 0.5) / FINE - 0.5) * (high - low).max()
+    scores = {}
+    for name, grid, factor in (("_blocks", standing.filled, 1), ("", upscaled, SCALE)):
+        grid = np.pad(grid, 1)
+        for axis, middle in enumerate((low + high) / 2):
+            grid = grid.take(np.floor((middle + steps) * factor + 1).astype(int), axis, mode="clip")
+        scores |= {f"iou_256{name}": iou(grid, solid), f"f1{name}": f1(grid, solid)}
+    return scores
