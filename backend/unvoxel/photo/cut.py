@@ -6,7 +6,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from unvoxel.errors import UnvoxelError
-from unvoxel.photo.cutout import Cutout
+from unvoxel.photo.cutout import Cutout, EmptyCutoutError
 from unvoxel.photo.marks import Mark
 from unvoxel.photo.picture import Picture
 from unvoxel.photo.pretrained import DINO, SAM, Library
@@ -34,7 +34,9 @@ def _mask(picture: Picture, mark: Mark, library: Library) -> np.ndarray:
     if own is not None and (mark == Mark() or not own.any()):
         return own
     if np.ptp(picture.pixels[::2, ::2], axis=(0, 1)).max() < 8:
-        raise UnvoxelError("The photo is blank, so the cut-out is empty. Choose one that shows an object.")
+        raise EmptyCutoutError(
+            "The photo is blank, so the cut-out is empty. Choose one that shows an object."
+        )
 
     def salient() -> np.ndarray:
         return saliency(library.load(DINO), picture.pixels) if own is None else own

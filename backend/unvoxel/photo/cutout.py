@@ -14,6 +14,10 @@ FILL = 30 / 32  # How much of the frame the cut-out's longer side spans.
 _FEWEST_PIXELS = 64
 
 
+class EmptyCutoutError(UnvoxelError):
+    """The photo was read, but nothing was found in it."""
+
+
 @dataclass(frozen=True)
 class Cutout:
     photo: np.ndarray  # (H, W, 3) uint8 sRGB, top row first
@@ -21,7 +25,7 @@ class Cutout:
 
     def __post_init__(self) -> None:
         if np.count_nonzero(self.mask) < _FEWEST_PIXELS:
-            raise UnvoxelError(
+            raise EmptyCutoutError(
                 f"The cut-out is empty or under {_FEWEST_PIXELS} pixels. "
                 "Mark the object with a point or a box, or use a closer photo."
             )

@@ -4,6 +4,7 @@ import io
 import warnings
 from dataclasses import dataclass
 from pathlib import Path
+from typing import BinaryIO
 
 import numpy as np
 from PIL import ExifTags, Image, ImageCms, ImageOps
@@ -25,9 +26,12 @@ class Picture:
     size: tuple[int, int]  # Width and height before scaling down. Marks are in these pixels.
 
 
-def read_picture(path: Path, mask: Path | None = None) -> Picture:
-    """A photo, the right way up. `mask` names an image that is white, or opaque, on the object."""
-    image, size = _read(path)
+def read_picture(source: Path | bytes, mask: Path | None = None) -> Picture:
+    """A photo from a file or its bytes, the right way up.
+
+    `mask` names an image that is white, or opaque, on the object.
+    """
+    image, size = _read(source)
     pixels, alpha = np.array(image.convert("RGB")), _alpha(image)
     if mask is None:
         return Picture(pixels, alpha, size)
@@ -65,19 +69,26 @@ def _alpha(image: Image.Image) -> np.ndarray | None:
     return opaque if opaque is not None and opaque.mean() < 0.98 else None
 
 
-def _read(path: Path) -> tuple[Image.Image, tuple[int, int]]:
+def _read(source: Path | bytes) -> tuple[Image.Image, tuple[int, int]]:
     """The image as sRGB with or without alpha, and its size before scaling down."""
-    with about(path), warnings.catch_warnings(action="ignore"):
-        check_input(path)
-        with path.open("rb") as file:
-            try:
-                return _decoded(Image.open(file, formats=_FORMATS))
-            except Image.DecompressionBombError as error:
-                raise _too_large() from error
-            except (OSError, SyntaxError, ValueError) as error:
-                raise UnvoxelError(
-                    "This is not a JPEG, PNG or WebP image, or it is damaged. Save it again as one of those."
-                ) from error
+    if isinstance(source, bytes):
+        return _parsed(io.BytesIO(source))
+    with about(source):
+        check_input(source)
+        with source.open("rb") as file:
+            return _parsed(file)
+
+
+def _parsed(file: BinaryIO) -> tuple[Image.Image, tuple[int, int]]:
+    try:
+        with warnings.catch_warnings(action="ignore"):
+            return _decoded(Image.open(file, formats=_FORMATS))
+    except Image.DecompressionBombError as error:
+        raise _too_large() from error
+    except (OSError, SyntaxError, ValueError) as error:
+        raise UnvoxelError(
+            "This is not a JPEG, PNG or WebP image, or it is damaged. Save it again as one of those."
+        ) from error
 
 
 def _decoded(image: Image.Image) -> tuple[Image.Image, tuple[int, int]]:

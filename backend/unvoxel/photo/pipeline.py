@@ -18,11 +18,11 @@ from unvoxel.networks.store import find_model, ready_model
 from unvoxel.options import Options
 from unvoxel.photo.arrange import arrange, base_of
 from unvoxel.photo.cutout import Cutout
+from unvoxel.photo.mirror import mirror_plane
 from unvoxel.photo.model import Guess
 from unvoxel.photo.options import PhotoOptions
 from unvoxel.photo.outline import OutlinedUpscaler
 from unvoxel.photo.paint import painted, painted_blocks
-from unvoxel.photo.pose import squared
 from unvoxel.photo.pretrained import library_for
 from unvoxel.photo.stand import Standing, stand
 from unvoxel.photo.view import View
@@ -102,7 +102,7 @@ def make_objects(
 
 
 def standing_for(guess: Guess, cutout: Cutout, mirror: bool = False) -> Standing:
-    camera, mirror_x = squared(guess, cutout, mirror)
+    camera, mirror_x = mirror_plane(guess, cutout) if mirror else (guess.camera, None)
     return stand(guess.field, View(cutout, camera), mirror_x)
 
 

@@ -10,7 +10,7 @@ from unvoxel.photo.marks import Mark
 from unvoxel.photo.sam import MASK, Answer, Prompt, Segmenter
 
 _SEEDS = 4  # Points at which a subject is looked for.
-_SPECK = 0.02  # Pieces below this share of the largest are dropped.
+_SPECK = 0.03  # Pieces below this share of the largest are dropped.
 _PINHOLE = 0.002  # Holes below this share of the object are filled.
 _TOUCHING = np.ones((3, 3), bool)
 
@@ -57,8 +57,15 @@ def _subject(segmenter: Segmenter, salient: np.ndarray) -> np.ndarray:
 
 def _whole_at(segmenter: Segmenter, point: np.ndarray) -> np.ndarray:
     """A click means the whole object, where SAM is often surest of a part."""
+
+    def worth(answer: Answer) -> float:
+        return _quality(answer) * np.mean(answer.logits > 0) ** 0.5
+
     answers = segmenter.ask(Prompt([point]))
-    return max(answers, key=lambda answer: _quality(answer) * np.mean(answer.logits > 0) ** 0.5).logits
+    widest = _cleaned(max(answers, key=lambda answer: np.mean(answer.logits > 0)).logits) > 0
+    if np.sum(max(answers, key=worth).logits > 0) < widest.sum() / 3:  # The whole was too ragged to win.
+        answers += segmenter.ask(Prompt([point], _box(widest)))
+    return max(answers, key=worth).logits
 
 
 def _with_part(segmenter: Segmenter, logits: np.ndarray, point: np.ndarray) -> np.ndarray:
