@@ -18,8 +18,10 @@ from hypothesis import strategies as st
 
 from unvoxel.surface import simplify
 from unvoxel.surface.crossings import crossings
+from unvoxel.surface.editable import FROZEN, editable
 from unvoxel.surface.halfedges import twins
 from unvoxel.surface.separate import separated
+from unvoxel.surface.untangle import without_crossings
 
 
 def assert_sound(surface, dense):
@@ -117,7 +119,25 @@ def test_colours_give_way_before_a_budget_does():
     assert set(surface.labels) <= {1, 2, 3, 4}
 
 
-def test_thin_sheets_do_not_pass_through_themselves():
+def test_an_edit_is_undone_only_where_it_makes_faces_cross():
+    one = trimesh.creation.icosphere(3)
+    both = one + one.copy().apply_translation([2.05, 0.01, 0.02])
+    vertices, faces = both.vertices.astype(np.float32), both.faces.astype(np.int32)
+    mesh = editable(vertices, faces, np.ones(len(faces)), np.array([[-np.inf] * 3, [np.inf] * 3]), 0)
+
+    def swell_first_ball(mesh):
+        mesh.points[np.flatnonzero(mesh.pins[: len(one.vertices)] & FROZEN == 0)] *= 1.1
+        return mesh
+
+    result = without_crossings(mesh, swell_first_ball)
+    swollen = (result.points != vertices).any(1)[: len(one.vertices)]
+    assert len(crossings(result.points, faces)) == 0
+    assert swollen[one.vertices[:, 0] < 0.5].all()
+    assert not swollen[one.vertices[:, 0].argmax()]
+    assert not result.pins.any()
+
+
+def test_a_thin_sheet_stays_sound():
     x, y, z = places((10, 10, 5))
     sheet = np.minimum(0.15 - abs(z - 2.5 - np.sin(x) * np.cos(y)), 4.5 - np.hypot(x - 5, y - 5))
     dense = mesh_of_field(sheet, (10, 10, 5))
