@@ -51,15 +51,7 @@ def option_property(name: str) -> Any:
             return props.FloatProperty(default=default, subtype=subtype, precision=2, **common)
         case "tuple":
             return props.StringProperty(default=" ".join(default), **common)
-    if name == "model":
-        common |= {"search": lambda settings, context, typed: model_names(), "search_options": {"SUGGESTION"}}
     return props.StringProperty(default=default, **common)
-
-
-def model_names() -> list[str]:
-    """The shipped models, then those that the artist trained."""
-    home = bpy.context.preferences.addons[__package__].preferences.environment.home
-    return BUILD["models"] + sorted(path.stem for path in home.glob("models/*.safetensors"))
 
 
 def _choice_label(choice: str | int) -> str:
@@ -68,6 +60,7 @@ def _choice_label(choice: str | int) -> str:
     return choice.capitalize() if len(choice) > 3 and choice != "cuda" else choice.upper()
 
 
+# Property groups have no methods here: with one, Blender 4.2 as a module crashes at exit.
 class Settings(bpy.types.PropertyGroup):
     as_one: props.BoolProperty(
         name="As One Model",
@@ -80,28 +73,6 @@ class Settings(bpy.types.PropertyGroup):
         options=set(),
     )
 
-    def backend_options(self) -> dict[str, Any]:
-        """The keyword arguments of the backend's Options."""
-        options = {}
-        for name in SCENE_OPTIONS:
-            option, value = OPTIONS[name], getattr(self, name)
-            if "choices" in option:
-                value = {str(choice): choice for choice in option["choices"]}.get(value)
-            elif option["kind"] == "tuple":
-                value = value.split()
-            elif value == "":
-                value = option["default"]
-            options[name] = None if is_switched(name) and getattr(self, f"auto_{name}") else value
-        return options
-
-    def snapshot(self) -> dict[str, Any]:
-        return {name: getattr(self, name) for name in Settings.__annotations__}
-
-    def restore(self, snapshot: dict[str, Any]) -> None:
-        """Sets every property, so that a later release's defaults cannot change a stored result."""
-        for name, value in snapshot.items():
-            setattr(self, name, value)
-
 
 for _name in SCENE_OPTIONS:
     Settings.__annotations__[_name] = option_property(_name)
@@ -109,6 +80,29 @@ for _name in SCENE_OPTIONS:
         Settings.__annotations__[f"auto_{_name}"] = props.BoolProperty(
             name="Automatic", description=OPTIONS[_name]["help"], default=True, options=set()
         )
+
+
+def backend_options(settings: Settings) -> dict[str, Any]:
+    """The keyword arguments of the backend's Options."""
+    options = {}
+    for name in SCENE_OPTIONS:
+        option, value = OPTIONS[name], getattr(settings, name)
+        if "choices" in option:
+            value = {str(choice): choice for choice in option["choices"]}.get(value)
+        elif option["kind"] == "tuple":
+            value = value.split()
+        options[name] = None if is_switched(name) and getattr(settings, f"auto_{name}") else value
+    return options
+
+
+def snapshot(settings: Settings) -> dict[str, Any]:
+    return {name: getattr(settings, name) for name in Settings.__annotations__}
+
+
+def restore(settings: Settings, values: dict[str, Any]) -> None:
+    """Sets every property, so that a later release's defaults cannot change a stored result."""
+    for name, value in values.items():
+        setattr(settings, name, value)
 
 
 class SourceLink(bpy.types.PropertyGroup):

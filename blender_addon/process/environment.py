@@ -60,6 +60,10 @@ class Environment:
         """Written last, once a network has run, so an interrupted set-up never looks complete."""
         return self.folder / "ready.json"
 
+    def models(self) -> list[str]:
+        """The shipped models, then those that the artist trained."""
+        return BUILD["models"] + sorted(path.stem for path in self.home.glob("models/*.safetensors"))
+
     def state(self) -> State:
         try:
             stamp = json.loads(self.stamp.read_text())

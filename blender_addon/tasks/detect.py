@@ -8,6 +8,7 @@ from .. import session
 from ..errors import UnvoxelError
 from ..process.runner import Steps, Task
 from ..scene.sources import MAX_SIZE, Reader, TooLargeError, selected_sources
+from ..settings import backend_options
 from . import backend
 from .upscale import describe_grid, groups_of, request_for
 
@@ -67,7 +68,7 @@ def detect(budget: int = MAX_SIZE) -> Steps:
 def _key(context: bpy.types.Context) -> tuple:
     settings = context.scene.unvoxel
     group = groups_of(selected_sources(context), settings)[0]
-    options = settings.backend_options()
+    options = backend_options(settings)
     lattice = tuple(options[name] for name in ("block_size", "resolution", "fit"))
     scale = tuple(round(axis, 6) for axis in group[0].scale)
     return (tuple(obj.session_uid for obj in group), lattice, scale, _Watch.edits)

@@ -14,7 +14,7 @@ from ..preferences import preferences
 from ..process.runner import Reply, Steps
 from ..scene import meshes, objects
 from ..scene.sources import Reader, Source
-from ..settings import RECORD_VERSION, Settings, sources_of
+from ..settings import RECORD_VERSION, Settings, backend_options, restore, snapshot, sources_of
 from . import backend
 from .deliver import deliver, where
 
@@ -33,7 +33,7 @@ class Order:
 
 
 def request_for(task: str, source: Source, settings: Settings) -> dict[str, Any]:
-    options = settings.backend_options() | {"device": preferences().device}
+    options = backend_options(settings) | {"device": preferences().device}
     if options["block_size"]:
         options["block_size"] /= source.unit  # The artist measures it in the world.
     return {"task": task, "options": options, **source.description}
@@ -86,7 +86,7 @@ def _order(
     uids = [obj.session_uid for obj in group]
     request = request_for("upscale", source, settings)
     replaces = result.session_uid if result else None
-    return Order(name, uids, replaces, reader.matrices[group[0]], settings.snapshot(), source, request)
+    return Order(name, uids, replaces, reader.matrices[group[0]], snapshot(settings), source, request)
 
 
 def _run(entries: list[Order | str], place: tuple[int, str]) -> Steps:
@@ -158,7 +158,7 @@ def _place(order: Order, mesh: bpy.types.Mesh, present: dict[int, bpy.types.Obje
 def _record(result: bpy.types.Object, order: Order, sources: list[bpy.types.Object], reply: Reply) -> None:
     record = result.unvoxel
     record.version = RECORD_VERSION
-    record.settings.restore(order.settings)
+    restore(record.settings, order.settings)
     record.grid = describe_grid(reply.values["grid"], order.source.unit)
     record.colours = " ".join(reply.values["grid"]["colours"])
     record.sources.clear()

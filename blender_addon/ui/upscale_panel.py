@@ -3,6 +3,7 @@
 import bpy
 
 from .. import session
+from ..preferences import preferences
 from ..scene.sources import selected_sources
 from ..settings import OPTIONS, SCENE_OPTIONS, Settings, is_switched
 from ..tasks import backend, detect
@@ -59,12 +60,28 @@ def _draw_options(layout: bpy.types.UILayout, settings: Settings, names: list[st
     layout.use_property_split, layout.use_property_decorate = True, False
     column = layout.column()
     for name in names:
-        if not is_switched(name):
+        if name == "model":
+            split = column.split(factor=0.4)
+            label = split.row()
+            label.alignment = "RIGHT"
+            label.label(text=OPTIONS[name]["label"])
+            split.menu("UNVOXEL_MT_models", text=settings.model, translate=False)
+        elif is_switched(name):
+            column.row(heading=OPTIONS[name]["label"]).prop(settings, f"auto_{name}")
+            if not getattr(settings, f"auto_{name}"):
+                column.prop(settings, name, text=" ")
+        else:
             column.prop(settings, name)
-            continue
-        column.row(heading=OPTIONS[name]["label"]).prop(settings, f"auto_{name}")
-        if not getattr(settings, f"auto_{name}"):
-            column.prop(settings, name, text=" ")
+
+
+class UNVOXEL_MT_models(bpy.types.Menu):
+    """The model that comes with Unvoxel, or one that you trained"""
+
+    bl_label = "Model"
+
+    def draw(self, context: bpy.types.Context) -> None:
+        for name in preferences().environment.models():
+            self.layout.operator("unvoxel.choose_model", text=name, translate=False).model = name
 
 
 class Fold(status.Sidebar):
@@ -114,4 +131,4 @@ class UNVOXEL_PT_grid(Fold, bpy.types.Panel):
         _draw_options(self.layout, shown_settings(context), list(GRID_OPTIONS))
 
 
-CLASSES = (UNVOXEL_PT_upscale, UNVOXEL_PT_options, UNVOXEL_PT_blocky, UNVOXEL_PT_grid)
+CLASSES = (UNVOXEL_MT_models, UNVOXEL_PT_upscale, UNVOXEL_PT_options, UNVOXEL_PT_blocky, UNVOXEL_PT_grid)

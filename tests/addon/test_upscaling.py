@@ -160,15 +160,16 @@ def test_a_mesh_that_is_not_blocky_is_voxelised():
     assert np.linalg.norm(world_points(result), axis=1) == pytest.approx(1, abs=0.17)
 
 
-def test_trained_models_are_offered_and_reach_the_backend(addon, preferences, tmp_path):
+def test_trained_models_are_offered_and_reach_the_backend(preferences, tmp_path):
     preferences.home = str(tmp_path)
     (tmp_path / "models").mkdir()
     (tmp_path / "models/chairs.safetensors").write_text("not a model")
-    names = addon.settings.model_names()
+    names = preferences.environment.models()
     assert "general" in names and names[-1] == "chairs"
     stairs()
+    bpy.ops.unvoxel.choose_model(model="chairs")
     with pytest.raises(RuntimeError, match="chairs.safetensors"):
-        upscale(model="chairs")
+        upscale()
 
 
 def test_face_budget():
