@@ -40,8 +40,8 @@ def upscale_blocks(
 
     Evaluation passes a `model` in place of the one that the options name, and may leave out `stages`.
     """
-    blocks = _solid(blocks, options)
-    lattice, locked, origin = _lattice(blocks, options)
+    blocks = _settled(blocks, options)
+    lattice, locked, origin = _lattice(blocks)
     _check_size(lattice, options.scale)
     field = _field(lattice, locked, options, part(progress, 0, 0.4), model, stages)
     progress("Meshing", 0.4)
@@ -58,35 +58,37 @@ def upscale_grid(
         raise UnvoxelError(
             f"The grid would have over {MAX_VOXELS:,} cells. Lower the scale, or write a mesh."
         )
-    blocks = _solid(blocks, options)
-    lattice, locked, origin = _lattice(blocks, options)
+    blocks = _settled(blocks, options)
+    lattice, locked, origin = _lattice(blocks)
     field = _field(lattice, locked, options, _unwatched, model, stages)
     return field.voxels(options.scale, MARGIN - origin, blocks.labels.shape)
 
 
-def _solid(blocks: Blocks, options: Options) -> Blocks:
-    """The blocks with the fit in force and their cavities filled."""
-    filled = blocks.filled
-    if not filled.any():
+def _settled(blocks: Blocks, options: Options) -> Blocks:
+    """The blocks with their cavities filled, the fit in force, and every block locked that stays blocky."""
+    if not blocks.labels.any():
         raise UnvoxelError("The model has no blocks. Add some, or choose another model.")
-    air = ndimage.label(np.pad(~filled, 1, constant_values=True))[0]
-    cavities = air[1:-1, 1:-1, 1:-1] > 1  # The outside is met first, so it is 1.
-    labels = np.where(cavities, blocks.labels.max(), blocks.labels)
-    return replace(blocks, labels=labels, fit=options.fit or blocks.fit)
-
-
-def _lattice(blocks: Blocks, options: Options) -> tuple[Lattice, np.ndarray | None, np.ndarray]:
-    """The lattice around the filled blocks, those in it that stay blocky, and (3,) where the blocks begin."""
-    filled = blocks.filled
-    box = ndimage.find_objects(filled.view(np.uint8))[0]
     locked = blocks.locked
     if options.blocky_colours:
         wanted = np.array([list(bytes.fromhex(colour.lstrip("#"))) for colour in options.blocky_colours])
         # One step either way, as colours that pass through a colour picker get rounded.
         chosen = (abs(blocks.palette.colours[:, None] - wanted) <= 1).all(2).any(1)[blocks.labels]
         locked = chosen if locked is None else locked | chosen
-    if locked is not None:
-        locked = np.pad((locked & filled)[box], MARGIN)
+    air = ndimage.label(np.pad(~blocks.filled, 1, constant_values=True))[0]
+    cavities = air[1:-1, 1:-1, 1:-1] > 1  # The outside is met first, so it is 1.
+    return replace(
+        blocks,
+        labels=np.where(cavities, blocks.labels.max(), blocks.labels),
+        fit=options.fit or blocks.fit,
+        locked=None if locked is None else locked & blocks.filled,
+    )
+
+
+def _lattice(blocks: Blocks) -> tuple[Lattice, np.ndarray | None, np.ndarray]:
+    """The lattice around the filled blocks, those in it that are locked, and (3,) where the blocks begin."""
+    filled = blocks.filled
+    box = ndimage.find_objects(filled.view(np.uint8))[0]
+    locked = None if blocks.locked is None else np.pad(blocks.locked[box], MARGIN)
     return Lattice.around(filled[box], blocks.fit), locked, np.array([side.start for side in box])
 
 

@@ -62,7 +62,8 @@ def mean_scores(rows: Iterable[Scores]) -> Scores:
     rows = list(rows)
     names = dict.fromkeys(name for row in rows for name in row)
     means = {name: round(float(np.mean([row[name] for row in rows if name in row])), 2) for name in names}
-    return {"meshes": len(rows), "shaded_meshes": sum("shading_error" in row for row in rows), **means}
+    shaded = sum("shading_error" in row for row in rows)
+    return {"meshes": len(rows), **({"shaded_meshes": shaded} if shaded else {}), **means}
 
 
 def _volume_scores(
