@@ -2,7 +2,7 @@
 
 import bpy
 
-from . import preferences, session, settings
+from . import photos, preferences, session, settings
 from .tasks import deliver, detect
 from .ui import backend_operators, backend_panel, import_operator, swatches, upscale_operators, upscale_panel
 
@@ -14,9 +14,10 @@ CLASSES = (
     *import_operator.CLASSES,
     *upscale_operators.CLASSES,
     *upscale_panel.CLASSES,
+    *photos.CLASSES,
     *backend_panel.CLASSES,
 )
-MODULES = (settings, session, detect, swatches, import_operator)
+MODULES = (settings, session, detect, swatches, import_operator, photos)
 
 
 def register() -> None:

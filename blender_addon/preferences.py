@@ -6,7 +6,7 @@ import bpy
 from bpy import props
 
 from .process import environment, hardware
-from .settings import option_property
+from .settings import PHOTO_OPTIONS, option_property
 
 
 def _path(text: str) -> Path:
@@ -33,6 +33,7 @@ class Preferences(bpy.types.AddonPreferences):
         description="Skip set-up and use this Python program, which already has the unvoxel package",
         subtype="FILE_PATH",
     )
+    pretrained: option_property("pretrained", PHOTO_OPTIONS)
     idle_minutes: props.FloatProperty(
         name="Free Memory After",
         description="Minutes without a job before the backend stops and gives its memory back",
@@ -57,6 +58,10 @@ class Preferences(bpy.types.AddonPreferences):
     @property
     def wheels_folder(self) -> Path | None:
         return _path(self.wheels) if self.wheels else None
+
+    @property
+    def pretrained_folder(self) -> Path | None:
+        return _path(self.pretrained) if self.pretrained else None
 
     @property
     def torch_build(self) -> hardware.TorchBuild:

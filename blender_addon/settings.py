@@ -15,6 +15,7 @@ from .process.environment import BUILD
 RECORD_VERSION = 1
 
 OPTIONS: dict[str, dict[str, Any]] = {option["name"]: option for option in BUILD["options"]}
+PHOTO_OPTIONS: dict[str, dict[str, Any]] = {option["name"]: option for option in BUILD["photo_options"]}
 # `up` and `frame` are about files, and `device` is about the computer, so no scene holds them.
 SCENE_OPTIONS = [name for name in OPTIONS if name not in ("up", "frame", "device")]
 # What an automatic number shows once the artist takes it over.
@@ -27,8 +28,8 @@ def is_switched(name: str) -> bool:
     return OPTIONS[name]["default"] is None and "choices" not in OPTIONS[name]
 
 
-def option_property(name: str) -> Any:
-    option = OPTIONS[name]
+def option_property(name: str, options: dict[str, dict[str, Any]] = OPTIONS) -> Any:
+    option = options[name]
     default = option["default"]
     common = {"name": option["label"], "description": option["help"], "options": set()}
     if "choices" in option:
@@ -39,6 +40,8 @@ def option_property(name: str) -> Any:
         return props.EnumProperty(items=items, default=str(default).lower(), **common)
     if "low" in option:
         common |= {"min": option["low"], "max": option["high"]}
+    if option.get("metavar") == "FOLDER":
+        return props.StringProperty(subtype="DIR_PATH", **common)
     if default is None:
         default = FIRST_VALUES.get(name, option["low"])
     match option["kind"]:
@@ -47,7 +50,7 @@ def option_property(name: str) -> Any:
         case "int":
             return props.IntProperty(default=default, **common)
         case "float":
-            subtype = "DISTANCE" if name == "block_size" else "FACTOR"
+            subtype = "DISTANCE" if name in ("block_size", "height") else "FACTOR"
             return props.FloatProperty(default=default, subtype=subtype, precision=2, **common)
         case "tuple":
             return props.StringProperty(default=" ".join(default), **common)

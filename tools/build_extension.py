@@ -13,8 +13,10 @@ from dataclasses import fields
 from importlib.util import find_spec
 from pathlib import Path
 
-from unvoxel.networks.store import SHIPPED, SUFFIX, read_card
+from unvoxel.networks.store import ARCHITECTURES, SHIPPED, SUFFIX, read_card
 from unvoxel.options import Options
+from unvoxel.photo.options import PhotoOptions
+from unvoxel.photo.picture import SUFFIXES
 
 ROOT = Path(__file__).parents[1]
 UV = "uv==0.14.0"
@@ -46,22 +48,23 @@ def _build_zip(name: str, wheel: Path, stage: Path, output: Path) -> Path:
         "version": version,
         "wheel": _digest(Path(shutil.copy(wheel, bundle))),
         "requirements": _digest(Path(shutil.copy(ROOT / "requirements/backend.txt", bundle))),
-        "models": _shipped("upscaler"),
-        "options": [
-            {
-                "name": each.name,
-                "default": each.default,
-                **each.metadata,
-                "kind": each.metadata["kind"].__name__,
-            }
-            for each in fields(Options)
-        ],
+        "models": {kind: _shipped(kind) for kind in ARCHITECTURES},
+        "options": _described(Options),
+        "photo_options": _described(PhotoOptions),
+        "photo_suffixes": SUFFIXES,
     }
     (bundle / "build.json").write_text(json.dumps(description, indent=1))
     path = output / f"unvoxel-{version}-{name}.zip"
     _blender_ext("build", "--source-dir", stage, "--output-filepath", path)
     _blender_ext("validate", path)
     return path
+
+
+def _described(options: type) -> list[dict[str, object]]:
+    return [
+        {"name": each.name, "default": each.default, **each.metadata, "kind": each.metadata["kind"].__name__}
+        for each in fields(options)
+    ]
 
 
 def _shipped(kind: str) -> list[str]:

@@ -31,6 +31,16 @@ def default_home() -> Path:
     return Path(os.environ.get("XDG_DATA_HOME") or Path.home() / ".local/share", "unvoxel")
 
 
+def _kind_of(model: Path) -> str:
+    """From the card in the file's header. A damaged file counts as an upscaler, and using it says so."""
+    try:
+        with model.open("rb") as file:
+            header = json.loads(file.read(min(int.from_bytes(file.read(8), "little"), 2**20)))
+        return json.loads(header["__metadata__"]["unvoxel"])["kind"]
+    except (OSError, ValueError, KeyError, TypeError):
+        return "upscaler"
+
+
 def worker(python: Path, home: Path) -> Program:
     return Program(python, ("-m", "unvoxel.worker"), home)
 
@@ -60,9 +70,10 @@ class Environment:
         """Written last, once a network has run, so an interrupted set-up never looks complete."""
         return self.folder / "ready.json"
 
-    def models(self) -> list[str]:
-        """The shipped models, then those that the artist trained."""
-        return BUILD["models"] + sorted(path.stem for path in self.home.glob("models/*.safetensors"))
+    def models(self, kind: str = "upscaler") -> list[str]:
+        """The shipped models of a kind, then those that the artist trained."""
+        trained = (path.stem for path in self.home.glob("models/*.safetensors") if _kind_of(path) == kind)
+        return BUILD["models"][kind] + sorted(trained)
 
     def state(self) -> State:
         try:

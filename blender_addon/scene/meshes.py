@@ -30,7 +30,7 @@ def build_mesh(name: str, reply: Reply) -> bpy.types.Mesh:
     image = None
     if "png" in arrays:
         mesh.uv_layers.new(name="UVMap", do_init=False).uv.foreach_set("vector", arrays["uvs"].ravel())
-        image = _build_image(name, arrays["png"].tobytes())
+        image = packed_image(name, arrays["png"].tobytes(), "png")
     else:  # Never both: a game engine would multiply them.
         colours = mesh.color_attributes.new(COLOUR_ATTRIBUTE, "BYTE_COLOR", "CORNER")
         rgba = np.insert(arrays["colours"], 3, 255, axis=1) / np.float32(255)  # (F, 4)
@@ -90,12 +90,12 @@ def show_colours(obj: bpy.types.Object) -> None:
                 area.spaces.active.shading.color_type = colour_mode(obj)
 
 
-def _build_image(name: str, png: bytes) -> bpy.types.Image:
+def packed_image(name: str, file: bytes, ending: str) -> bpy.types.Image:
     """Packed into the .blend file. The worker encoded it, as that would stall Blender."""
     image = bpy.data.images.new(name, 1, 1)
-    image.pack(data=png, data_len=len(png))
+    image.pack(data=file, data_len=len(file))
     image.source = "FILE"
-    image.filepath_raw = f"//{bpy.path.clean_name(image.name)}.png"  # Exporters and Unpack name it by this.
+    image.filepath_raw = f"//{bpy.path.clean_name(image.name)}.{ending}"  # Exporters name it by this.
     return image
 
 

@@ -85,7 +85,7 @@ def make_objects(
         step = part(progress, number / len(cutouts), (number + 1) / len(cutouts))
         step("Guessing the shape", 0.0)
         standings.append(standing_for(model.guess(cutout, library), cutout, options.mirror))
-        surfaces.append(_surface(standings[-1], options, step))
+        surfaces.append(surface_of(standings[-1], options, step))
     bounds = [np.stack([surface.vertices.min(0), surface.vertices.max(0)]) for surface in surfaces]
     return [
         PhotoObject(
@@ -114,7 +114,7 @@ def outlined_upscaler(standing: Standing, options: PhotoOptions) -> OutlinedUpsc
     return OutlinedUpscaler(ready_model(find_model(options.model), choose_device(options.device)), standing)
 
 
-def _surface(standing: Standing, options: PhotoOptions, progress: Progress) -> Surface:
+def surface_of(standing: Standing, options: PhotoOptions, progress: Progress) -> Surface:
     blocks = blocks_of(standing)
     if options.blocks:
         return block_mesh(painted_blocks(blocks, standing))

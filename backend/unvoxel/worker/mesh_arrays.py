@@ -1,7 +1,7 @@
 """A surface in the layout of a Blender mesh, so that the add-on has only to copy it in."""
 
 import io
-from dataclasses import asdict
+from dataclasses import asdict, replace
 from typing import Any
 
 import numpy as np
@@ -38,6 +38,12 @@ def mesh_arrays(surface: Surface) -> dict[str, Any]:
         Image.fromarray(surface.texture).save(png, "PNG")
         arrays |= {"uvs": surface.uvs, "png": np.frombuffer(png.getvalue(), np.uint8)}
     return arrays
+
+
+def quads(cubes: Surface) -> Surface:
+    """A block mesh with whole sides, which are easier to edit than their two halves."""
+    sides = cubes.faces.reshape(-1, 6)[:, [0, 1, 2, 5]]
+    return replace(cubes, faces=sides, labels=cubes.labels[::2], normals=None)
 
 
 def _sharp_edges(normals: np.ndarray, corner_edges: np.ndarray, rising: np.ndarray) -> np.ndarray:

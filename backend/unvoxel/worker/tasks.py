@@ -18,8 +18,9 @@ from unvoxel.formats.export_mesh import placed
 from unvoxel.formats.read import read_blocks
 from unvoxel.options import Options
 from unvoxel.surface.mesh import Surface
+from unvoxel.worker import photo_tasks
 from unvoxel.worker.events import emit
-from unvoxel.worker.mesh_arrays import mesh_arrays
+from unvoxel.worker.mesh_arrays import mesh_arrays, quads
 from unvoxel.worker.weights import transfer_weights
 
 Values = dict[str, Any]
@@ -46,11 +47,7 @@ def import_file(request: Values, arrays: Values) -> Values:
     emit("progress", stage="Reading", fraction=0.0)
     blocks = read_blocks(request["path"], _options(request))
     cubes, scale = block_mesh(blocks), request["size"] / _block_size(blocks)
-    # Whole sides are easier to edit than their two halves.
-    quads = replace(
-        cubes, faces=cubes.faces.reshape(-1, 6)[:, [0, 1, 2, 5]], labels=cubes.labels[::2], normals=None
-    )
-    surface = placed(quads, np.diag([scale, scale, scale, 1]) @ blocks.transform)
+    surface = placed(quads(cubes), np.diag([scale, scale, scale, 1]) @ blocks.transform)
     return mesh_arrays(surface) | {"fit": blocks.fit, "notes": blocks.notes}
 
 
@@ -72,6 +69,8 @@ TASKS: dict[str, Callable[[Values, Values], Values]] = {
     "upscale": upscale,
     "detect": detect,
     "import": import_file,
+    "cut_out": photo_tasks.cut_out,
+    "photo": photo_tasks.photo,
     "check": check,
     "doctor": doctor,
 }

@@ -1,0 +1,74 @@
+"""The add-on's photo tasks. As in `tasks`, torch is imported only when one of them runs."""
+
+import io
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from PIL import Image
+
+from unvoxel.formats.export_mesh import placed
+from unvoxel.photo.cutout import Cutout, EmptyCutoutError
+from unvoxel.photo.marks import Mark
+from unvoxel.photo.options import PhotoOptions
+from unvoxel.photo.picture import Picture, read_picture
+from unvoxel.worker.events import emit
+from unvoxel.worker.mesh_arrays import mesh_arrays, quads
+
+Values = dict[str, Any]
+
+_PREVIEW = 1024
+_BACKDROP = np.uint8([20, 40, 90])  # Laid over all that is not cut out.
+
+
+def cut_out(request: Values, arrays: Values) -> Values:
+    """A preview of the cut-outs. If one is empty the photo is still shown, so that it can be marked."""
+    picture, masks, problem = _picture(request, arrays), [], ""
+    try:
+        masks = [cutout.mask for cutout in _cutouts(picture, request)]
+    except EmptyCutoutError as error:
+        problem = str(error)
+    shown = np.logical_or.reduce([np.zeros(picture.pixels.shape[:2], bool), *masks])
+    preview = Image.fromarray(np.where(shown[..., None], picture.pixels, picture.pixels // 3 + _BACKDROP))
+    preview.thumbnail((_PREVIEW, _PREVIEW))
+    jpeg = io.BytesIO()
+    preview.save(jpeg, "JPEG", quality=88)
+    return {"preview": np.frombuffer(jpeg.getvalue(), np.uint8), "size": picture.size, "problem": problem}
+
+
+def photo(request: Values, arrays: Values) -> Values:
+    """Each object's mesh at its final size, with arrays named "NUMBER.NAME", and where it stands."""
+    cutouts = _cutouts(_picture(request, arrays), request)
+    from unvoxel.photo.pipeline import make_objects
+
+    options, reply, objects = PhotoOptions(**request["options"]), {}, []
+    for number, result in enumerate(make_objects(cutouts, options, _progress)):
+        scale = result.transform[2, 2]
+        surface = quads(result.surface) if options.blocks else result.surface
+        mesh = mesh_arrays(placed(surface, np.diag([scale, scale, scale, 1])))
+        matrix = result.transform / [scale, scale, scale, 1]
+        objects.append({"materials": mesh.pop("materials"), "matrix": matrix.tolist(), "notes": result.notes})
+        reply |= {f"{number}.{name}": array for name, array in mesh.items()}
+    return reply | {"objects": objects}
+
+
+def _picture(request: Values, arrays: Values) -> Picture:
+    """From the path, or from the bytes of an image that is packed in the .blend file."""
+    _progress("Reading the photo", 0.0)
+    return read_picture(arrays["file"].tobytes() if "file" in arrays else Path(request["path"]))
+
+
+def _cutouts(picture: Picture, request: Values) -> list[Cutout]:
+    _progress("Loading the networks", 0.0)
+    from unvoxel.networks.device import describe_device
+    from unvoxel.photo import cut
+    from unvoxel.photo.pretrained import library_for
+
+    library = library_for(PhotoOptions(**request["options"]), _progress)
+    emit("progress", device=describe_device(library.device))
+    marks = [Mark(**{name: tuple(value) for name, value in mark.items()}) for mark in request["marks"]]
+    return cut.cut_out(picture, marks, library)
+
+
+def _progress(stage: str, done: float) -> None:
+    emit("progress", stage=stage, fraction=done)

@@ -1,0 +1,214 @@
+"""Adding photos, marking their objects and making them."""
+
+import uuid
+from pathlib import Path
+
+import bpy
+from bpy import props
+
+from ..errors import UnvoxelError
+from ..process.environment import BUILD
+from ..process.runner import Steps
+from ..settings import PHOTO_OPTIONS
+from ..ui.task_operator import TaskOperator
+from . import tasks
+from .settings import Photo, album, photo_property
+
+EXTENSIONS: list[str] = BUILD["photo_suffixes"]
+BLOCKS = PHOTO_OPTIONS["blocks"]
+
+
+def selected_images(context: bpy.types.Context) -> list[bpy.types.Image]:
+    empties = [obj for obj in context.view_layer.objects.selected if obj and obj.type == "EMPTY"]
+    return list(dict.fromkeys(obj.data for obj in empties if obj.empty_display_type == "IMAGE" and obj.data))
+
+
+class Adding(TaskOperator):
+    bl_options = {"UNDO"}
+
+    height: photo_property("height")
+    mirror: photo_property("mirror")
+
+    def add(self, name: str, path: Path, packed: bpy.types.Image | None = None) -> None:
+        photo = album().photos.add()
+        photo.name, photo.key, photo.path, photo.packed = name, uuid.uuid4().hex, str(path), packed
+        photo.height, photo.mirror = self.height, self.mirror
+
+    def cut_out_last(self, count: int) -> Steps:
+        album().index = len(album().photos) - count
+        return tasks.cut_out(album().photos[-count:])
+
+
+class UNVOXEL_OT_add_photos(Adding, bpy.types.Operator):
+    """Add photos and cut out their objects. Choose no file to add the whole folder"""
+
+    bl_idname = "unvoxel.add_photos"
+    bl_label = "Add Photos"
+
+    filepath: props.StringProperty(subtype="FILE_PATH", options={"HIDDEN", "SKIP_SAVE"})
+    directory: props.StringProperty(subtype="DIR_PATH", options={"HIDDEN", "SKIP_SAVE"})
+    files: props.CollectionProperty(type=bpy.types.OperatorFileListElement, options={"HIDDEN", "SKIP_SAVE"})
+    filter_glob: props.StringProperty(default=";".join(f"*{each}" for each in EXTENSIONS), options={"HIDDEN"})
+
+    def invoke(self, context: bpy.types.Context, event: bpy.types.Event) -> set[str]:
+        self.wait = False
+        if self.filepath or self.files:  # Dropped.
+            return self.execute(context)
+        context.window_manager.fileselect_add(self)
+        return {"RUNNING_MODAL"}
+
+    def steps(self, context: bpy.types.Context) -> Steps:
+        names = [str(Path(self.directory, file.name)) for file in self.files if file.name]
+        if not (names or self.filepath or self.directory):
+            raise UnvoxelError("Choose photos, or a folder of them.")
+        chosen = [
+            Path(bpy.path.abspath(name)).absolute() for name in names or [self.filepath or self.directory]
+        ]
+        paths = [path for each in chosen for path in _photos_at(each)]
+        for path in paths:
+            self.add(path.stem, path)
+        return self.cut_out_last(len(paths))
+
+
+def _photos_at(path: Path) -> list[Path]:
+    if not path.is_dir():
+        return [path]
+    if found := sorted(each for each in path.glob("[!.]*") if each.suffix.lower() in EXTENSIONS):
+        return found
+    raise UnvoxelError(f"There are no photos in {path}. Choose a folder of JPEG, PNG or WebP files.")
+
+
+class UNVOXEL_OT_add_image_empties(Adding, bpy.types.Operator):
+    """Add the images of the selected empties, and cut out their objects"""
+
+    bl_idname = "unvoxel.add_image_empties"
+    bl_label = "Add Selected Images"
+
+    @classmethod
+    def poll(cls, context: bpy.types.Context) -> bool:
+        cls.poll_message_set("Select an image empty")
+        return bool(selected_images(context))
+
+    def steps(self, context: bpy.types.Context) -> Steps:
+        images = selected_images(context)
+        for image in images:
+            if image.is_dirty or not (image.packed_file or image.filepath):
+                raise UnvoxelError(f'The image "{image.name}" is not saved. Save or pack it first.')
+        for image in images:
+            path = Path(bpy.path.abspath(image.filepath or image.name, library=image.library))
+            self.add(path.stem, path, image if image.packed_file else None)
+        return self.cut_out_last(len(images))
+
+
+class UNVOXEL_FH_photos(bpy.types.FileHandler):
+    bl_label = "Photos"
+    bl_import_operator = UNVOXEL_OT_add_photos.bl_idname
+    bl_file_extensions = ";".join(EXTENSIONS)
+
+    @classmethod
+    def poll_drop(cls, context: bpy.types.Context) -> bool:
+        return context.area is not None and context.area.type == "VIEW_3D"
+
+
+class OnActivePhoto:
+    @classmethod
+    def poll(cls: type[bpy.types.Operator], context: bpy.types.Context) -> bool:
+        cls.poll_message_set("Add a photo first")
+        return album().active is not None
+
+    @property
+    def photo(self) -> Photo:
+        photo = album().active
+        assert photo
+        return photo
+
+
+class UNVOXEL_OT_remove_photo(OnActivePhoto, bpy.types.Operator):
+    """Take the photo off the list. Its file and its objects stay"""
+
+    bl_idname = "unvoxel.remove_photo"
+    bl_label = "Remove Photo"
+    bl_options = {"UNDO"}
+
+    def execute(self, context: bpy.types.Context) -> set[str]:
+        self.photo.discard_preview()
+        album().photos.remove(album().index)
+        album().index = min(album().index, len(album().photos) - 1)
+        return {"FINISHED"}
+
+
+class UNVOXEL_OT_mark_photo(OnActivePhoto, TaskOperator, bpy.types.Operator):
+    """Cut the highlighted photo out again, from nothing or with one more mark"""
+
+    bl_idname = "unvoxel.mark_photo"
+    bl_label = "Cut Out Again"
+
+    kind: props.EnumProperty(
+        name="Kind",
+        items=[
+            ("reset", "Reset", "Forget the marks and take the main subject"),
+            ("point", "Point", "Take the object at the point"),
+            ("box", "Box", "Take the object in the box from the point to the corner"),
+            ("include", "Include", "Add the part at the point to the last object"),
+            ("exclude", "Exclude", "Remove the part at the point from the last object"),
+        ],
+        options={"SKIP_SAVE"},
+    )
+    point: props.FloatVectorProperty(name="Point", description="In pixels from the top left", size=2)
+    corner: props.FloatVectorProperty(name="Corner", description="The box's opposite corner", size=2)
+    another: props.BoolProperty(
+        name="Another Object", description="Keep the last object, and add one", options={"SKIP_SAVE"}
+    )
+
+    def steps(self, context: bpy.types.Context) -> Steps:
+        *earlier, last = self.photo.marks or [{}]
+        if self.kind == "reset":
+            marks = []
+        elif self.kind in ("point", "box"):
+            mark = {self.kind: [*self.point, *self.corner] if self.kind == "box" else [*self.point]}
+            marks = [*earlier, last, mark] if self.another else [*earlier, mark]
+        else:
+            marks = [*earlier, last | {self.kind: [*last.get(self.kind, []), [*self.point]]}]
+        return tasks.cut_out([self.photo], marks)
+
+
+class UNVOXEL_OT_make_objects(OnActivePhoto, TaskOperator, bpy.types.Operator):
+    """Make an object of each cut-out in the ticked photos, side by side from the 3D cursor"""
+
+    bl_idname = "unvoxel.make_objects"
+    bl_label = "Make Objects"
+
+    blocks: props.BoolProperty(name=BLOCKS["label"], description=BLOCKS["help"], options={"SKIP_SAVE"})
+
+    @classmethod
+    def description(cls, context: bpy.types.Context, properties: bpy.types.OperatorProperties) -> str:
+        return BLOCKS["help"] if properties.blocks else ""
+
+    def steps(self, context: bpy.types.Context) -> Steps:
+        return tasks.make_objects(album().chosen(), self.blocks)
+
+
+class UNVOXEL_OT_choose_photo_model(bpy.types.Operator):
+    """Use this trained model for photos"""
+
+    bl_idname = "unvoxel.choose_photo_model"
+    bl_label = "Choose Model"
+    bl_options = {"UNDO", "INTERNAL"}
+
+    option: props.StringProperty()
+    model: props.StringProperty()
+
+    def execute(self, context: bpy.types.Context) -> set[str]:
+        setattr(album(), self.option, self.model)
+        return {"FINISHED"}
+
+
+CLASSES = (
+    UNVOXEL_OT_add_photos,
+    UNVOXEL_OT_add_image_empties,
+    UNVOXEL_FH_photos,
+    UNVOXEL_OT_remove_photo,
+    UNVOXEL_OT_mark_photo,
+    UNVOXEL_OT_make_objects,
+    UNVOXEL_OT_choose_photo_model,
+)

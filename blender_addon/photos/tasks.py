@@ -1,0 +1,102 @@
+"""Cutting photos out and making their objects. One bad photo does not stop the rest."""
+
+import json
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any
+
+import bpy
+import numpy as np
+
+from .. import session
+from ..errors import UnvoxelError
+from ..preferences import preferences
+from ..process.runner import Reply, Steps
+from ..scene import meshes
+from ..tasks import backend
+from ..tasks.deliver import deliver, where
+from .placing import place_side_by_side
+from .settings import Marks, Photo, album
+
+
+@dataclass(frozen=True)
+class Order:
+    """One photo's job. It holds no reference to Blender's data, which an undo would break."""
+
+    key: str
+    name: str
+    request: dict[str, Any]
+    arrays: dict[str, np.ndarray]
+
+
+Done = list[tuple[Order, Reply]]
+
+
+def cut_out(photos: list[Photo], marks: Marks | None = None) -> Steps:
+    """Show each photo's cut-out. New `marks` are kept only if they give one."""
+    changes = {} if marks is None else {"marks": marks}
+    return _run([_order(photo, "cut_out", {}, changes) for photo in photos], _show_previews, where())
+
+
+def make_objects(photos: list[Photo], blocks: bool) -> Steps:
+    settings, cursor = album(), bpy.context.scene.cursor.location.copy()
+    shared = {"photo_model": settings.photo_model, "model": settings.model, "blocks": blocks}
+    shared["faces"] = None if settings.auto_faces else settings.faces
+    orders = [
+        _order(each, "photo", shared | {"height": each.height, "mirror": each.mirror}, {}) for each in photos
+    ]
+
+    def place(done: Done) -> None:
+        place_side_by_side([(order.name, reply) for order, reply in done], cursor, blocks)
+        for order, _ in done:
+            if photo := album().find(order.key):
+                photo.use = False
+
+    return _run(orders, place, where())
+
+
+def _order(photo: Photo, task: str, options: dict[str, Any], changes: dict[str, Any]) -> Order:
+    chosen = preferences()
+    folder = chosen.pretrained_folder
+    options |= {
+        "device": chosen.device,
+        "pretrained": folder and str(folder),
+        "download": bpy.app.online_access,
+    }
+    request = {"task": task, "path": photo.path, "marks": photo.marks, "options": options} | changes
+    file = photo.packed and photo.packed.packed_file
+    return Order(photo.key, photo.name, request, {"file": np.frombuffer(file.data, np.uint8)} if file else {})
+
+
+def _run(orders: list[Order], use: Callable[[Done], None], place: tuple[int, str]) -> Steps:
+    done, problems = [], {}
+    for number, order in enumerate(orders, 1):
+        title = order.name + (f" ({number} of {len(orders)})" if len(orders) > 1 else "")
+        try:
+            done.append((order, (yield from backend.ask(title, order.request, order.arrays))))
+        except UnvoxelError as error:
+            problems.setdefault(str(error).removeprefix(f"{order.request['path']}: "), []).append(order.name)
+    if done:
+        yield from deliver(lambda: use(done), place)
+    if problems:
+        raise UnvoxelError("\n".join(f"{_listed(names)}: {problem}" for problem, names in problems.items()))
+
+
+def _listed(names: list[str]) -> str:
+    return ", ".join(names[:3]) + (f" and {len(names) - 3} more" if len(names) > 3 else "")
+
+
+def _show_previews(done: Done) -> None:
+    for order, reply in done:
+        photo, problem = album().find(order.key), reply.values["problem"]
+        if problem:
+            session.say("WARNING", f"{order.name}: {problem}")
+        if photo is None or (problem and photo.preview):
+            continue
+        photo.discard_preview()
+        photo.preview = meshes.packed_image(
+            f".{order.name} Cut-out", reply.arrays["preview"].tobytes(), "jpg"
+        )
+        photo.size = reply.values["size"]
+        if not problem:
+            photo.stored_marks = json.dumps(order.request["marks"])
