@@ -13,6 +13,8 @@ MAX_TRIANGLES = 20_000_000
 MAX_CONCAVE_CORNERS = 5000
 MAX_FACETS = 30_000_000  # Block faces that a mesh covers, hidden ones included.
 MAX_TEXELS = 8192**2
+MAX_DENSE_TRIANGLES = 80_000_000  # Of a result before simplifying.
+MAX_VOXELS = 2**32  # Of a fine boolean grid.
 MAX_COLOURS = 65_535  # What a label can count. More are merged, not refused.
 
 

@@ -9,6 +9,7 @@ from scipy import ndimage
 
 from unvoxel.blocks.grid import Blocks
 from unvoxel.errors import UnvoxelError
+from unvoxel.limits import MAX_DENSE_TRIANGLES, MAX_VOXELS
 from unvoxel.networks.device import choose_device
 from unvoxel.networks.store import find_model, ready_model
 from unvoxel.networks.upscaler import Upscaler
@@ -21,8 +22,7 @@ from unvoxel.surface.marching import march
 from unvoxel.surface.mesh import Surface
 from unvoxel.surface.shells import drop_stray_shells
 
-MAX_DENSE_TRIANGLES = 120_000_000  # Before simplifying.
-MAX_VOXELS = 2**32  # Of a fine boolean grid.
+_LARGE = 4_000_000  # Triangles before simplifying.
 
 
 def _unwatched(stage: str, done: float) -> None:
@@ -42,10 +42,10 @@ def upscale_blocks(
     """
     blocks = _settled(blocks, options)
     lattice, locked, origin = _lattice(blocks)
-    _check_size(lattice, options.scale)
+    scale = _meshing_scale(lattice, options)
     field = _field(lattice, locked, options, part(progress, 0, 0.4), model, stages)
     progress("Meshing", 0.4)
-    vertices, faces = drop_stray_shells(*march(field, options.scale), lattice)
+    vertices, faces = drop_stray_shells(*march(field, scale), lattice)
     vertices += (origin - MARGIN).astype(np.float32)
     return finish(vertices, faces, blocks, options, part(progress, 0.5, 1))
 
@@ -86,18 +86,27 @@ def _settled(blocks: Blocks, options: Options) -> Blocks:
 
 def _lattice(blocks: Blocks) -> tuple[Lattice, np.ndarray | None, np.ndarray]:
     """The lattice around the filled blocks, those in it that are locked, and (3,) where the blocks begin."""
-    filled = blocks.filled
-    box = ndimage.find_objects(filled.view(np.uint8))[0]
+    box = ndimage.find_objects(blocks.filled.view(np.uint8))[0]
     locked = None if blocks.locked is None else np.pad(blocks.locked[box], MARGIN)
-    return Lattice.around(filled[box], blocks.fit), locked, np.array([side.start for side in box])
+    return Lattice.around(blocks.labels[box], blocks.fit), locked, np.array([side.start for side in box])
 
 
-def _check_size(lattice: Lattice, scale: int) -> None:
-    if len(lattice.mixed_cells) * 2 * (scale + 1) ** 2 > MAX_DENSE_TRIANGLES:
+def _meshing_scale(lattice: Lattice, options: Options) -> int:
+    """The scale to march at. Refuses a model that would be too large."""
+
+    def triangles(scale: int) -> int:
+        return len(lattice.mixed_cells) * 2 * (scale + 1) ** 2
+
+    scale = options.scale
+    # The networks predict four samples a block. Simplifying drops what a finer mesh adds, so scenes skip it.
+    while options.faces != 0 and scale > 4 and triangles(scale) > _LARGE:
+        scale //= 2
+    if triangles(scale) > MAX_DENSE_TRIANGLES:
         raise UnvoxelError(
             f"At scale {scale} this model would need over {MAX_DENSE_TRIANGLES:,} triangles before "
             "simplifying, which is the limit. Lower the scale, or split the model."
         )
+    return scale
 
 
 def _field(

@@ -113,6 +113,6 @@ def test_a_chosen_colour_stays_blocky():
 
 def test_too_much_work_is_refused_before_it_starts():
     with pytest.raises(UnvoxelError, match="Lower the scale"):
-        unvoxel.upscale(np.ones((400, 400, 1), bool), scale=16)
+        unvoxel.upscale(np.ones((400, 400, 1), bool), scale=16, faces=0)
     with pytest.raises(UnvoxelError, match="Lower the scale"):
         unvoxel.upscale_grid(np.ones((128, 128, 128), bool), scale=16)

@@ -9,7 +9,8 @@ from torch import nn
 from unvoxel.networks import polish_windows, view_windows
 from unvoxel.networks.upscaler import Upscaler
 from unvoxel.networks.view_windows import FACTOR, PATCH
-from unvoxel.shape.bricks import Bricks, PatchBlend
+from unvoxel.shape.adjust import soften
+from unvoxel.shape.bricks import FIRST_BRICK, Bricks, PatchBlend
 from unvoxel.shape.lattice import Lattice, batches
 from unvoxel.shape.odm import FineViews, smooth_views
 
@@ -79,4 +80,18 @@ class CompactUpscaler(Upscaler):
             windows = polish_windows.polish_windows(lattice, hints, cells)
             patches = polish_windows.SYMMETRY.predict(partial(_predict, self.polishers[lattice.fit]), windows)
             blend.add(cells, patches.reshape(-1, PATCH, PATCH, PATCH))
-        return blend.result()
+        polished = blend.result()
+        return _settled(polished, carved, lattice) if lattice.fit == "inside" else polished
+
+
+def _settled(polished: Bricks, carved: Bricks | None, lattice: Lattice) -> Bricks:
+    """The best guess for `inside`, whose blocks say less about the surface. Tuned on validation data."""
+    if carved is not None:
+        # Where the two agree their errors partly cancel. Where they differ widely, no view saw the surface.
+        difference = carved.values - polished.values
+        polished.values[:] += 0.4 * difference / (1 + (difference / 0.6) ** 2)
+    settled = soften(polished, lattice, 0.3)
+    # The networks give the likeliest surface, but a thin shape loses more by being too thin than too thick.
+    thinness = min(len(lattice.mixed_cells) / np.count_nonzero(lattice.filled), 2)
+    settled.values[FIRST_BRICK:] += 0.075 * thinness - 0.013
+    return settled

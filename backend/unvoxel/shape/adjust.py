@@ -3,11 +3,10 @@
 import numba
 import numpy as np
 
-from unvoxel.shape import bounds
 from unvoxel.shape.bricks import FIRST_BRICK, Bricks, PatchBlend
-from unvoxel.shape.lattice import MARGIN, Lattice, corner_blocks
+from unvoxel.shape.lattice import MARGIN, SIDES, Lattice
+from unvoxel.shape.rods import hold_thin_parts
 
-_JOINT_RADIUS = 0.3  # Of the rod between blocks that share only an edge or a corner.
 _CENTRE_DEPTH = 0.03  # How far each block centre is eased to its own side.
 _VOLUME_SLACK = 0.08  # The share of the blocks' volume that a result may gain or lose.
 _SOLE_REACH = 0.15  # How much deeper than the lowest one a bottom block is pushed to reach the ground.
@@ -23,7 +22,7 @@ def towards_promises(bricks: Bricks, lattice: Lattice, stands: bool) -> None:
         _lift_thin_parts(bricks, lattice.filled)
         return
     _keep_volume(bricks, lattice.filled)
-    _thicken_joints(bricks, lattice)
+    hold_thin_parts(bricks, lattice)
     _ease_past_centres(bricks, lattice.filled)
     if stands:
         _reach_ground(bricks, lattice.filled)
@@ -64,17 +63,6 @@ def _keep_volume(bricks: Bricks, filled: np.ndarray) -> None:
         area = np.count_nonzero((shares > 0) & (shares < 1)) / bricks.factor**2
         growth = np.float32(np.clip((np.clip(excess, -slack, slack) - excess) / max(area, 1), -0.1, 0.1))
         values += growth
-
-
-def _thicken_joints(bricks: Bricks, lattice: Lattice) -> None:
-    """Give a visible thickness to the joints between blocks that share only an edge or a corner."""
-    f = bricks.factor
-    rods = bounds.joints(tuple((np.arange(2 * f) + 0.5) / f - 0.5), _JOINT_RADIUS)
-    cases = lattice.cases[tuple(lattice.mixed_cells.T)]
-    jointed = (rods.max(1) > 0)[cases]
-    octants = rods.reshape(256, 2, f, 2, f, 2, f).transpose(0, 1, 3, 5, 2, 4, 6).reshape(256, 8, f, f, f)
-    for corner, rows in enumerate(bricks.index[corner_blocks(lattice.mixed_cells[jointed])].T):
-        bricks.values[rows] = np.maximum(bricks.values[rows], octants[cases[jointed], corner])
 
 
 def _ease_past_centres(bricks: Bricks, filled: np.ndarray) -> None:
@@ -122,7 +110,7 @@ def _lift_thin_parts(bricks: Bricks, filled: np.ndarray) -> None:
     """With `inside` the shape touches every block, so thicken it where a thin part would fade away."""
     blocks = np.argwhere(filled & (bricks.index >= FIRST_BRICK))
     peaks = bricks.values.reshape(len(bricks.values), -1).max(1)
-    around = np.concatenate([np.zeros((1, 3), int), np.eye(3, dtype=int), -np.eye(3, dtype=int)])
+    around = np.vstack([(0, 0, 0), SIDES])
     heights = peaks[bricks.index[tuple((blocks[:, None] + around).T)]]  # (7, N)
     lacking = np.maximum(_RIDGE - heights.max(0), -_GRAZE - heights[0])
     _add_bumps(bricks.values, bricks.index, blocks[lacking > 0] + 0.5, lacking[lacking > 0])

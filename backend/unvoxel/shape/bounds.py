@@ -32,10 +32,9 @@ def floors(positions: tuple[float, ...]) -> np.ndarray:
     """(256, n ** 3) float32 by the case of the centres that must be inside."""
     points = cell_points(positions)
     held = _spanned(points)
-    for a, b in combinations(range(8), 2):
-        if not _joined_by_edges(a, b).all():
-            needed = _HAS_CORNER[:, a] & _HAS_CORNER[:, b] & ~_joined_by_edges(a, b)
-            held[np.ix_(needed, _to_segment(points, a, b) < 1e-9)] = True
+    for a, b in np.argwhere(joints().any(0)):
+        on_diagonal = abs(np.cross(points - CORNERS[a], CORNERS[b] - CORNERS[a])).max(1) < 1e-9
+        held[np.ix_(joints()[:, a, b], on_diagonal)] = True
     return np.where(held, SAFE, -_FREE).astype(np.float32)
 
 
@@ -56,14 +55,12 @@ def block_distances(positions: tuple[float, ...]) -> np.ndarray:
 
 
 @cache
-def joints(positions: tuple[float, ...], radius: float) -> np.ndarray:
-    """(256, n ** 3) float32: the signed distance to rods between blocks that share only an edge or corner."""
-    points = cell_points(positions)
-    rods = np.full((256, len(points)), -_FREE, np.float32)
+def joints() -> np.ndarray:
+    """(256, 8, 8) bool: by case, the pairs of blocks, lower corner first, that meet only diagonally."""
+    loose = np.zeros((256, 8, 8), bool)
     for a, b in combinations(range(8), 2):
-        needed = _HAS_CORNER[:, a] & _HAS_CORNER[:, b] & ~_joined_by_edges(a, b)
-        rods[needed] = np.maximum(rods[needed], radius - _to_segment(points, a, b))
-    return rods
+        loose[:, a, b] = _HAS_CORNER[:, a] & _HAS_CORNER[:, b] & ~_joined_by_edges(a, b)
+    return loose
 
 
 def _spanned(points: np.ndarray) -> np.ndarray:
@@ -79,9 +76,3 @@ def _joined_by_edges(a: int, b: int) -> np.ndarray:
     if between == [b]:
         return np.ones(256, bool)
     return np.any([_HAS_CORNER[:, corner] & _joined_by_edges(corner, b) for corner in between], 0)
-
-
-def _to_segment(points: np.ndarray, a: int, b: int) -> np.ndarray:
-    direction, offsets = CORNERS[b] - CORNERS[a], points - CORNERS[a]
-    along = (offsets @ direction / (direction @ direction)).clip(0, 1)
-    return np.linalg.norm(offsets - along[:, None] * direction, axis=1)

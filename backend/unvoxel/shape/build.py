@@ -57,9 +57,9 @@ def _continued(lattice: Lattice, axes: list[int]) -> Lattice:
     """The blocks carried on past both ends of `axes`, so that no edge is rounded where tiles meet."""
     if not axes:
         return lattice
-    filled = lattice.filled[(slice(MARGIN, -MARGIN),) * 3]
+    labels = lattice.labels[(slice(MARGIN, -MARGIN),) * 3]
     for axis in axes:
-        repeats = np.array_equal(filled.take(0, axis), filled.take(-1, axis))
+        repeats = np.array_equal(labels.take(0, axis) > 0, labels.take(-1, axis) > 0)
         widths = [(MARGIN, MARGIN) if other == axis else (0, 0) for other in range(3)]
-        filled = np.pad(filled, widths, "wrap" if repeats else "edge")
-    return Lattice.around(filled, lattice.fit)
+        labels = np.pad(labels, widths, "wrap" if repeats else "edge")
+    return Lattice.around(labels, lattice.fit)

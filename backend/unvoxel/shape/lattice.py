@@ -12,6 +12,7 @@ import numpy as np
 
 MARGIN = 8  # Empty blocks on every side: the reach of the widest window.
 CORNERS = np.array(list(product((0, 1), repeat=3)))  # (8, 3), in the order of a case's bits
+SIDES = np.vstack([np.eye(3, dtype=int), -np.eye(3, dtype=int)])  # (6, 3), to a block's face neighbours
 
 
 @dataclass(frozen=True)
@@ -20,11 +21,13 @@ class Lattice:
 
     filled: np.ndarray  # (X, Y, Z) bool
     fit: str
+    labels: np.ndarray  # (X, Y, Z), equal for blocks of one colour
 
     @classmethod
-    def around(cls, filled: np.ndarray, fit: str) -> "Lattice":
-        """Pad a grid that is cropped to its blocks."""
-        return cls(np.pad(filled, MARGIN), fit)
+    def around(cls, blocks: np.ndarray, fit: str) -> "Lattice":
+        """Pad a grid of labels or booleans that is cropped to its blocks."""
+        labels = np.pad(blocks, MARGIN)
+        return cls(labels > 0, fit, labels)
 
     @cached_property
     def cases(self) -> np.ndarray:
