@@ -84,13 +84,21 @@ def test_a_table_stands_flat_on_all_its_legs(faces):
     mesh = mesh_of(grid, faces=faces)
     soles = (mesh.triangles[..., 2] == 0).all(1)
     areas = np.bincount((mesh.triangles_center[soles, :2] > 4.5) @ [1, 2], mesh.area_faces[soles], 4)
-    assert mesh.bounds[0, 2] == 0 and areas.min() > 0.1
+    assert mesh.bounds[0, 2] == 0 and areas.min() > 0.4
+
+
+def test_a_stem_of_another_colour_stands_out_where_the_pole_of_a_ball_does_not():
+    grid = np.zeros((13, 13, 13, 4), np.uint8)
+    grid[np.linalg.norm(np.indices((13, 13, 13)) - 6, axis=0) <= 6] = (230, 120, 20, 255)
+    pole = mesh_of(grid).bounds[1, 2]
+    grid[6, 6, 12] = (40, 140, 40, 255)
+    assert 12.5 < pole < mesh_of(grid).bounds[1, 2] - 0.1
 
 
 def test_tiles_are_flush_and_match_at_both_ends():
     _, y, z = np.indices((6, 5, 5))
     mesh = mesh_of(z <= y, tileable="x")
-    ends = [mesh.area_faces[(mesh.triangles[..., 0] == x).all(1)].sum() for x in (0, 6)]
+    ends = [mesh.area_faces[(abs(mesh.triangles[..., 0] - x) < 0.003).all(1)].sum() for x in (0, 6)]
     assert tuple(mesh.bounds[:, 0]) == (0, 6)
     assert ends == pytest.approx([mesh.volume / 6] * 2, rel=0.02)
 

@@ -3,6 +3,7 @@
 from collections.abc import Callable, Collection
 
 import numpy as np
+from scipy import ndimage
 
 from unvoxel.networks.upscaler import Upscaler
 from unvoxel.options import Options
@@ -14,6 +15,7 @@ from unvoxel.shape.lattice import MARGIN, Lattice
 
 Progress = Callable[[str, float], None]
 STAGES = ("depth", "silhouette", "polish")
+_ROOT_DEPTH = 2  # In blocks. Windows there reach round to the far margin, which is just as empty.
 
 
 def build_field(
@@ -29,7 +31,9 @@ def build_field(
     Leaving out some `stages` shows what each one earns.
     """
     tile_axes = ["xyz".index(name) for name in options.tileable or ""]
+    stands = options.flat_base and lattice.fit == "keep" and 2 not in tile_axes
     seen = _continued(lattice, tile_axes)
+    seen = _rooted(seen) if stands else seen
     bricks = None
     if "depth" in stages or "silhouette" in stages:
         progress("Super-resolving", 0.0)
@@ -43,7 +47,6 @@ def build_field(
         raise ValueError(f"a {model.architecture} model predicts nothing with the stages {stages}")
     progress("Polishing", 0.9)
     bricks = adjust.soften(bricks, seen, options.softness)
-    stands = options.flat_base and lattice.fit == "keep" and 2 not in tile_axes
     adjust.towards_promises(bricks, seen, stands)
 
     box = np.array([[-np.inf, -np.inf, MARGIN if stands else -np.inf], [np.inf] * 3])
@@ -63,3 +66,18 @@ def _continued(lattice: Lattice, axes: list[int]) -> Lattice:
         widths = [(MARGIN, MARGIN) if other == axis else (0, 0) for other in range(3)]
         labels = np.pad(labels, widths, "wrap" if repeats else "edge")
     return Lattice.around(labels, lattice.fit)
+
+
+def _rooted(lattice: Lattice) -> Lattice:
+    """Walls and legs carried on into the ground, so that they meet it squarely.
+
+    A footprint that widens above, as a wheel's or a ball's does, is left to be rounded.
+    """
+    lowest, above = lattice.filled[:, :, MARGIN], lattice.filled[:, :, MARGIN + 1]
+    footprints = ndimage.label(lowest)[0]
+    widening = footprints[ndimage.binary_dilation(above & ~lowest)]
+    labels = lattice.labels.copy()
+    labels[:, :, MARGIN - _ROOT_DEPTH : MARGIN] = (labels[:, :, MARGIN] * ~np.isin(footprints, widening))[
+        ..., None
+    ]
+    return Lattice(labels > 0, lattice.fit, labels)

@@ -47,7 +47,8 @@ def _limbs(bricks: Bricks, lattice: Lattice) -> tuple[np.ndarray, np.ndarray]:
     centred = lattice.filled[tuple((ends[:, None] + SIDES).T)].all(0)
     same_colour = lattice.labels[tuple(starts.T)] == lattice.labels[tuple(ends.T)]
     pole = centred & same_colour & (covered[row].sum(1) == 1)
-    return starts[~pole], ends[~pole]
+    loose = blocks[~covered.any(1)]  # Each gets a rod of no length: a ball.
+    return np.vstack([starts[~pole], loose]), np.vstack([ends[~pole], loose])
 
 
 @numba.njit(cache=True, nogil=True)
@@ -61,6 +62,6 @@ def _draw(values: np.ndarray, index: np.ndarray, starts: np.ndarray, ends: np.nd
             brick = index[starts[rod, 0] + a, starts[rod, 1] + b, starts[rod, 2] + c]
             for i, j, k in np.ndindex(f if brick >= FIRST_BRICK else 0, f, f):
                 x, y, z = a + (i + 0.5) / f - 0.5, b + (j + 0.5) / f - 0.5, c + (k + 0.5) / f - 0.5
-                along = min(max((x * dx + y * dy + z * dz) / (dx * dx + dy * dy + dz * dz), 0.0), 1.0)
+                along = min(max((x * dx + y * dy + z * dz) / max(dx * dx + dy * dy + dz * dz, 1), 0.0), 1.0)
                 distance = np.sqrt((x - along * dx) ** 2 + (y - along * dy) ** 2 + (z - along * dz) ** 2)
                 values[brick, i, j, k] = max(values[brick, i, j, k], radius - distance)

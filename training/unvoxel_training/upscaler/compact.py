@@ -22,7 +22,7 @@ from unvoxel_training.data.rows import Rows
 from unvoxel_training.loop import Stage
 from unvoxel_training.upscaler.examples import DEPTH_LEVELS, FIELD_LEVELS
 
-_SHARES = {"views-keep": 0.08, "polish-keep": 0.52, "views-inside": 0.13, "polish-inside": 0.27}
+_SHARES = {"views-keep": 0.096, "polish-keep": 0.424, "views-inside": 0.156, "polish-inside": 0.324}
 _SLOPE_WEIGHTS = {"keep": 1.0, "inside": 0.3}  # `keep` is judged by its shading, `inside` by its volume.
 _UNHINTED = 0.04  # The share of shapes polished without the carved field, so that its worth can be measured.
 
