@@ -79,6 +79,15 @@ def test_random_grids(grid, scale, faces, softness, tileable, flat_base):
     assert_keeps_promises(surface.vertices, surface.faces, grid)
 
 
+@settings(max_examples=30, deadline=None, derandomize=True)
+@given(grids(), st.sampled_from([0.1, 0.5, 1]), st.sampled_from([2, 8]), st.sampled_from([None, "x"]))
+def test_random_blocks_stay_blocky(grid, share, scale, tileable):
+    red = np.random.default_rng(0).random(grid.shape) < share
+    colours = np.where(red[..., None], (255, 0, 0, 255), (0, 0, 255, 255)).astype(np.uint8) * grid[..., None]
+    surface = unvoxel.upscale(colours, blocky_colours=("#ff0000",), scale=scale, tileable=tileable).surface
+    assert_keeps_promises(surface.vertices, surface.faces, grid)
+
+
 @settings(max_examples=25, deadline=None, derandomize=True)
 @given(grids(), st.integers(0, 99), st.sampled_from([2, 4]), st.booleans())
 def test_keep_holds_whatever_the_networks_say(grid, seed, scale, flat_base):

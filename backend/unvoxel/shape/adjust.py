@@ -84,7 +84,9 @@ def _reach_ground(bricks: Bricks, filled: np.ndarray) -> None:
     below = bricks.values[bricks.index[x, y, MARGIN - 1], middle, middle, -1]
     lacking = (_CENTRE_DEPTH - (above + below).mean((1, 2)) / 2).clip(0)
     points = np.stack([x + 0.5, y + 0.5, np.full(len(x), MARGIN - 0.25)], 1)
-    _add_bumps(bricks.values, bricks.index, points, 1.2 * np.minimum(lacking, lacking.min() + _SOLE_REACH))
+    _add_bumps(
+        bricks.values, bricks.index, points, 1.2 * np.minimum(lacking, lacking.min(initial=1) + _SOLE_REACH)
+    )
 
 
 @numba.njit(cache=True, nogil=True)

@@ -32,7 +32,7 @@ def build_field(
     """
     tile_axes = ["xyz".index(name) for name in options.tileable or ""]
     stands = options.flat_base and lattice.fit == "keep" and 2 not in tile_axes
-    seen = _continued(lattice, tile_axes)
+    seen = _continued(lattice if locked is None else _unlocked(lattice, locked), tile_axes)
     seen = _rooted(seen) if stands else seen
     bricks = None
     if "depth" in stages or "silhouette" in stages:
@@ -54,6 +54,15 @@ def build_field(
         box[:, axis] = MARGIN, lattice.filled.shape[axis] - MARGIN
     tile = tuple(slice(MARGIN, -MARGIN) if axis in tile_axes else slice(None) for axis in range(3))
     return Field.bounded(lattice, Bricks(bricks.index[tile], bricks.values), locked, box)
+
+
+def _unlocked(lattice: Lattice, locked: np.ndarray) -> Lattice:
+    """The blocks to smooth, and one layer of the locked ones that they join, to which they stay attached.
+
+    Shown all the locked blocks, the networks would spread a fillet over them.
+    """
+    wanted = ndimage.binary_dilation(lattice.filled & ~locked) & lattice.filled
+    return Lattice(wanted, lattice.fit, lattice.labels * wanted) if wanted.any() else lattice
 
 
 def _continued(lattice: Lattice, axes: list[int]) -> Lattice:

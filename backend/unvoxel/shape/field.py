@@ -41,7 +41,7 @@ class Field:
         cases[:, 2], cases[:, 3] = inside[at], ~lattice.cases[at]
         if locked is not None:
             # The air around locked blocks stays clear, except where a smooth block needs it.
-            clear = ndimage.maximum_filter(locked, 3) & ~ndimage.binary_dilation(filled & ~locked) & ~filled
+            clear = ndimage.maximum_filter(locked, 3) & ~ndimage.maximum_filter(filled & ~locked, 3) & ~filled
             cases[:, 0] &= ~cell_cases(clear)[at]
             cases[:, 1] = cell_cases(locked)[at]
         return cls(lattice, bricks, cells, cases, box)

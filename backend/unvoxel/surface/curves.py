@@ -28,11 +28,11 @@ class Curves(NamedTuple):
     is_convex: np.ndarray  # (E, 2), the joints with those
 
 
-def fit_curves(outlines: Outlines, locked: np.ndarray) -> Curves:
-    """`locked` (E,) marks the edges that stay as they are. So do those round a lone block, such as an eye."""
+def fit_curves(outlines: Outlines) -> Curves:
+    """Smooth the outlines. Those round a lone block, such as an eye, stay as they are."""
     after, before = outlines.following, outlines.preceding
     is_dot = after[after] == before[before]
-    is_fixed = np.bincount(outlines.node, locked | is_dot)[outlines.node] > 0  # (E,), the node at the end
+    is_fixed = np.bincount(outlines.node, is_dot)[outlines.node] > 0  # (E,), the node at the end
     middles = outlines.inner + 0.5 + (outlines.up + outlines.side) / 2
     points, normals = _planes(outlines, middles, is_fixed)
     corners = middles + np.cross(outlines.up, outlines.side) / 2

@@ -1,6 +1,7 @@
 """The colour at any point near the blocks' surface."""
 
 from collections.abc import Callable
+from dataclasses import replace
 from functools import partial
 from typing import NamedTuple
 
@@ -8,7 +9,7 @@ import numpy as np
 
 from unvoxel.blocks.grid import Blocks
 from unvoxel.surface.curves import Curves, fit_curves
-from unvoxel.surface.outlines import MARGIN, Outlines, exposed_labels, labels_at, skin_of, trace_outlines
+from unvoxel.surface.outlines import MARGIN, Outlines, exposed_labels, skin_of, trace_outlines
 from unvoxel.surface.vectors import (
     Vector,
     add,
@@ -29,6 +30,7 @@ Labeller = Callable[[np.ndarray, np.ndarray], np.ndarray]
 
 # In blocks. An `inside` surface lies deep enough to be nearest the far side of a wall, so it looks outwards.
 LIFT = {"keep": 0.0, "inside": 0.5}
+_BEVEL = 0.08  # How far from a locked block its own surface can be.
 
 
 class Paint(NamedTuple):
@@ -47,16 +49,26 @@ def labeller_for(blocks: Blocks) -> tuple[np.ndarray, Labeller]:
     shown = np.unique(exposed[exposed > 0])
     if len(shown) == 1:
         return shown, lambda points, normals: shown.repeat(len(points))
-    return shown, partial(_labels_of, _paint_of(blocks, exposed))
+    if blocks.locked is None or not blocks.locked.any():
+        return shown, partial(_labels_of, _paint_of(blocks, exposed))
+    smooth = blocks.labels * ~blocks.locked
+    rest_shown, rest = labeller_for(replace(blocks, labels=smooth if smooth.any() else blocks.labels, locked=None))
+    return np.union1d(shown, rest_shown), partial(_locked_first, np.pad(blocks.labels * blocks.locked, 2), rest)
+
+
+def _locked_first(locked: np.ndarray, rest: Labeller, points: np.ndarray, normals: np.ndarray) -> np.ndarray:
+    """A locked block shows on its own faces and nowhere else, so its colour ends in the crease beside it."""
+    beneath = points + 2 - _BEVEL * normals / (np.abs(normals).max(1, keepdims=True) + 1e-30)
+    labels = locked[tuple(beneath.astype(int).T)]
+    for corner in np.ndindex(2, 2, 2):  # Marching cubes bevels an inner edge, which lifts it off the blocks.
+        bare = np.flatnonzero(labels == 0)
+        labels[bare] = locked[tuple((points[bare] + 2 + _BEVEL * (2 * np.array(corner) - 1)).astype(int).T)]
+    labels[labels == 0] = rest(points[labels == 0], normals[labels == 0])
+    return labels
 
 
 def _paint_of(blocks: Blocks, exposed: np.ndarray) -> Paint:
     outlines = trace_outlines(skin_of(blocks.labels, exposed))
-    locked = np.zeros(len(outlines.twin), bool)
-    if blocks.locked is not None:
-        locked = labels_at(blocks.locked, outlines.inner - MARGIN) | labels_at(
-            blocks.locked, outlines.outer - MARGIN
-        )
     cells = np.flatnonzero(exposed)
     number = np.zeros(exposed.shape, np.int32)
     number.ravel()[cells] = np.arange(1, len(cells) + 1)
@@ -69,7 +81,7 @@ def _paint_of(blocks: Blocks, exposed: np.ndarray) -> Paint:
         starts=np.insert(np.bincount(block, minlength=len(cells) + 1).cumsum(), 0, 0),
         touching=edge[np.argsort(block, kind="stable")],
         edge_labels=outlines.labels,
-        curves=fit_curves(outlines, locked),
+        curves=fit_curves(outlines),
         lift=LIFT[blocks.fit],
     )
 
