@@ -31,6 +31,13 @@ AWKWARD = {
     "hollow box": np.pad(np.zeros((3, 3, 3), bool), 1, constant_values=True),
     "box with a pinhole": np.pad(np.zeros((3, 3, 3), bool), 1, constant_values=True)
     & ~np.pad(blocks_at((2, 2, 0)), ((0, 2), (0, 2), (0, 4))),
+    "thick parts that meet at an edge": blocks_at((0, 0, 0), (1, 1, 0))
+    .repeat(3, 0)
+    .repeat(3, 1)
+    .repeat(3, 2),
+    "thick parts that also meet elsewhere": np.kron(
+        blocks_at((0, 0, 0), (1, 1, 0), (0, 0, 1), (1, 0, 1), (1, 1, 1)), np.ones((2, 2, 2), bool)
+    ),
     "checkerboard": np.indices((4, 4, 4)).sum(0) % 2 == 0,
 }
 

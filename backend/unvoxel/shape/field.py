@@ -8,6 +8,7 @@ from scipy import ndimage
 
 from unvoxel.shape import bounds
 from unvoxel.shape.bricks import FIRST_BRICK, Bricks
+from unvoxel.shape.joints import DIAGONALS, joints
 from unvoxel.shape.lattice import Lattice, batches, cell_cases
 from unvoxel.shape.odm import enlarge
 
@@ -23,6 +24,7 @@ class Field:
     bricks: Bricks
     cells: np.ndarray  # (N, 3)
     cases: np.ndarray  # (N, 4) uint8: blocks the shape may enter, must fill; centres that are inside, outside
+    joints: np.ndarray  # (N, 16) bool, the diagonals that are inside
     box: np.ndarray  # (2, 3) the shape is cut flat at these lows and highs; infinite where it is not
 
     @classmethod
@@ -30,11 +32,12 @@ class Field:
         """Bind bricks to the promises of the lattice's fit. `locked` (X, Y, Z) blocks stay blocky."""
         filled = lattice.filled
         if lattice.fit == "keep":
-            cells, inside, allowed = lattice.mixed_cells, lattice.cases, None
+            cells, inside, allowed, joined = lattice.mixed_cells, lattice.cases, None, joints(lattice)
         else:
             deep = filled & (bricks.index < FIRST_BRICK) & ndimage.minimum_filter(filled, 3)
             inside, allowed = cell_cases(deep), lattice.cases
             cells = np.argwhere((allowed != 0) & (inside != 255))
+            joined = np.zeros((len(cells), len(DIAGONALS)), bool)
         at = tuple(cells.T)
         cases = np.zeros((len(cells), 4), np.uint8)
         cases[:, 0] = 255 if allowed is None else allowed[at]
@@ -44,7 +47,7 @@ class Field:
             clear = ndimage.maximum_filter(locked, 3) & ~ndimage.maximum_filter(filled & ~locked, 3) & ~filled
             cases[:, 0] &= ~cell_cases(clear)[at]
             cases[:, 1] = cell_cases(locked)[at]
-        return cls(lattice, bricks, cells, cases, box)
+        return cls(lattice, bricks, cells, cases, joined, box)
 
     def batches(self, samples: int) -> list[slice]:
         """Runs of cells to sample together, at `samples` along each side."""
@@ -58,7 +61,11 @@ class Field:
         cells, count = self.cells[batch], len(positions)
         values = _interpolate(self.bricks.patches(cells), *_cubic_taps(positions, self.bricks.factor))
         tables = bounds.block_distances(positions), bounds.floors(positions), bounds.ceilings(positions)
-        _bound(values.reshape(len(cells), count**3), self.cases[batch], *tables)
+        rows = values.reshape(len(cells), count**3)
+        _bound(rows, self.cases[batch], *tables)
+        for diagonal in np.flatnonzero(self.joints[batch].any(0)):
+            jointed = self.joints[batch, diagonal]
+            rows[jointed] = np.maximum(rows[jointed], bounds.joint_floors(positions)[diagonal])
         for axis in np.flatnonzero(np.isfinite(self.box).any(0)):
             places = cells[:, axis, None] + (np.array(positions) - 0.5)
             past = (places < self.box[0, axis]) | (places > self.box[1, axis])

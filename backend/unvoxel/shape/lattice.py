@@ -12,6 +12,7 @@ import numpy as np
 
 MARGIN = 8  # Empty blocks on every side: the reach of the widest window.
 CORNERS = np.array(list(product((0, 1), repeat=3)))  # (8, 3), in the order of a case's bits
+HAS_CORNER = (np.arange(256)[:, None] >> np.arange(8) & 1).astype(bool)  # (256, 8), by case
 SIDES = np.vstack([np.eye(3, dtype=int), -np.eye(3, dtype=int)])  # (6, 3), to a block's face neighbours
 
 

@@ -7,8 +7,8 @@ is a nose, a stem or a knob, and a line of blocks is a limb.
 import numba
 import numpy as np
 
-from unvoxel.shape.bounds import joints
 from unvoxel.shape.bricks import FIRST_BRICK, Bricks
+from unvoxel.shape.joints import DIAGONALS, joints
 from unvoxel.shape.lattice import CORNERS, SIDES, Lattice
 
 _JOINT_RADIUS = 0.3  # Between blocks that meet only at an edge or a corner.
@@ -29,11 +29,9 @@ def hold_thin_parts(bricks: Bricks, lattice: Lattice) -> None:
 
 def _joints(lattice: Lattice) -> tuple[np.ndarray, np.ndarray]:
     """(N, 3) twice: the pairs of blocks that meet only diagonally."""
-    cases = lattice.cases[tuple(lattice.mixed_cells.T)]
-    jointed = joints().any((1, 2))[cases]
-    cell, a, b = np.nonzero(joints()[cases[jointed]])
-    first = lattice.mixed_cells[jointed][cell] - 1
-    return first + CORNERS[a], first + CORNERS[b]
+    cell, diagonal = np.nonzero(joints(lattice))
+    starts, ends = lattice.mixed_cells[cell] - 1 + CORNERS[DIAGONALS[diagonal].T]
+    return starts, ends
 
 
 def _limbs(bricks: Bricks, lattice: Lattice) -> tuple[np.ndarray, np.ndarray]:
