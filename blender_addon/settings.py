@@ -20,7 +20,7 @@ PHOTO_OPTIONS: dict[str, dict[str, Any]] = {option["name"]: option for option in
 SCENE_OPTIONS = [name for name in OPTIONS if name not in ("up", "frame", "device")]
 # What an automatic number shows once the artist takes it over.
 FIRST_VALUES = {"faces": 5000, "block_size": 0.1, "resolution": 32}
-UNSET_LABELS = {"tileable": "No"}
+UNSET_LABELS = {"tileable": "No", "mirror": "No"}
 
 
 def is_switched(name: str) -> bool:

@@ -8,7 +8,7 @@ from gpu_extras.presets import draw_texture_2d
 
 from .. import session
 from .operators import OnActivePhoto
-from .settings import album
+from .settings import active_photo, marks_of
 
 HELP = "Click or drag a box: choose    Shift+click: add part    Ctrl+click: remove part"
 MORE_HELP = "A: another object    Backspace: start again    Enter: done"
@@ -44,7 +44,7 @@ class UNVOXEL_OT_correct_cutout(OnActivePhoto, bpy.types.Operator):
         self.mouse = event.mouse_x - self.region.x, event.mouse_y - self.region.y
         pressed = event.type if event.value == "PRESS" else ""
         if pressed in ("RET", "NUMPAD_ENTER", "ESC", "RIGHTMOUSE") or not (
-            album().active and self.photo.preview
+            active_photo() and self.photo.preview
         ):
             self.cancel(context)
             return {"FINISHED"}
@@ -93,7 +93,7 @@ class UNVOXEL_OT_correct_cutout(OnActivePhoto, bpy.types.Operator):
         return (pixel[0] - left) / scale, self.photo.size[1] - (pixel[1] - bottom) / scale
 
     def paint(self) -> None:
-        if bpy.context.region != self.region or not (album().active and self.photo.preview):
+        if bpy.context.region != self.region or not (active_photo() and self.photo.preview):
             return
         left, bottom, scale = self.placement()
         width, height = (scale * length for length in self.photo.size)
@@ -111,7 +111,7 @@ class UNVOXEL_OT_correct_cutout(OnActivePhoto, bpy.types.Operator):
     def state(self) -> str:
         if session.runner.busy:
             return f"{session.runner.status.stage}…"
-        count = max(len(self.photo.marks), 1)
+        count = max(len(marks_of(self.photo)), 1)
         return f"Now choose object {count + 1}" if self.another else f"Object {count}"
 
 

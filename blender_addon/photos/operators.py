@@ -12,7 +12,15 @@ from ..process.runner import Steps
 from ..settings import PHOTO_OPTIONS
 from ..ui.task_operator import TaskOperator
 from . import tasks
-from .settings import Photo, album, photo_property
+from .settings import (
+    Photo,
+    active_photo,
+    album,
+    chosen_photos,
+    discard_preview,
+    marks_of,
+    photo_property,
+)
 
 EXTENSIONS: list[str] = BUILD["photo_suffixes"]
 BLOCKS = PHOTO_OPTIONS["blocks"]
@@ -114,11 +122,11 @@ class OnActivePhoto:
     @classmethod
     def poll(cls: type[bpy.types.Operator], context: bpy.types.Context) -> bool:
         cls.poll_message_set("Add a photo first")
-        return album().active is not None
+        return active_photo() is not None
 
     @property
     def photo(self) -> Photo:
-        photo = album().active
+        photo = active_photo()
         assert photo
         return photo
 
@@ -131,7 +139,7 @@ class UNVOXEL_OT_remove_photo(OnActivePhoto, bpy.types.Operator):
     bl_options = {"UNDO"}
 
     def execute(self, context: bpy.types.Context) -> set[str]:
-        self.photo.discard_preview()
+        discard_preview(self.photo)
         album().photos.remove(album().index)
         album().index = min(album().index, len(album().photos) - 1)
         return {"FINISHED"}
@@ -161,7 +169,7 @@ class UNVOXEL_OT_mark_photo(OnActivePhoto, TaskOperator, bpy.types.Operator):
     )
 
     def steps(self, context: bpy.types.Context) -> Steps:
-        *earlier, last = self.photo.marks or [{}]
+        *earlier, last = marks_of(self.photo) or [{}]
         if self.kind == "reset":
             marks = []
         elif self.kind in ("point", "box"):
@@ -185,7 +193,7 @@ class UNVOXEL_OT_make_objects(OnActivePhoto, TaskOperator, bpy.types.Operator):
         return BLOCKS["help"] if properties.blocks else ""
 
     def steps(self, context: bpy.types.Context) -> Steps:
-        return tasks.make_objects(album().chosen(), self.blocks)
+        return tasks.make_objects(chosen_photos(), self.blocks)
 
 
 class UNVOXEL_OT_choose_photo_model(bpy.types.Operator):

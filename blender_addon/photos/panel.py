@@ -8,7 +8,7 @@ from ..settings import PHOTO_OPTIONS
 from ..tasks import backend
 from ..ui import status
 from .operators import selected_images
-from .settings import Photo, album
+from .settings import Photo, active_photo, album
 
 INVITATION = "Drop photos of objects on the viewport. They never leave this computer."
 DOWNLOAD = "The first photo downloads two pretrained models, 244 MB in all."
@@ -45,7 +45,7 @@ class UNVOXEL_PT_photos(status.Sidebar, bpy.types.Panel):
             _draw_invitation(layout, context)
         if selected_images(context):
             layout.operator("unvoxel.add_image_empties", icon="OUTLINER_OB_IMAGE")
-        if photo := album().active:
+        if photo := active_photo():
             _draw_photo(layout, photo)
             _draw_buttons(layout)
 

@@ -28,14 +28,6 @@ class Photo(bpy.types.PropertyGroup):
     height: photo_property("height")
     mirror: photo_property("mirror")
 
-    @property
-    def marks(self) -> Marks:
-        return json.loads(self.stored_marks)
-
-    def discard_preview(self) -> None:
-        if self.preview and self.preview.users <= 1:
-            bpy.data.images.remove(self.preview)
-
 
 class Album(bpy.types.PropertyGroup):
     photos: props.CollectionProperty(type=Photo)
@@ -48,20 +40,33 @@ class Album(bpy.types.PropertyGroup):
     photo_model: photo_property("photo_model")
     model: photo_property("model")
 
-    @property
-    def active(self) -> Photo | None:
-        return self.photos[self.index] if 0 <= self.index < len(self.photos) else None
-
-    def find(self, key: str) -> Photo | None:
-        return next((photo for photo in self.photos if photo.key == key), None)
-
-    def chosen(self) -> list[Photo]:
-        """The ticked photos. Making unticks them, so with none it is the highlighted one, once more."""
-        return [photo for photo in self.photos if photo.use] or [self.active] * bool(self.active)
-
 
 def album() -> Album:
     return bpy.context.scene.unvoxel_photos
+
+
+def active_photo() -> Photo | None:
+    photos, index = album().photos, album().index
+    return photos[index] if 0 <= index < len(photos) else None
+
+
+def find_photo(key: str) -> Photo | None:
+    return next((photo for photo in album().photos if photo.key == key), None)
+
+
+def chosen_photos() -> list[Photo]:
+    """The ticked photos. Making unticks them, so with none it is the highlighted one, once more."""
+    active = active_photo()
+    return [photo for photo in album().photos if photo.use] or ([active] if active else [])
+
+
+def marks_of(photo: Photo) -> Marks:
+    return json.loads(photo.stored_marks)
+
+
+def discard_preview(photo: Photo) -> None:
+    if photo.preview and photo.preview.users <= 1:
+        bpy.data.images.remove(photo.preview)
 
 
 CLASSES = (Photo, Album)

@@ -16,7 +16,7 @@ from ..scene import meshes
 from ..tasks import backend
 from ..tasks.deliver import deliver, where
 from .placing import place_side_by_side
-from .settings import Marks, Photo, album
+from .settings import Marks, Photo, album, discard_preview, find_photo, marks_of
 
 
 @dataclass(frozen=True)
@@ -43,13 +43,19 @@ def make_objects(photos: list[Photo], blocks: bool) -> Steps:
     shared = {"photo_model": settings.photo_model, "model": settings.model, "blocks": blocks}
     shared["faces"] = None if settings.auto_faces else settings.faces
     orders = [
-        _order(each, "photo", shared | {"height": each.height, "mirror": each.mirror}, {}) for each in photos
+        _order(
+            each,
+            "photo",
+            shared | {"height": each.height, "mirror": None if each.mirror == "none" else each.mirror},
+            {},
+        )
+        for each in photos
     ]
 
     def place(done: Done) -> None:
         place_side_by_side([(order.name, reply) for order, reply in done], cursor, blocks)
         for order, _ in done:
-            if photo := album().find(order.key):
+            if photo := find_photo(order.key):
                 photo.use = False
 
     return _run(orders, place, where())
@@ -63,7 +69,7 @@ def _order(photo: Photo, task: str, options: dict[str, Any], changes: dict[str, 
         "pretrained": folder and str(folder),
         "download": bpy.app.online_access,
     }
-    request = {"task": task, "path": photo.path, "marks": photo.marks, "options": options} | changes
+    request = {"task": task, "path": photo.path, "marks": marks_of(photo), "options": options} | changes
     file = photo.packed and photo.packed.packed_file
     return Order(photo.key, photo.name, request, {"file": np.frombuffer(file.data, np.uint8)} if file else {})
 
@@ -88,12 +94,12 @@ def _listed(names: list[str]) -> str:
 
 def _show_previews(done: Done) -> None:
     for order, reply in done:
-        photo, problem = album().find(order.key), reply.values["problem"]
+        photo, problem = find_photo(order.key), reply.values["problem"]
         if problem:
             session.say("WARNING", f"{order.name}: {problem}")
         if photo is None or (problem and photo.preview):
             continue
-        photo.discard_preview()
+        discard_preview(photo)
         photo.preview = meshes.packed_image(
             f".{order.name} Cut-out", reply.arrays["preview"].tobytes(), "jpg"
         )

@@ -18,6 +18,7 @@ _PIXELS = 2 * SIDE
 _FEATURES = (1 + _TOKENS**2) * CHANNELS
 _LEVELS = 20  # int8 steps to a feature's unit.
 _DROPOUT = 0.15  # Of the features' channels.
+_SMOOTHING = (0.9, 0.9, 0.5)  # In cells. It takes out lumps of a token's size, which are noise.
 _EVEN_ODDS = -0.4  # The logit above which a cell is filled; the best for IoU on the validation meshes.
 
 
@@ -111,5 +112,11 @@ class AlignedModel(PhotoModel):
 
     def field(self, logits: np.ndarray, cutout: Cutout) -> np.ndarray:
         """Rays off the cut-out are empty, and every ray through it keeps at least its likeliest cell."""
+        touched = cutout.touched(SIDE)[..., None]
+        # The network never learns the other rays, so they have no say in the smoothing.
+        total, weight = (
+            ndimage.gaussian_filter(np.float32(part), _SMOOTHING) for part in (logits * touched, touched)
+        )
+        logits = total / np.maximum(weight, 1e-6)
         field = logits - np.minimum(_EVEN_ODDS, logits.max(2, keepdims=True) - 0.5)
-        return np.where(cutout.touched(SIDE)[..., None], field, np.minimum(field, -1))
+        return np.where(touched, field, np.minimum(field, -1))

@@ -11,13 +11,14 @@ from unvoxel.photo.model import Guess
 from unvoxel.photo.stand import field_at, filled_points
 
 _POINTS = 1000
-_NUDGES = np.radians(np.arange(-18, 19, 3))  # Tried about each of the two axes that the network found.
-_TRUST = 0.25  # The cost of a radian of nudge, squared, in shares of the shape.
-_COLOUR_WEIGHT = 0.4
+# The turns to try, by what the photo shows more of.
+_TURNS = {"front": np.radians(np.arange(-45, 46, 3)), "side": np.radians(np.arange(45, 136, 3))}
+_TRUST = 0.02  # In the network's turn, in shares of the shape.
+_COLOUR_WEIGHTS = {"front": 0.8, "side": 0.0}  # From the side, no point and its mirror image both show.
 _ALIKE = 0.1  # In Oklab.
 
 
-def mirror_plane(guess: Guess, cutout: Cutout) -> tuple[Camera, float]:
+def mirror_plane(guess: Guess, cutout: Cutout, shown: str) -> tuple[Camera, float]:
     """The camera, turned so that the plane is square to X, and the plane's X."""
     solid = guess.field > 0
     pixels = np.argwhere(solid.any(2))
@@ -27,9 +28,9 @@ def mirror_plane(guess: Guess, cutout: Cutout) -> tuple[Camera, float]:
     own = looks[tuple(pixels.T)]
     by_chance = _alike(own, np.random.default_rng(0).permutation(own)).mean()
 
-    def judged(turn: float, nudge: float) -> tuple[float, Camera, float]:
+    def judged(turn: float) -> tuple[float, Camera, float]:
         """How well the shape covers its mirror image, and the colours agree where the photo shows both."""
-        camera = replace(guess.camera, turn=(turn + nudge + np.pi / 2) % np.pi - np.pi / 2)
+        camera = replace(guess.camera, turn=(turn + np.pi / 2) % np.pi - np.pi / 2)
         points = np.random.default_rng(0).permutation(filled_points(guess.field, camera))[:_POINTS]
         middle = float(points[:, 0].mean())
         covered = (field_at(guess.field, _reflected(points, camera, middle)) > 0).mean()
@@ -37,10 +38,10 @@ def mirror_plane(guess: Guess, cutout: Cutout) -> tuple[Camera, float]:
         at = tuple(places[:, :2].astype(int).clip(0, SIDE - 1).T)
         both = solid.any(2)[at] & (places[:, 2] < fronts[at] + 2)
         agreement = (both * (_alike(own, looks[at]) - by_chance)).mean()
-        return covered + _COLOUR_WEIGHT * agreement - _TRUST * nudge**2, camera, middle
+        expected = np.cos(4 * (turn - guess.camera.turn))
+        return covered + _COLOUR_WEIGHTS[shown] * agreement + _TRUST * expected, camera, middle
 
-    trials = [judged(guess.camera.turn + quarter, nudge) for quarter in (0, np.pi / 2) for nudge in _NUDGES]
-    return max(trials, key=lambda trial: trial[0])[1:]
+    return max(map(judged, _TURNS[shown]), key=lambda trial: trial[0])[1:]
 
 
 def _reflected(points: np.ndarray, camera: Camera, middle: float) -> np.ndarray:

@@ -24,8 +24,13 @@ class PhotoOptions:
         high=1e4,
         metavar="METRES",
     )
-    mirror: bool = option(
-        False, bool, "Mirror", "The object's left and right are alike, so copy the seen side to the other"
+    mirror: str | None = option(
+        None,
+        str,
+        "Mirror",
+        "For an object whose left and right are alike, copy the seen half to the other. "
+        "Say whether the photo shows more of its front (or back), or of its side",
+        choices=("front", "side"),
     )
     blocks: bool = option(False, bool, "Blocks Only", "Give the coarse blocks, to fix by hand and upscale")
     faces: int | None = _as_in_upscaling("faces")

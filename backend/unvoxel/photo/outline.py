@@ -6,7 +6,7 @@ import numpy as np
 from scipy import ndimage
 
 from unvoxel.networks.upscaler import Upscaler
-from unvoxel.photo.stand import BLOCK, Standing
+from unvoxel.photo.stand import BLOCK, RIM, Standing
 from unvoxel.photo.view import sampled
 from unvoxel.shape.bricks import FIRST_BRICK, REACH, Bricks
 from unvoxel.shape.lattice import MARGIN, Lattice
@@ -14,6 +14,8 @@ from unvoxel.shape.odm import FineViews
 
 _RAYS = 96  # Across the frame, when looking for where the shape falls short of the outline.
 _CORE = 0.35  # How deep, in blocks, every ray well within the outline should pass through the shape.
+_GUESS_SHARE = 0.7  # Blocks alone leave the upscaler free to see facets in a gentle curve.
+_SOLE = 0.3  # How far above the bottom of the blocks the shape is cut flat.
 _FILLET = 0.3  # In blocks; rounds the edge where the outline cuts the shape.
 
 
@@ -37,7 +39,10 @@ def _outlined(bricks: Bricks, standing: Standing) -> Bricks:
     blocks, factor = np.argwhere(bricks.index >= FIRST_BRICK) - MARGIN, bricks.factor
     within = (np.indices((factor,) * 3).reshape(3, -1).T + 0.5) / factor
     points = (blocks[:, None] + within).reshape(-1, 3).astype(np.float32)
-    values = bricks.values[FIRST_BRICK:].ravel()
+    guessed = ndimage.gaussian_filter(standing.distances, 0.7)[..., None]
+    guessed = sampled(guessed, (points + RIM) / np.float32(standing.distances.shape))[:, 0]
+    guessed = np.minimum(guessed, points[:, 2] - _SOLE).clip(-REACH, REACH)
+    values = _GUESS_SHARE * guessed + (1 - _GUESS_SHARE) * bricks.values[FIRST_BRICK:].ravel()
     if not standing.mirrored:  # A mirrored shape cannot agree with the outline on both sides.
         places = standing.view.places(standing.upright(points))
         insets = standing.view.inset(places) / BLOCK

@@ -31,6 +31,7 @@ from unvoxel.shape.build import Progress
 from unvoxel.surface.mesh import Surface
 
 SCALE = 4  # The blocks are small, and a guess has no finer detail to show.
+_SOFTNESS = 0.6  # Simplifying would otherwise sharpen a guess's unevenness into edges.
 
 
 @dataclass(frozen=True)
@@ -101,8 +102,8 @@ def make_objects(
     ]
 
 
-def standing_for(guess: Guess, cutout: Cutout, mirror: bool = False) -> Standing:
-    camera, mirror_x = mirror_plane(guess, cutout) if mirror else (guess.camera, None)
+def standing_for(guess: Guess, cutout: Cutout, mirror: str | None = None) -> Standing:
+    camera, mirror_x = mirror_plane(guess, cutout, mirror) if mirror else (guess.camera, None)
     return stand(guess.field, View(cutout, camera), mirror_x)
 
 
@@ -118,7 +119,9 @@ def surface_of(standing: Standing, options: PhotoOptions, progress: Progress) ->
     blocks = blocks_of(standing)
     if options.blocks:
         return block_mesh(painted_blocks(blocks, standing))
-    upscaling = Options(scale=SCALE, faces=options.faces, model=options.model, device=options.device)
+    upscaling = Options(
+        scale=SCALE, softness=_SOFTNESS, faces=options.faces, model=options.model, device=options.device
+    )
     surface = upscale_blocks(
         blocks, upscaling, part(progress, 0.1, 0.7), outlined_upscaler(standing, options)
     )

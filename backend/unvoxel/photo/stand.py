@@ -1,6 +1,6 @@
 """Standing a guess upright: from the camera's grid to blocks that are square to the axes."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 import numpy as np
 from scipy import ndimage
@@ -9,6 +9,8 @@ from unvoxel.photo.camera import GRID, SIDE, Camera, from_cells
 from unvoxel.photo.view import View, sampled
 
 BLOCK = 1 / 48  # In frames. Finer than the guess, so that turning it loses nothing.
+RIM = 2  # Blocks around the filled ones that have a distance too.
+_TOUCH = 0.7  # A block this near the shape counts as touched by it.
 _SOLE = 0.3  # The ground is where the shape is this much as wide as it is a little higher.
 _SINK = 0.05  # The most of its height that is given up for a flat base.
 
@@ -18,6 +20,7 @@ class Standing:
     """A coarse shape. Block (i, j, k) begins at `corner` + BLOCK * (i, j, k) in the view's space."""
 
     filled: np.ndarray  # (X, Y, Z) bool
+    distances: np.ndarray  # (X + 2 RIM, Y + 2 RIM, Z + 2 RIM) to the smooth guess in blocks, positive inside
     corner: np.ndarray  # (3,)
     view: View
     mirrored: bool = False  # Whether it is symmetric about the middle of X.
@@ -40,12 +43,18 @@ def stand(field: np.ndarray, view: View, mirror_x: float | None = None) -> Stand
         low[0], high[0] = mirror_x - reach, mirror_x + reach
     shape = tuple(np.rint((high - low) / BLOCK).astype(int))
     places = view.places((low + BLOCK * (np.indices(shape).reshape(3, -1).T + 0.5)).astype(np.float32))
-    values = field_at(field, places).reshape(shape)
-    touched = view.inset(places).reshape(shape) > -0.6 * BLOCK
-    filled = (values > 0) & touched
+    outline = view.inset(places).reshape(shape) / BLOCK + _TOUCH
+    distances = np.minimum(_as_distances(field_at(field, places).reshape(shape)), outline).clip(-3, 3)
     if mirror_x is not None:
-        filled = _symmetric(values, touched, places)
-    return _cropped(Standing(_on_a_base(_needed_pieces(filled, places)), low, view, mirror_x is not None))
+        distances = _symmetric(distances, places)
+    filled = _on_a_base(_needed_pieces(distances > 0, places))
+    if mirror_x is not None:
+        filled |= filled[::-1]
+    box = ndimage.find_objects(filled.view(np.uint8))[0]
+    around = tuple(slice(side.start, side.stop + 2 * RIM) for side in box)
+    distances = np.pad(distances - _TOUCH, RIM, constant_values=-RIM)[around]
+    corner = low + BLOCK * np.array([side.start for side in box])
+    return Standing(filled[box], distances, corner, view, mirror_x is not None)
 
 
 def filled_points(field: np.ndarray, camera: Camera) -> np.ndarray:
@@ -59,12 +68,18 @@ def field_at(field: np.ndarray, places: np.ndarray) -> np.ndarray:
     return np.where(abs(shares[:, 2] - 0.5) < 0.5, sampled(field[..., None], shares)[:, 0], -3)
 
 
-def _symmetric(values: np.ndarray, touched: np.ndarray, places: np.ndarray) -> np.ndarray:
+def _as_distances(values: np.ndarray) -> np.ndarray:
+    """A field over its slope, which is about the distance to where it is zero."""
+    slopes = np.sqrt(ndimage.uniform_filter(sum(slope**2 for slope in np.gradient(values)), 3).clip(1e-6))
+    return values / slopes
+
+
+def _symmetric(distances: np.ndarray, places: np.ndarray) -> np.ndarray:
     """Both halves as their mean, led by the nearer one, which the photo shows."""
-    depths = places[:, 2].reshape(values.shape)
-    lead = 0.5 + 0.5 * np.tanh(6 * (depths[::-1] - depths))
-    blended = lead * np.where(touched, values.clip(-2), -2)
-    return blended + blended[::-1] > 0
+    depths = places[:, 2].reshape(distances.shape)
+    # Capping what speaks against a place lets thin parts, such as a handle, survive.
+    blended = distances.clip(-_TOUCH) * (0.5 + 0.5 * np.tanh(6 * (depths[::-1] - depths)))
+    return blended + blended[::-1]
 
 
 def _needed_pieces(filled: np.ndarray, places: np.ndarray) -> np.ndarray:
@@ -87,10 +102,3 @@ def _on_a_base(filled: np.ndarray) -> np.ndarray:
     lowest = layers[: 1 + round(_SINK * len(layers))]
     ground = lowest[np.argmax(areas[lowest] >= _SOLE * areas[lowest].max())]
     return filled & (np.arange(len(areas)) >= ground)
-
-
-def _cropped(standing: Standing) -> Standing:
-    filled = standing.filled | standing.filled[::-1] if standing.mirrored else standing.filled
-    box = ndimage.find_objects(filled.view(np.uint8))[0]
-    corner = standing.corner + BLOCK * np.array([side.start for side in box])
-    return replace(standing, filled=filled[box], corner=corner)
