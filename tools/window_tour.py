@@ -31,7 +31,7 @@ class Tour:
     def run(self, extension: Path) -> Action:
         self.addon = install(extension, Path(bpy.utils.resource_path("USER")))
         self.time_polls()
-        first_job = (self.set_up, self.drop, self.cancel, self.upscale, self.undo)
+        first_job = (self.set_up, self.photos, self.drop, self.cancel, self.upscale, self.undo)
         for part in (*first_job, self.keep_blocky, self.error, self.preferences):
             yield from part()
             print(f"ok: {part.__name__}", flush=True)
@@ -127,6 +127,34 @@ class Tour:
         yield from self.idle()
         assert bpy.context.object.data.session_uid != before
         yield from self.shot("options")
+
+    def photos(self) -> Action:
+        """With the mouse alone, takes both models out of a photo of them."""
+        bpy.context.preferences.system.use_online_access = True
+        with hands.inside("WINDOW"):
+            bpy.ops.unvoxel.add_photos("INVOKE_DEFAULT", filepath=str(EXAMPLES / "toys.jpg"))
+        yield from self.idle()
+        yield from hands.click("unvoxel.correct_cutout")
+        view, sidebar = hands.region("WINDOW"), hands.region("UI")
+        x, y = view.x + (view.width - sidebar.width) // 2, view.y + view.height // 2
+        yield from hands.press("LEFTMOUSE", x - 150, y - 30)
+        yield from self.idle()
+        yield from hands.press("A")
+        for place, value in (((x + 15, y + 135), "PRESS"), ((x + 260, y - 130), "RELEASE")):
+            yield from hands.move(*place)
+            hands.window().event_simulate("LEFTMOUSE", value, x=place[0], y=place[1])
+            yield 0.1
+        yield from self.idle()
+        yield from self.shot("cut-out")
+        yield from hands.press("RET")
+        yield from hands.click("unvoxel.make_objects")
+        yield from self.idle()
+        yield from self.shot("photos")
+        assert self.visible() == ["toys 1", "toys 2"]
+        yield from hands.press("Z", ctrl=True)
+        assert self.visible() == []
+        bpy.ops.unvoxel.remove_photo()
+        self.addon.session.runner.stop_child()  # A warm backend would finish before it could be cancelled.
 
     def error(self) -> Action:
         """With the sidebar closed, a failed drop must still be seen."""

@@ -71,7 +71,9 @@ def _order(photo: Photo, task: str, options: dict[str, Any], changes: dict[str, 
     }
     request = {"task": task, "path": photo.path, "marks": marks_of(photo), "options": options} | changes
     file = photo.packed and photo.packed.packed_file
-    return Order(photo.key, photo.name, request, {"file": np.frombuffer(file.data, np.uint8)} if file else {})
+    return Order(
+        photo.key, photo.name, request, {"packed": np.frombuffer(file.data, np.uint8)} if file else {}
+    )
 
 
 def _run(orders: list[Order], use: Callable[[Done], None], place: tuple[int, str]) -> Steps:

@@ -55,7 +55,7 @@ def photo(request: Values, arrays: Values) -> Values:
 def _picture(request: Values, arrays: Values) -> Picture:
     """From the path, or from the bytes of an image that is packed in the .blend file."""
     _progress("Reading the photo", 0.0)
-    return read_picture(arrays["file"].tobytes() if "file" in arrays else Path(request["path"]))
+    return read_picture(arrays["packed"].tobytes() if "packed" in arrays else Path(request["path"]))
 
 
 def _cutouts(picture: Picture, request: Values) -> list[Cutout]:

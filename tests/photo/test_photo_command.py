@@ -1,0 +1,120 @@
+import json
+import re
+import subprocess
+import sys
+
+import numpy as np
+import pytest
+import torch
+import trimesh
+from photo_scenes import cut_out_snowman, overlap, snowman_photo
+from PIL import Image
+
+import unvoxel
+from unvoxel.cli import main
+from unvoxel.networks.store import find_model, list_models, load_model, read_card
+from unvoxel.photo.pretrained import Library
+from unvoxel_training.photo.scores import score_renders
+
+
+@pytest.fixture
+def snowman(tmp_path):
+    return cut_out_snowman(tmp_path / "snow man.png")
+
+
+def run(*arguments):
+    return main([str(argument) for argument in arguments])
+
+
+def test_a_snowman_is_round_upright_and_red(snowman, tmp_path):
+    assert run("photo", snowman, "-o", tmp_path / "out.glb", "--height", 0.4) == 0
+    mesh = trimesh.load_mesh(tmp_path / "out.glb")  # Y is up.
+    assert np.allclose(mesh.bounds[:, 1], [0, 0.4], atol=1e-5) and np.allclose(
+        mesh.bounds[:, ::2].sum(0), 0, atol=1e-5
+    )
+    assert 0.7 < mesh.extents[0] / mesh.extents[2] < 1.4
+    colours = mesh.visual.to_color().vertex_colors.astype(int)
+    assert (colours[:, 0] > 2 * colours[:, 1]).all()
+
+
+def test_a_bad_photo_does_not_stop_the_rest(snowman, tmp_path, capsys):
+    (tmp_path / "broken.jpg").write_text("no photo")
+    assert run("photo", tmp_path, "-o", f"{tmp_path}/out/", "--format", "ply", "--faces", 500) == 1
+    assert "broken.jpg: This is not a JPEG" in capsys.readouterr().err
+    assert [path.name for path in (tmp_path / "out").iterdir()] == ["snow man.ply"]
+    assert 400 < len(trimesh.load_mesh(tmp_path / "out/snow man.ply").faces) <= 500
+
+
+def test_the_blocks_can_be_upscaled_later(snowman, tmp_path):
+    assert run("photo", snowman, "-o", tmp_path / "blocks.npy") == 0
+    assert run("photo", snowman, "-o", tmp_path / "blocks.glb", "--blocks") == 0
+    grid, mesh = unvoxel.load(tmp_path / "blocks.npy"), unvoxel.load(tmp_path / "blocks.glb")
+    assert np.array_equal(grid.filled, mesh.filled) and 1 < len(grid.palette.colours) - 1 <= 24
+
+
+def test_each_mark_gives_a_file_and_corrections_go_to_the_last(tmp_path):
+    image, masks = snowman_photo((110, 250, 70), (370, 200, 40))
+    image.save(tmp_path / "pair.webp")
+    marks = ["--box", 35, 110, 185, 325, "--box", 325, 120, 415, 245, "--include", 110, 250]
+    assert run("photo", tmp_path / "pair.webp", "-o", tmp_path / "cut.png", *marks) == 0
+    first, second = (np.array(Image.open(tmp_path / f"cut_{number}.png"))[..., 3] > 0 for number in (1, 2))
+    assert overlap(first, masks[0]) > 0.93 and second[masks[1]].mean() > 0.95 and second[250, 110]
+
+
+@pytest.mark.parametrize(
+    ("arguments", "message"),
+    [
+        (["photo", "--height", "0"], "height cannot be"),
+        (["photo", "--photo-model", "general"], "kind upscaler.*Choose photo"),
+        (["photo", "--model", "photo"], "kind photo.*Choose general"),
+        (["upscale", "--model", "photo"], "kind photo.*Choose general"),
+        (["photo", "--format", "png"], "would replace an input"),
+    ],
+)
+def test_refusals(snowman, capsys, arguments, message):
+    assert run(*arguments, snowman, "-o", snowman.parent) == 1
+    assert re.search(message, capsys.readouterr().err)
+
+
+def test_upscaling_needs_nothing_of_the_pretrained_models():
+    script = (
+        "import sys, numpy, unvoxel.cli, unvoxel.worker.tasks; unvoxel.upscale(numpy.ones((2, 2, 2), bool));"
+        "sys.exit(bool({'transformers', 'huggingface_hub'} & set(sys.modules)))"
+    )
+    subprocess.run([sys.executable, "-c", script], check=True)
+
+
+@pytest.fixture(scope="module")
+def meshes(tmp_path_factory):
+    folder, random = tmp_path_factory.mktemp("meshes"), np.random.default_rng(0)
+    for number in range(12):
+        shape = trimesh.creation.box() if number % 2 else trimesh.creation.cylinder(0.5, 1)
+        shape.apply_scale(random.uniform(0.2, 1, 3)).export(folder / f"{number}.stl")
+    return folder
+
+
+def test_the_shipped_model_beats_inflating(meshes):
+    model = load_model(find_model("photo", "photo"))
+    rows = score_renders(model, sorted(meshes.iterdir()), Library(torch.device("cpu"))).values()
+    means = {name: np.mean([row[name] for row in rows]) for name in ("iou", "iou_inflated", "tilt_error")}
+    assert means["iou"] > 1.2 * means["iou_inflated"] and means["tilt_error"] < 8
+
+
+@pytest.mark.parametrize("architecture", ["aligned", "paper"])
+def test_a_trained_model_is_listed_scored_and_used(meshes, snowman, tmp_path, capsys, architecture):
+    (tmp_path / "recipe.toml").write_text(f'architecture = "{architecture}"\ntakes = 1\nminutes = 0.02')
+    # The paper's network must do without pretrained models, so it is given a folder that has none.
+    where = ["--pretrained", tmp_path] * (architecture == "paper")
+    assert (
+        run("train", "photo", meshes, "--name", architecture, "--recipe", tmp_path / "recipe.toml", *where)
+        == 0
+    )
+    assert architecture in list_models("photo") and architecture not in list_models("upscaler")
+    assert read_card(find_model(architecture, "photo"))["architecture"] == architecture
+    capsys.readouterr()
+    assert run("evaluate", architecture, meshes, "--limit", 1, "--fine", *where) == 0
+    assert json.loads(capsys.readouterr().out)["iou_256"] > 0
+    assert (
+        run("photo", snowman, "-o", tmp_path / "out.stl", "--photo-model", architecture, "--blocks", *where)
+        == 0
+    )
