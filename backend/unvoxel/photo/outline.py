@@ -7,7 +7,7 @@ from scipy import ndimage
 
 from unvoxel.networks.upscaler import Upscaler
 from unvoxel.photo.stand import BLOCK, RIM, Standing
-from unvoxel.photo.view import sampled
+from unvoxel.photo.view import sampled, shortfall
 from unvoxel.shape.bricks import FIRST_BRICK, REACH, Bricks
 from unvoxel.shape.lattice import MARGIN, Lattice
 from unvoxel.shape.odm import FineViews
@@ -46,19 +46,10 @@ def _outlined(bricks: Bricks, standing: Standing) -> Bricks:
     if not standing.mirrored:  # A mirrored shape cannot agree with the outline on both sides.
         places = standing.view.places(standing.upright(points))
         insets = standing.view.inset(places) / BLOCK
-        values = _smooth_minimum(values + _lacking(values, insets, places), insets)
+        values += shortfall(values, np.minimum(insets + _FILLET / 2, _CORE), places, _RAYS)
+        values = _smooth_minimum(values, insets)
     values = values.clip(-REACH, REACH).reshape(-1, factor, factor, factor)
     return replace(bricks, values=np.concatenate([bricks.values[:FIRST_BRICK], values], dtype=np.float32))
-
-
-def _lacking(values: np.ndarray, insets: np.ndarray, places: np.ndarray) -> np.ndarray:
-    """(N,) how much to add to each sample so that the shape reaches the outline along its ray."""
-    rays = (places[:, :2] * _RAYS).astype(int).clip(0, _RAYS - 1) @ [_RAYS, 1]
-    least = np.full(_RAYS**2, np.inf, np.float32)
-    np.minimum.at(least, rays, np.minimum(insets + _FILLET / 2, _CORE) - values)
-    lacking = np.where(np.isfinite(least), least, 0).clip(0, REACH).reshape(_RAYS, _RAYS)
-    lacking = ndimage.gaussian_filter(ndimage.maximum_filter(lacking, 3), 1.5)
-    return sampled(lacking[..., None], places[:, :2])[:, 0]
 
 
 def _smooth_minimum(a: np.ndarray, b: np.ndarray) -> np.ndarray:

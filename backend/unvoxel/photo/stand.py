@@ -6,12 +6,14 @@ import numpy as np
 from scipy import ndimage
 
 from unvoxel.photo.camera import GRID, SIDE, Camera, from_cells
-from unvoxel.photo.view import View, sampled
+from unvoxel.photo.view import View, sampled, shortfall
 
 BLOCK = 1 / 48  # In frames. Finer than the guess, so that turning it loses nothing.
 RIM = 2  # Blocks around the filled ones that have a distance too.
 _TOUCH = 0.7  # A block this near the shape counts as touched by it.
-_SOLE = 0.3  # The ground is where the shape is this much as wide as it is a little higher.
+_ROUNDING = 2.5  # In blocks.
+_CORE = 1.1  # How deep, in blocks, each ray through the cut-out passes, so that the outline has room.
+_SOLE = 0.5  # The ground is where the shape is this much as wide as it is a little higher.
 _SINK = 0.05  # The most of its height that is given up for a flat base.
 
 
@@ -44,7 +46,11 @@ def stand(field: np.ndarray, view: View, mirror_x: float | None = None) -> Stand
     shape = tuple(np.rint((high - low) / BLOCK).astype(int))
     places = view.places((low + BLOCK * (np.indices(shape).reshape(3, -1).T + 0.5)).astype(np.float32))
     outline = view.inset(places).reshape(shape) / BLOCK + _TOUCH
-    distances = np.minimum(_as_distances(field_at(field, places).reshape(shape)), outline).clip(-3, 3)
+    distances = np.minimum(_as_distances(field_at(field, places).reshape(shape)), outline).clip(-5, 5)
+    distances = _rounded(distances)
+    peaks = np.minimum(outline, _CORE).ravel()
+    distances += shortfall(distances.ravel(), peaks, places, round(1 / BLOCK)).reshape(shape)
+    distances = np.minimum(distances, outline)
     if mirror_x is not None:
         distances = _symmetric(distances, places)
     filled = _on_a_base(_needed_pieces(distances > 0, places))
@@ -72,6 +78,14 @@ def _as_distances(values: np.ndarray) -> np.ndarray:
     """A field over its slope, which is about the distance to where it is zero."""
     slopes = np.sqrt(ndimage.uniform_filter(sum(slope**2 for slope in np.gradient(values)), 3).clip(1e-6))
     return values / slopes
+
+
+def _rounded(distances: np.ndarray) -> np.ndarray:
+    """Thick parts without a guess's creases. The second blur gives back the size that the first took."""
+    blurred = ndimage.gaussian_filter(distances, _ROUNDING)
+    blurred += ndimage.gaussian_filter(distances - blurred, _ROUNDING)
+    thick = ndimage.uniform_filter((ndimage.maximum_filter(distances, 5) - 1.2).clip(0, 1), 3)
+    return distances + thick * (blurred - distances)
 
 
 def _symmetric(distances: np.ndarray, places: np.ndarray) -> np.ndarray:

@@ -63,6 +63,19 @@ def sampled(values: np.ndarray, places: np.ndarray) -> np.ndarray:
     return grid_sample(maps, grid, padding_mode="border", align_corners=False).flatten(2)[0].T.numpy()
 
 
+def shortfall(values: np.ndarray, peaks: np.ndarray, places: np.ndarray, rays: int) -> np.ndarray:
+    """(N,) a smooth amount to add to a field's `values`, so that each ray reaches its `peaks` somewhere.
+
+    The frame is divided into `rays` by `rays` of them.
+    """
+    own = (places[:, :2] * rays).astype(int).clip(0, rays - 1) @ [rays, 1]
+    least = np.full(rays**2, np.inf, np.float32)
+    np.minimum.at(least, own, np.float32(peaks - values))
+    lacking = np.where(np.isfinite(least), least, 0).clip(0, 2).reshape(rays, rays)
+    lacking = ndimage.gaussian_filter(ndimage.maximum_filter(lacking, 3), 1.5)
+    return sampled(lacking[..., None], places[:, :2])[:, 0]
+
+
 def spread_out(values: np.ndarray, known: np.ndarray) -> np.ndarray:
     """`values` with each entry that is not `known` copied from the nearest that is."""
     return values[tuple(ndimage.distance_transform_edt(~known, return_distances=False, return_indices=True))]
