@@ -77,7 +77,8 @@ def _order(photo: Photo, task: str, options: dict[str, Any], changes: dict[str, 
 
 
 def _run(orders: list[Order], use: Callable[[Done], None], place: tuple[int, str]) -> Steps:
-    done, problems = [], {}
+    done: Done = []
+    problems: dict[str, list[str]] = {}  # The photos that have each.
     for number, order in enumerate(orders, 1):
         title = order.name + (f" ({number} of {len(orders)})" if len(orders) > 1 else "")
         try:

@@ -40,7 +40,7 @@ def _outlined(bricks: Bricks, standing: Standing) -> Bricks:
     within = (np.indices((factor,) * 3).reshape(3, -1).T + 0.5) / factor
     points = (blocks[:, None] + within).reshape(-1, 3).astype(np.float32)
     guessed = ndimage.gaussian_filter(standing.distances, 0.7)[..., None]
-    guessed = sampled(guessed, (points + RIM) / np.float32(standing.distances.shape))[:, 0]
+    guessed = sampled(guessed, (points + RIM) / np.array(standing.distances.shape, np.float32))[:, 0]
     guessed = np.minimum(guessed, points[:, 2] - _SOLE).clip(-REACH, REACH)
     values = _GUESS_SHARE * guessed + (1 - _GUESS_SHARE) * bricks.values[FIRST_BRICK:].ravel()
     if not standing.mirrored:  # A mirrored shape cannot agree with the outline on both sides.

@@ -23,7 +23,9 @@ _TEXELS = 10  # Along a block, at the least.
 _SWATCHES = 800  # Seen points that the unseen colours are drawn from.
 _BLOCK_COLOURS = 24
 _ALIKE = 0.09  # In Oklab: colours this near count as one.
-_LAYERED = np.float32([1, 1, 2.2])  # Things keep their colour around them more than up and down them.
+_LAYERED = np.array(
+    [1, 1, 2.2], np.float32
+)  # Things keep their colour around them more than up and down them.
 
 
 class Painter:
@@ -40,9 +42,11 @@ class Painter:
 
     def colours(self, points: np.ndarray, normals: np.ndarray) -> np.ndarray:
         """(N, 3) uint8 sRGB at (N, 3) points with (N, 3) unit normals."""
-        colours = sampled(self._unseen, (points + 1) / np.float32(self._unseen.shape[:3]))
+        colours = sampled(self._unseen, (points + 1) / np.array(self._unseen.shape[:3], np.float32))
         if self._standing.mirrored:
-            self._project(colours, self._standing.reflected(points), normals * np.float32([-1, 1, 1]))
+            self._project(
+                colours, self._standing.reflected(points), normals * np.array([-1, 1, 1], np.float32)
+            )
         self._project(colours, points, normals)
         return np.rint(colours).astype(np.uint8)
 

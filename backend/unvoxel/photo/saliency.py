@@ -22,8 +22,8 @@ def saliency(dino: Any, pixels: np.ndarray) -> np.ndarray:
     columns = _PATCHES // rows
     small = np.array(Image.fromarray(pixels).resize((columns * PATCH, rows * PATCH), reducing_gap=2))
     attention, features = _attention_and_features(dino, normalised(torch.from_numpy(small)[None], dino))
-    alike = torch.exp((features @ features.T - 1) / _LIKENESS)
-    alike = (alike / alike.sum(1, keepdim=True)).cpu().numpy()
+    likeness = torch.exp((features @ features.T - 1) / _LIKENESS)
+    alike = (likeness / likeness.sum(1, keepdim=True)).cpu().numpy()
     alike = alike @ alike
     inner = np.pad(np.ones((rows - 2, columns - 2)), 1).ravel()
     attended = alike @ attention.sqrt().cpu().numpy()

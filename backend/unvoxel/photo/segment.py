@@ -59,7 +59,7 @@ def _whole_at(segmenter: Segmenter, point: np.ndarray) -> np.ndarray:
     """A click means the whole object, where SAM is often surest of a part."""
 
     def worth(answer: Answer) -> float:
-        return _quality(answer) * np.mean(answer.logits > 0) ** 0.5
+        return _quality(answer) * float(np.mean(answer.logits > 0)) ** 0.5
 
     answers = segmenter.ask(Prompt([point]))
     widest = _cleaned(max(answers, key=lambda answer: np.mean(answer.logits > 0)).logits) > 0

@@ -33,7 +33,7 @@ class Standing:
 
     def reflected(self, points: np.ndarray) -> np.ndarray:
         """(N, 3) points in blocks, on the other side of the middle of X."""
-        return points * np.float32([-1, 1, 1]) + np.float32([len(self.filled), 0, 0])
+        return points * np.array([-1, 1, 1], np.float32) + np.array([len(self.filled), 0, 0], np.float32)
 
 
 def stand(field: np.ndarray, view: View, mirror_x: float | None = None) -> Standing:

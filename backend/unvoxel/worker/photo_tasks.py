@@ -18,7 +18,7 @@ from unvoxel.worker.mesh_arrays import mesh_arrays, quads
 Values = dict[str, Any]
 
 _PREVIEW = 1024
-_BACKDROP = np.uint8([20, 40, 90])  # Laid over all that is not cut out.
+_BACKDROP = np.array([20, 40, 90], np.uint8)  # Laid over all that is not cut out.
 
 
 def cut_out(request: Values, arrays: Values) -> Values:
@@ -41,7 +41,8 @@ def photo(request: Values, arrays: Values) -> Values:
     cutouts = _cutouts(_picture(request, arrays), request)
     from unvoxel.photo.pipeline import make_objects
 
-    options, reply, objects = PhotoOptions(**request["options"]), {}, []
+    options, objects = PhotoOptions(**request["options"]), []
+    reply: Values = {}
     for number, result in enumerate(make_objects(cutouts, options, _progress)):
         scale = result.transform[2, 2]
         surface = quads(result.surface) if options.blocks else result.surface

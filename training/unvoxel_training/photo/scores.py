@@ -66,7 +66,7 @@ def _fine_scores(guess: Guess, cutout: Cutout, shot: Shot, library: Library) -> 
     solid = PaperShape.from_mesh(points, shot.faces).solid()
     low, high = points.min(0), points.max(0)
     steps = ((np.arange(FINE) + 0.5) / FINE - 0.5) * (high - low).max()
-    scores = {}
+    scores: Scores = {}
     for name, grid, factor in (("_blocks", standing.filled, 1), ("", upscaled, SCALE)):
         grid = np.pad(grid, 1)
         for axis, middle in enumerate((low + high) / 2):

@@ -26,8 +26,8 @@ class Shot:
         tilt = random.triangular(-8, 10, 62) if random.random() < 0.92 else random.uniform(-20, 80)
         square_on = random.random() < 0.2
         turn = 90 * random.integers(4) + random.normal(0, 6) if square_on else random.uniform(0, 360)
-        angles = np.radians([tilt, random.normal(0, 3), turn])
-        return cls.framing(vertices, faces, Camera(*angles.tolist(), perspective=random.uniform(0.1, 0.75)))
+        tilt, roll, turn = np.radians([tilt, random.normal(0, 3), turn]).tolist()
+        return cls.framing(vertices, faces, Camera(tilt, roll, turn, random.uniform(0.1, 0.75)))
 
     @classmethod
     def framing(cls, vertices: np.ndarray, faces: np.ndarray, camera: Camera) -> "Shot":
