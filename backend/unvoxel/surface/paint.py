@@ -52,8 +52,12 @@ def labeller_for(blocks: Blocks) -> tuple[np.ndarray, Labeller]:
     if blocks.locked is None or not blocks.locked.any():
         return shown, partial(_labels_of, _paint_of(blocks, exposed))
     smooth = blocks.labels * ~blocks.locked
-    rest_shown, rest = labeller_for(replace(blocks, labels=smooth if smooth.any() else blocks.labels, locked=None))
-    return np.union1d(shown, rest_shown), partial(_locked_first, np.pad(blocks.labels * blocks.locked, 2), rest)
+    rest_shown, rest = labeller_for(
+        replace(blocks, labels=smooth if smooth.any() else blocks.labels, locked=None)
+    )
+    return np.union1d(shown, rest_shown), partial(
+        _locked_first, np.pad(blocks.labels * blocks.locked, 2), rest
+    )
 
 
 def _locked_first(locked: np.ndarray, rest: Labeller, points: np.ndarray, normals: np.ndarray) -> np.ndarray:
