@@ -18,8 +18,8 @@ class TorchBuild:
     megabytes: int  # The whole download, roughly.
 
 
-PROCESSOR = TorchBuild("cpu", "the processor", 320)
-APPLE = TorchBuild(None, "Apple silicon", 200)
+PROCESSOR = TorchBuild("cpu", "the processor", 360)
+APPLE = TorchBuild(None, "Apple silicon", 240)
 
 
 def choose_build(platform: str, cards: str) -> TorchBuild:
