@@ -134,6 +134,9 @@ class Tour:
         with hands.inside("WINDOW"):
             bpy.ops.unvoxel.add_photos("INVOKE_DEFAULT", filepath=str(EXAMPLES / "toys.jpg"))
         yield from self.idle()
+        assert all(message.level != "ERROR" for message in self.addon.session.messages), (
+            self.addon.session.messages
+        )
         yield from hands.click("unvoxel.correct_cutout")
         view, sidebar = hands.region("WINDOW"), hands.region("UI")
         x, y = view.x + (view.width - sidebar.width) // 2, view.y + view.height // 2
