@@ -104,6 +104,7 @@ class Tour:
         yield from hands.click("unvoxel.upscale")
         yield from self.idle()
         assert self.visible() == ["statue Smooth"]
+        assert hands.viewport().spaces.active.shading.color_type == "VERTEX"  # The photos left it on TEXTURE.
         yield from self.shot("result")
 
     def undo(self) -> Action:

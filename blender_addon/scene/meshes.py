@@ -80,13 +80,17 @@ def colour_mode(obj: bpy.types.Object) -> str:
 
 def show_colours(obj: bpy.types.Object) -> None:
     """Solid view shows plain materials at first. Changes that, if no other object would lose its colour."""
-    for other in bpy.context.view_layer.objects:
-        material = other.active_material
-        if material and not np.allclose(material.diffuse_color[:3], GREY, atol=0.01) and other.visible_get():
-            return
+    visible = [other for other in bpy.context.view_layer.objects if other.visible_get()]
+    materials = [other.active_material for other in visible if other.active_material]
+    if any(not np.allclose(material.diffuse_color[:3], GREY, atol=0.01) for material in materials):
+        return
+    painted = [other for other in visible if other.type == "MESH" and other != obj]
+    unused = {"MATERIAL", "VERTEX", "TEXTURE"} - {
+        colour_mode(other) for other in painted if other.active_material or other.data.color_attributes
+    }
     for window in bpy.context.window_manager.windows:
         for area in window.screen.areas:
-            if area.type == "VIEW_3D" and area.spaces.active.shading.color_type == "MATERIAL":
+            if area.type == "VIEW_3D" and area.spaces.active.shading.color_type in unused:
                 area.spaces.active.shading.color_type = colour_mode(obj)
 
 
