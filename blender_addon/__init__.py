@@ -2,7 +2,7 @@
 
 import bpy
 
-from . import photos, preferences, session, settings
+from . import photos, preferences, session, settings, views
 from .tasks import deliver, detect
 from .ui import backend_operators, backend_panel, import_operator, swatches, upscale_operators, upscale_panel
 
@@ -15,9 +15,10 @@ CLASSES = (
     *upscale_operators.CLASSES,
     *upscale_panel.CLASSES,
     *photos.CLASSES,
+    *views.CLASSES,
     *backend_panel.CLASSES,
 )
-MODULES = (settings, session, detect, swatches, import_operator, photos)
+MODULES = (settings, session, detect, swatches, import_operator, photos, views)
 
 
 def register() -> None:

@@ -17,6 +17,7 @@ from unvoxel.networks.store import ARCHITECTURES, SHIPPED, SUFFIX, read_card
 from unvoxel.options import Options
 from unvoxel.photo.options import PhotoOptions
 from unvoxel.photo.picture import SUFFIXES
+from unvoxel_training.options import TrainOptions
 
 ROOT = Path(__file__).parents[1]
 UV = "uv==0.14.0"
@@ -51,6 +52,8 @@ def _build_zip(name: str, wheel: Path, stage: Path, output: Path) -> Path:
         "models": {kind: _shipped(kind) for kind in ARCHITECTURES},
         "options": _described(Options),
         "photo_options": _described(PhotoOptions),
+        "train_options": _described(TrainOptions),
+        "architectures": {kind: list(names) for kind, names in ARCHITECTURES.items()},
         "photo_suffixes": SUFFIXES,
     }
     (bundle / "build.json").write_text(json.dumps(description, indent=1))

@@ -9,6 +9,7 @@ from typing import Any
 
 from unvoxel.errors import UnvoxelError
 from unvoxel.formats import MESH_FORMATS
+from unvoxel.networks.command import add_models
 from unvoxel.options import Options
 from unvoxel.photo.command import add_photo
 from unvoxel.terminal import add_options, chosen_options, convert_each, output_paths, say
@@ -37,7 +38,7 @@ def _parser(command: str) -> argparse.ArgumentParser:
     commands = parser.add_subparsers(title="commands", metavar="COMMAND", required=True)
     _add_upscale(commands.add_parser("upscale", help="turn blocky models into smooth meshes"))
     add_photo(commands.add_parser("photo", help="turn photos into objects"))
-    commands.add_parser("models", help="list the trained models").set_defaults(run=_models)
+    add_models(commands.add_parser("models", help="list the trained models"))
     commands.add_parser("doctor", help="describe this installation").set_defaults(run=_doctor)
     if command not in commands.choices:
         from importlib.metadata import entry_points, version
@@ -101,24 +102,6 @@ def _upscale_file(source: Path, target: Path, options: dict[str, Any]) -> None:
 
 def _dimensions(shape: tuple[int, ...]) -> str:
     return "x".join(map(str, shape))
-
-
-def _models(_: argparse.Namespace) -> None:
-    from unvoxel.networks.store import find_model, list_models, read_card
-
-    for name in list_models():
-        path = find_model(name, None)
-        say(f"{name}\n  file: {path} ({path.stat().st_size / 2**20:.1f} MiB)")
-        try:
-            card = read_card(path)
-        except UnvoxelError as error:
-            card = {"error": str(error)}
-        for key, value in card.items():
-            if isinstance(value, dict):
-                value = ", ".join(f"{part} {figure}" for part, figure in value.items())
-            lines = str(value).strip().splitlines()
-            if lines:
-                say(f"  {key}: {lines[0]}{' ...' if len(lines) > 1 else ''}")
 
 
 def _doctor(_: argparse.Namespace) -> None:

@@ -12,6 +12,12 @@ def option(default: Any, kind: type, label: str, help: str, **allowed: Any) -> A
     return field(default=default, metadata={"kind": kind, "label": label, "help": help, **allowed})
 
 
+def shared_option(options: type, name: str) -> Any:
+    """The same field as another dataclass of options has."""
+    shared = next(each for each in fields(options) if each.name == name)
+    return option(shared.default, **shared.metadata)
+
+
 def check_options(options: Any) -> None:
     """Refuse the values that a dataclass's options do not allow."""
     for each in fields(options):

@@ -1,14 +1,8 @@
 """Every option of the photo pipeline, defined once for the panel, the command line and the API."""
 
-from dataclasses import dataclass, fields
-from typing import Any
+from dataclasses import dataclass
 
-from unvoxel.options import Options, check_options, option
-
-
-def _as_in_upscaling(name: str) -> Any:
-    shared = next(each for each in fields(Options) if each.name == name)
-    return option(shared.default, **shared.metadata)
+from unvoxel.options import Options, check_options, option, shared_option
 
 
 @dataclass(frozen=True)
@@ -33,10 +27,10 @@ class PhotoOptions:
         choices=("front", "side"),
     )
     blocks: bool = option(False, bool, "Blocks Only", "Give the coarse blocks, to fix by hand and upscale")
-    faces: int | None = _as_in_upscaling("faces")
+    faces: int | None = shared_option(Options, "faces")
     photo_model: str = option("photo", str, "Photo Model", "Name of a photo model, or the path of its file")
-    model: str = _as_in_upscaling("model")
-    device: str = _as_in_upscaling("device")
+    model: str = shared_option(Options, "model")
+    device: str = shared_option(Options, "device")
     pretrained: str | None = option(
         None,
         str,
