@@ -9,7 +9,7 @@ from scipy import ndimage
 
 from unvoxel.blocks.grid import Blocks
 from unvoxel.errors import UnvoxelError
-from unvoxel.limits import MAX_DENSE_TRIANGLES, MAX_VOXELS
+from unvoxel.limits import MAX_VOXELS
 from unvoxel.networks.device import choose_device
 from unvoxel.networks.store import find_model, ready_model
 from unvoxel.networks.upscaler import Upscaler
@@ -20,9 +20,8 @@ from unvoxel.shape.lattice import MARGIN, Lattice
 from unvoxel.surface.finish import finish
 from unvoxel.surface.marching import march
 from unvoxel.surface.mesh import Surface
+from unvoxel.surface.scale import meshing_scale
 from unvoxel.surface.shells import drop_stray_shells
-
-_LARGE = 4_000_000  # Triangles before simplifying.
 
 
 def _unwatched(stage: str, done: float) -> None:
@@ -42,7 +41,7 @@ def upscale_blocks(
     """
     blocks = _settled(blocks, options)
     lattice, locked, origin = _lattice(blocks)
-    scale = _meshing_scale(lattice, options)
+    scale = meshing_scale(lattice, options)
     field = _field(lattice, locked, options, part(progress, 0, 0.4), model, stages)
     progress("Meshing", 0.4)
     vertices, faces = drop_stray_shells(*march(field, scale), lattice)
@@ -89,24 +88,6 @@ def _lattice(blocks: Blocks) -> tuple[Lattice, np.ndarray | None, np.ndarray]:
     box = ndimage.find_objects(blocks.filled.view(np.uint8))[0]
     locked = None if blocks.locked is None else np.pad(blocks.locked[box], MARGIN)
     return Lattice.around(blocks.labels[box], blocks.fit), locked, np.array([side.start for side in box])
-
-
-def _meshing_scale(lattice: Lattice, options: Options) -> int:
-    """The scale to march at. Refuses a model that would be too large."""
-
-    def triangles(scale: int) -> int:
-        return len(lattice.mixed_cells) * 2 * (scale + 1) ** 2
-
-    scale = options.scale
-    # The networks predict four samples a block. Simplifying drops what a finer mesh adds, so scenes skip it.
-    while options.faces != 0 and scale > 4 and triangles(scale) > _LARGE:
-        scale //= 2
-    if triangles(scale) > MAX_DENSE_TRIANGLES:
-        raise UnvoxelError(
-            f"At scale {scale} this model would need over {MAX_DENSE_TRIANGLES:,} triangles before "
-            "simplifying, which is the limit. Lower the scale, or split the model."
-        )
-    return scale
 
 
 def _field(
