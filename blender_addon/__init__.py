@@ -4,7 +4,15 @@ import bpy
 
 from . import photos, preferences, session, settings, views
 from .tasks import deliver, detect
-from .ui import backend_operators, backend_panel, import_operator, swatches, upscale_operators, upscale_panel
+from .ui import (
+    backend_operators,
+    backend_panel,
+    import_operator,
+    model_choice,
+    swatches,
+    upscale_operators,
+    upscale_panel,
+)
 
 CLASSES = (
     *settings.CLASSES,
@@ -13,6 +21,7 @@ CLASSES = (
     *backend_operators.CLASSES,
     *import_operator.CLASSES,
     *upscale_operators.CLASSES,
+    *model_choice.CLASSES,
     *upscale_panel.CLASSES,
     *photos.CLASSES,
     *views.CLASSES,

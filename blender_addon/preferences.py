@@ -9,7 +9,7 @@ from .process import environment, hardware
 from .settings import PHOTO_OPTIONS, option_property
 
 
-def _path(text: str) -> Path:
+def absolute_path(text: str) -> Path:
     # Not resolved: a virtual environment's Python is a link to one that lacks its packages.
     return Path(bpy.path.abspath(text)).expanduser().absolute()
 
@@ -53,15 +53,15 @@ class Preferences(bpy.types.AddonPreferences):
 
     @property
     def existing_python(self) -> Path | None:
-        return _path(self.python) if self.python else None
+        return absolute_path(self.python) if self.python else None
 
     @property
     def wheels_folder(self) -> Path | None:
-        return _path(self.wheels) if self.wheels else None
+        return absolute_path(self.wheels) if self.wheels else None
 
     @property
     def pretrained_folder(self) -> Path | None:
-        return _path(self.pretrained) if self.pretrained else None
+        return absolute_path(self.pretrained) if self.pretrained else None
 
     @property
     def torch_build(self) -> hardware.TorchBuild:
@@ -69,7 +69,7 @@ class Preferences(bpy.types.AddonPreferences):
 
     @property
     def environment(self) -> environment.Environment:
-        home = _path(self.home) if self.home else environment.default_home()
+        home = absolute_path(self.home) if self.home else environment.default_home()
         return environment.Environment(home, self.torch_build.index)
 
     def draw(self, context: bpy.types.Context) -> None:

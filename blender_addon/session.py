@@ -2,6 +2,7 @@
 
 import textwrap
 import time
+from collections.abc import Callable
 from dataclasses import dataclass
 
 import bpy
@@ -9,11 +10,17 @@ import bpy
 from .preferences import preferences
 from .process.runner import Runner, Task
 
+REDRAW_EVERY = 0.1  # Seconds, while a job runs. Polls are far more frequent.
+
 
 @dataclass(frozen=True)
 class Message:
     level: str  # INFO, WARNING or ERROR, as in Operator.report
     text: str
+
+
+class _Panel:
+    drawn = 0.0
 
 
 runner = Runner()
@@ -30,29 +37,44 @@ def submit(task: Task) -> None:
         messages.clear()
     runner.tasks.append(task)
     # A timer and not a modal operator, which would hold back autosave.
-    if not bpy.app.timers.is_registered(poll):
-        bpy.app.timers.register(poll, persistent=True)
+    if len(runner.tasks) == 1:  # An idle timer would take a quarter of a second to notice.
+        restart_timer(poll)
+
+
+def restart_timer(function: Callable[[], float | None], delay: float = 0.0) -> None:
+    """Not from within `function` itself."""
+    stop_timer(function)
+    bpy.app.timers.register(function, first_interval=delay, persistent=True)
+
+
+def stop_timer(function: Callable[[], float | None]) -> None:
+    if bpy.app.timers.is_registered(function):
+        bpy.app.timers.unregister(function)
 
 
 def poll() -> float | None:
     """One step of work. Returns the seconds until the next, as a timer does."""
-    before = (bool(runner.tasks), bool(runner.child))
+    before = _shown()
     for task in runner.poll(preferences().patience, 60 * preferences().idle_minutes):
         if task.error and not task.quiet:
             say("ERROR", task.error)
             _alert(task.error)
-    if before != (False, bool(runner.child)):
+    if before != _shown() or (runner.busy and time.monotonic() > _Panel.drawn + REDRAW_EVERY):
         redraw()
     if runner.tasks:
-        return 0.05
+        return runner.pause
     return 0.25 if runner.child else None
+
+
+def _shown() -> tuple:
+    return len(runner.tasks), runner.child is None, runner.job and runner.job.title
 
 
 def wait() -> None:
     """Blocks until every task has ended. For scripts, where timers do not run."""
     while runner.tasks:
         poll()
-        time.sleep(0.005)
+        time.sleep(runner.pause)
 
 
 def cancel(reason: str) -> None:
@@ -62,6 +84,7 @@ def cancel(reason: str) -> None:
 
 
 def redraw() -> None:
+    _Panel.drawn = time.monotonic()
     for region in _panel_regions():
         region.tag_redraw()
 
@@ -105,7 +128,6 @@ def register() -> None:
 
 def unregister() -> None:
     bpy.app.handlers.load_pre.remove(_leave_file)
-    if bpy.app.timers.is_registered(poll):
-        bpy.app.timers.unregister(poll)
+    stop_timer(poll)
     runner.cancel()
     runner.stop_child()

@@ -10,6 +10,7 @@ from ..errors import UnvoxelError
 from ..process.environment import BUILD
 from ..process.runner import Steps
 from ..settings import PHOTO_OPTIONS
+from ..ui.file_operator import FileOperator, file_filter
 from ..ui.task_operator import TaskOperator
 from . import tasks
 from .settings import (
@@ -47,32 +48,16 @@ class Adding(TaskOperator):
         return tasks.cut_out(album().photos[-count:])
 
 
-class UNVOXEL_OT_add_photos(Adding, bpy.types.Operator):
+class UNVOXEL_OT_add_photos(FileOperator, Adding, bpy.types.Operator):
     """Add photos and cut out their objects. Choose no file to add the whole folder"""
 
     bl_idname = "unvoxel.add_photos"
     bl_label = "Add Photos"
 
-    filepath: props.StringProperty(subtype="FILE_PATH", options={"HIDDEN", "SKIP_SAVE"})
-    directory: props.StringProperty(subtype="DIR_PATH", options={"HIDDEN", "SKIP_SAVE"})
-    files: props.CollectionProperty(type=bpy.types.OperatorFileListElement, options={"HIDDEN", "SKIP_SAVE"})
-    filter_glob: props.StringProperty(default=";".join(f"*{each}" for each in EXTENSIONS), options={"HIDDEN"})
-
-    def invoke(self, context: bpy.types.Context, event: bpy.types.Event) -> set[str]:
-        self.wait = False
-        if self.filepath or self.files:  # Dropped.
-            return self.execute(context)
-        context.window_manager.fileselect_add(self)
-        return {"RUNNING_MODAL"}
+    filter_glob: file_filter(EXTENSIONS)
 
     def steps(self, context: bpy.types.Context) -> Steps:
-        names = [str(Path(self.directory, file.name)) for file in self.files if file.name]
-        if not (names or self.filepath or self.directory):
-            raise UnvoxelError("Choose photos, or a folder of them.")
-        chosen = [
-            Path(bpy.path.abspath(name)).absolute() for name in names or [self.filepath or self.directory]
-        ]
-        paths = [path for each in chosen for path in _photos_at(each)]
+        paths = [path for each in self.chosen_paths() for path in _photos_at(each)]
         for path in paths:
             self.add(path.stem, path)
         return self.cut_out_last(len(paths))
@@ -196,21 +181,6 @@ class UNVOXEL_OT_make_objects(OnActivePhoto, TaskOperator, bpy.types.Operator):
         return tasks.make_objects(chosen_photos(), self.blocks)
 
 
-class UNVOXEL_OT_choose_photo_model(bpy.types.Operator):
-    """Use this trained model for photos"""
-
-    bl_idname = "unvoxel.choose_photo_model"
-    bl_label = "Choose Model"
-    bl_options = {"UNDO", "INTERNAL"}
-
-    option: props.StringProperty()
-    model: props.StringProperty()
-
-    def execute(self, context: bpy.types.Context) -> set[str]:
-        setattr(album(), self.option, self.model)
-        return {"FINISHED"}
-
-
 CLASSES = (
     UNVOXEL_OT_add_photos,
     UNVOXEL_OT_add_image_empties,
@@ -218,5 +188,4 @@ CLASSES = (
     UNVOXEL_OT_remove_photo,
     UNVOXEL_OT_mark_photo,
     UNVOXEL_OT_make_objects,
-    UNVOXEL_OT_choose_photo_model,
 )

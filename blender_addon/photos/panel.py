@@ -7,9 +7,11 @@ from ..preferences import preferences
 from ..settings import PHOTO_OPTIONS
 from ..tasks import backend
 from ..ui import status
+from ..ui.model_choice import draw_if_missing, draw_model_choice
 from .operators import selected_images
 from .settings import Photo, active_photo, album
 
+MODELS = {"photo_model": "photo", "model": "upscaler"}  # Each option's kind.
 INVITATION = "Drop photos of objects on the viewport. They never leave this computer."
 DOWNLOAD = "The first photo downloads two pretrained models, 244 MB in all."
 
@@ -47,6 +49,8 @@ class UNVOXEL_PT_photos(status.Sidebar, bpy.types.Panel):
             layout.operator("unvoxel.add_image_empties", icon="OUTLINER_OB_IMAGE")
         if photo := active_photo():
             _draw_photo(layout, photo)
+            for option, kind in MODELS.items():
+                draw_if_missing(layout, context, getattr(album(), option), kind)
             _draw_buttons(layout)
 
 
@@ -102,15 +106,8 @@ class UNVOXEL_PT_photo_options(status.Sidebar, bpy.types.Panel):
         layout.row(heading=PHOTO_OPTIONS["faces"]["label"]).prop(settings, "auto_faces")
         if not settings.auto_faces:
             layout.prop(settings, "faces", text=" ")
-        for name, kind in (("photo_model", "photo"), ("model", "upscaler")):
-            column = layout.column(align=True)
-            column.label(text=PHOTO_OPTIONS[name]["label"])
-            for model in preferences().environment.models(kind):
-                chosen = model == getattr(settings, name)
-                button = column.operator(
-                    "unvoxel.choose_photo_model", text=model, translate=False, depress=chosen
-                )
-                button.option, button.model = name, model
+        for option, kind in MODELS.items():
+            draw_model_choice(layout, settings, option, kind)
 
 
 CLASSES = (UNVOXEL_UL_photos, UNVOXEL_PT_photos, UNVOXEL_PT_photo_options)

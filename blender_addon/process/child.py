@@ -70,9 +70,15 @@ class Child:
 
     def send(self, request: dict[str, Any], arrays: dict[str, Any]) -> None:
         assert self.process.stdin
+        (self.scratch / "drop").unlink(missing_ok=True)
         (self.scratch / "request.json").write_text(json.dumps(request))
         np.savez(self.scratch / "input.npz", **arrays)
         self.process.stdin.write(b"\n")
+
+    def drop(self) -> None:
+        """Asks for the job to end early, with an error. If that cannot be said, it just runs its course."""
+        with contextlib.suppress(OSError):
+            (self.scratch / "drop").touch()
 
     def events(self) -> list[dict[str, Any]]:
         """The events since the last call. Everything else that the child printed goes to the log."""

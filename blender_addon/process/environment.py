@@ -1,11 +1,13 @@
 """Where the backend is installed, and whether it matches this add-on."""
 
 import enum
+import functools
 import json
 import os
 import sys
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
 from .child import Program
 
@@ -31,14 +33,19 @@ def default_home() -> Path:
     return Path(os.environ.get("XDG_DATA_HOME") or Path.home() / ".local/share", "unvoxel")
 
 
-def _kind_of(model: Path) -> str:
-    """From the card in the file's header. A damaged file counts as an upscaler, and using it says so."""
+def card_of(model: Path) -> dict[str, Any]:
+    """From the file's header. A damaged file counts as an upscaler, and using it says so."""
     try:
-        with model.open("rb") as file:
-            header = json.loads(file.read(min(int.from_bytes(file.read(8), "little"), 2**20)))
-        return json.loads(header["__metadata__"]["unvoxel"])["kind"]
+        return {"kind": "upscaler"} | _read_card(model, model.stat().st_mtime_ns)
     except (OSError, ValueError, KeyError, TypeError):
-        return "upscaler"
+        return {"kind": "upscaler"}
+
+
+@functools.lru_cache(maxsize=256)  # Panels ask each time that they are drawn.
+def _read_card(model: Path, _changed: int) -> dict[str, Any]:
+    with model.open("rb") as file:
+        header = json.loads(file.read(min(int.from_bytes(file.read(8), "little"), 2**20)))
+    return json.loads(header["__metadata__"]["unvoxel"])
 
 
 def worker(python: Path, home: Path) -> Program:
@@ -70,10 +77,14 @@ class Environment:
         """Written last, once a network has run, so an interrupted set-up never looks complete."""
         return self.folder / "ready.json"
 
+    def own_models(self) -> dict[str, dict[str, Any]]:
+        """The card of each model that the artist trained or imported, by name."""
+        return {path.stem: card_of(path) for path in sorted(self.home.glob("models/*.safetensors"))}
+
     def models(self, kind: str = "upscaler") -> list[str]:
-        """The shipped models of a kind, then those that the artist trained."""
-        trained = (path.stem for path in self.home.glob("models/*.safetensors") if _kind_of(path) == kind)
-        return BUILD["models"][kind] + sorted(trained)
+        """The shipped models of a kind, then the artist's."""
+        own = [name for name, card in self.own_models().items() if card["kind"] == kind]
+        return BUILD["models"].get(kind, []) + own
 
     def state(self) -> State:
         try:

@@ -65,7 +65,7 @@ class Runner:
         self.tasks: deque[Task] = deque()
         self.child: Child | None = None
         self.job: Job | None = None
-        self.sent = False
+        self.sent = self.waiting = False
         self.status = Status()
         self.log: deque[str] = deque(maxlen=200)
         self.last_poll = self.last_work = time.monotonic()
@@ -73,6 +73,13 @@ class Runner:
     @property
     def busy(self) -> bool:
         return any(not task.quiet for task in self.tasks)
+
+    @property
+    def pause(self) -> float:
+        """Seconds until the next poll is worth it: so few that they add little to a job of any length."""
+        if self.job is None:
+            return 0.05 if self.waiting else 0.0
+        return min(0.002 + (time.monotonic() - self.status.started) / 100, 0.1) if self.sent else 0.0
 
     def poll(self, patience: float, idle_limit: float) -> list[Task]:
         """Moves things on without waiting, and returns the tasks that ended. The limits are in seconds."""
@@ -86,6 +93,7 @@ class Runner:
             return []
         self.last_work = now
         task = self.tasks[0]
+        self.waiting = False
         try:
             self._advance(task.steps, patience)
             return []
@@ -108,6 +116,11 @@ class Runner:
         while self.tasks:
             self.tasks.popleft().steps.close()
 
+    def drop(self, task: Task) -> None:
+        """Makes a task's running job fail soon. Unlike `cancel`, it leaves the backend warm."""
+        if self.child and self.job and self.sent and self.tasks[0] is task:
+            self.child.drop()
+
     def stop_child(self) -> None:
         if self.child:
             self.child.stop()
@@ -125,6 +138,7 @@ class Runner:
             self.job = None
             step = steps.send(reply)
         if isinstance(step, str):
+            self.waiting = True
             self.status = Status(self.status.title, step, 1.0, self.status.device)
         else:
             self.job, self.sent, self.status = step, False, Status(step.title)

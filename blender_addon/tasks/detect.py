@@ -38,8 +38,7 @@ def current(context: bpy.types.Context) -> Finding:
         return _Watch.finding
     if key != _Watch.seen or not bpy.app.timers.is_registered(_renew):
         _Watch.seen = key
-        _stop_timer()
-        bpy.app.timers.register(_renew, first_interval=SETTLE)
+        session.restart_timer(_renew, SETTLE)
     return Finding()
 
 
@@ -93,15 +92,10 @@ def _count_edits(_: bpy.types.Scene, depsgraph: bpy.types.Depsgraph) -> None:
             _Watch.edits += 1
 
 
-def _stop_timer() -> None:
-    if bpy.app.timers.is_registered(_renew):
-        bpy.app.timers.unregister(_renew)
-
-
 def register() -> None:
     bpy.app.handlers.depsgraph_update_post.append(_count_edits)
 
 
 def unregister() -> None:
     bpy.app.handlers.depsgraph_update_post.remove(_count_edits)
-    _stop_timer()
+    session.stop_timer(_renew)

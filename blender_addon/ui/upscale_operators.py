@@ -102,20 +102,6 @@ class UNVOXEL_OT_toggle_colour(bpy.types.Operator):
         return {"FINISHED"}
 
 
-class UNVOXEL_OT_choose_model(bpy.types.Operator):
-    """Upscale with this trained model"""
-
-    bl_idname = "unvoxel.choose_model"
-    bl_label = "Choose Model"
-    bl_options = {"UNDO", "INTERNAL"}
-
-    model: bpy.props.StringProperty()
-
-    def execute(self, context: bpy.types.Context) -> set[str]:
-        shown_settings(context).model = self.model
-        return {"FINISHED"}
-
-
 class UNVOXEL_OT_show_colours(bpy.types.Operator):
     """Solid view is hiding this model's colours. Change its Color setting so that they show"""
 
@@ -144,6 +130,5 @@ CLASSES = (
     UNVOXEL_OT_swap,
     UNVOXEL_OT_detect,
     UNVOXEL_OT_toggle_colour,
-    UNVOXEL_OT_choose_model,
     UNVOXEL_OT_show_colours,
 )

@@ -3,11 +3,11 @@
 import bpy
 
 from .. import session
-from ..preferences import preferences
 from ..scene.sources import selected_sources
 from ..settings import OPTIONS, SCENE_OPTIONS, Settings, is_switched
 from ..tasks import backend, detect
 from . import status, swatches
+from .model_choice import draw_if_missing, draw_model_choice
 from .upscale_operators import UNVOXEL_OT_show_colours, selected_results, shown_settings
 
 GRID_OPTIONS = ("block_size", "resolution", "fit")
@@ -28,6 +28,7 @@ class UNVOXEL_PT_upscale(status.Sidebar, bpy.types.Panel):
                     layout, context, "Select a blocky model, or drop a voxel file on the viewport."
                 )
                 status.draw_main_button(layout, "unvoxel.import_voxels", "IMPORT")
+            draw_if_missing(layout, context, shown_settings(context).model, "upscaler")
             if UNVOXEL_OT_show_colours.poll(context):
                 layout.operator("unvoxel.show_colours", icon="COLOR")
         status.draw_messages(layout, context)
@@ -61,27 +62,13 @@ def _draw_options(layout: bpy.types.UILayout, settings: Settings, names: list[st
     column = layout.column()
     for name in names:
         if name == "model":
-            split = column.split(factor=0.4)
-            label = split.row()
-            label.alignment = "RIGHT"
-            label.label(text=OPTIONS[name]["label"])
-            split.menu("UNVOXEL_MT_models", text=settings.model, translate=False)
+            draw_model_choice(column, settings, name, "upscaler")
         elif is_switched(name):
             column.row(heading=OPTIONS[name]["label"]).prop(settings, f"auto_{name}")
             if not getattr(settings, f"auto_{name}"):
                 column.prop(settings, name, text=" ")
         else:
             column.prop(settings, name)
-
-
-class UNVOXEL_MT_models(bpy.types.Menu):
-    """The model that comes with Unvoxel, or one that you trained"""
-
-    bl_label = "Model"
-
-    def draw(self, context: bpy.types.Context) -> None:
-        for name in preferences().environment.models():
-            self.layout.operator("unvoxel.choose_model", text=name, translate=False).model = name
 
 
 class Fold(status.Sidebar):
@@ -131,4 +118,4 @@ class UNVOXEL_PT_grid(Fold, bpy.types.Panel):
         _draw_options(self.layout, shown_settings(context), list(GRID_OPTIONS))
 
 
-CLASSES = (UNVOXEL_MT_models, UNVOXEL_PT_upscale, UNVOXEL_PT_options, UNVOXEL_PT_blocky, UNVOXEL_PT_grid)
+CLASSES = (UNVOXEL_PT_upscale, UNVOXEL_PT_options, UNVOXEL_PT_blocky, UNVOXEL_PT_grid)

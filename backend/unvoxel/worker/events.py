@@ -4,13 +4,24 @@ import json
 import sys
 import threading
 import time
+from pathlib import Path
 from typing import Any
+
+from unvoxel.errors import UnvoxelError
 
 _BUSY = 0.002  # Seconds of processor time in a second. The heartbeat alone takes a twentieth of that.
 _lock = threading.Lock()
+_drop_signs: list[Path] = []
+
+
+def drop_when(sign: Path) -> None:
+    """While this file exists, reporting progress ends the job. The process stays warm."""
+    _drop_signs.append(sign)
 
 
 def emit(event: str, **values: Any) -> None:
+    if event == "progress" and any(sign.exists() for sign in _drop_signs):
+        raise UnvoxelError("The job was dropped.")
     with _lock:
         # The first newline ends any line that a library left open.
         sys.stdout.write("\n" + json.dumps({"event": event, **values}) + "\n")
