@@ -5,16 +5,14 @@ import sys
 
 import numpy as np
 import pytest
-import torch
 import trimesh
 from photo_scenes import cut_out_snowman, overlap, snowman_photo
 from PIL import Image
 
 import unvoxel
 from unvoxel.cli import main
-from unvoxel.networks.store import find_model, list_models, load_model, read_card
-from unvoxel.photo.pretrained import Library
-from unvoxel_training.photo.scores import score_renders
+from unvoxel.networks.store import find_model, list_models, read_card
+from unvoxel_training import evaluate
 
 
 @pytest.fixture
@@ -94,8 +92,7 @@ def meshes(tmp_path_factory):
 
 
 def test_the_shipped_model_beats_inflating(meshes):
-    model = load_model(find_model("photo", "photo"))
-    rows = score_renders(model, sorted(meshes.iterdir()), Library(torch.device("cpu"))).values()
+    rows = evaluate("photo", meshes, up="z").values()
     means = {name: np.mean([row[name] for row in rows]) for name in ("iou", "iou_inflated", "tilt_error")}
     assert means["iou"] > 1.2 * means["iou_inflated"] and means["tilt_error"] < 8
 
@@ -112,7 +109,7 @@ def test_a_trained_model_is_listed_scored_and_used(meshes, snowman, tmp_path, ca
     assert architecture in list_models("photo") and architecture not in list_models("upscaler")
     assert read_card(find_model(architecture, "photo"))["architecture"] == architecture
     capsys.readouterr()
-    assert run("evaluate", architecture, meshes, "--limit", 1, "--fine", *where) == 0
+    assert run("evaluate", architecture, meshes, "--limit", 1, "--thorough", *where) == 0
     assert json.loads(capsys.readouterr().out)["iou_256"] > 0
     assert (
         run("photo", snowman, "-o", tmp_path / "out.stl", "--photo-model", architecture, "--blocks", *where)

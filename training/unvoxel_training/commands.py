@@ -1,45 +1,39 @@
-"""`unvoxel train` and `unvoxel evaluate`. Torch is imported only when one of them runs."""
+"""`unvoxel train`, `runs` and `evaluate`. Torch is imported only when one of them needs it."""
 
 import argparse
 import json
-import shutil
-from dataclasses import asdict, replace
+import os
+import sys
+from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
-from unvoxel.errors import UnvoxelError
-from unvoxel.networks.store import (
-    ARCHITECTURES,
-    data_folder,
-    find_model,
-    new_model_path,
-    ready_model,
-    save_model,
-)
-from unvoxel.photo.options import PhotoOptions
-from unvoxel.terminal import DownloadLines, add_options
+import unvoxel_training
+from unvoxel.networks.store import ARCHITECTURES
+from unvoxel.terminal import add_options, chosen_options, say
+from unvoxel_training.options import TrainOptions
 
-_CARD_MESHES = 30  # Validation meshes behind the scores in a model's card.
+_EVALUATE_OPTIONS = ("up", "device", "pretrained", "download")
 
 
 def add_train(commands: Any) -> None:
     parser = commands.add_parser("train", help="train a model on a folder of meshes")
-    parser.set_defaults(run=_train, ablation=False, fine=False)
+    parser.set_defaults(run=_train)
     parser.add_argument("kind", choices=list(ARCHITECTURES))
     parser.add_argument("folder", type=Path, help="Detailed meshes, in any depth of folders")
     parser.add_argument("--name", required=True, help="The model's name in `unvoxel models`")
-    parser.add_argument("--minutes", type=float, help="Time to spend learning (default: 10)")
-    parser.add_argument(
-        "--architecture",
-        choices=sorted({name for names in ARCHITECTURES.values() for name in names}),
-        help="(default: compact for an upscaler, aligned for photos)",
-    )
+    add_options(parser, TrainOptions)
     parser.add_argument("--recipe", type=Path, help="A TOML file of settings")
-    parser.add_argument(
-        "--validation", type=Path, help="Meshes to validate on; by default a tenth of the folder"
-    )
+    parser.add_argument("--validation", type=Path, help="Meshes to validate on; by default a sixth of FOLDER")
     parser.add_argument("--work", type=Path, help="Keep prepared data and checkpoints in this folder")
-    _add_machine(parser)
+
+    parser = commands.add_parser("runs", help="list, resume or discard unfinished training")
+    parser.set_defaults(run=_runs)
+    actions = parser.add_subparsers(title="actions", metavar="ACTION")
+    for action, run, help in (("resume", _resume, "go on with a run"), ("discard", _discard, "delete a run")):
+        parser = actions.add_parser(action, help=help)
+        parser.set_defaults(run=run)
+        parser.add_argument("name")
 
 
 def add_evaluate(commands: Any) -> None:
@@ -50,53 +44,57 @@ def add_evaluate(commands: Any) -> None:
     parser.add_argument(
         "--limit", type=int, default=100, help="Most meshes to score, evenly spaced (default: 100)"
     )
-    parser.add_argument("--ablation", action="store_true", help="Also score with stages left out")
-    parser.add_argument("--fine", action="store_true", help="For a photo model, also score at 256 voxels")
+    parser.add_argument("--thorough", action="store_true", help="Add the slow scores, such as F1")
     parser.add_argument("--by-folder", action="store_true", help="Also give each subfolder's means")
-    _add_machine(parser)
-
-
-def _add_machine(parser: argparse.ArgumentParser) -> None:
-    add_options(parser, PhotoOptions, ("device", "pretrained", "download"))
+    add_options(parser, TrainOptions, _EVALUATE_OPTIONS)
 
 
 def _train(args: argparse.Namespace) -> None:
-    from unvoxel_training.data.sources import hold_out, mesh_files, spread
-    from unvoxel_training.recipe import Recipe
+    files = {name: getattr(args, name) for name in ("validation", "recipe", "work")}
+    options = files | chosen_options(args, TrainOptions)
+    _follow(lambda bar: unvoxel_training.train(args.kind, args.folder, args.name, listener=bar, **options))
 
-    target = new_model_path(args.name)
-    chosen = {
-        key: getattr(args, key) for key in ("minutes", "architecture") if getattr(args, key) is not None
-    }
-    recipe = replace(
-        Recipe.read(args.recipe) if args.recipe else Recipe(next(iter(ARCHITECTURES[args.kind]))), **chosen
-    )
-    paths = mesh_files(args.folder)
-    training, validation = (paths, mesh_files(args.validation)) if args.validation else hold_out(paths)
 
-    from unvoxel_training.evaluation.scores import mean_scores
+def _resume(args: argparse.Namespace) -> None:
+    _follow(lambda bar: unvoxel_training.resume(args.name, bar))
 
-    work = args.work or data_folder() / "training" / target.name
-    model = _trained(args, recipe, training, validation, work)
-    scores = mean_scores(_scored(args, model, spread(validation, _CARD_MESHES)).values())
-    settings = asdict(recipe)
-    save_model(model, target, credits=settings.pop("credits"), scores=scores, recipe=settings)
-    if not args.work:
-        shutil.rmtree(work)
-    print(f"On the validation meshes: {json.dumps(scores)}\nSaved {target}")
+
+def _follow(start: Callable[[Any], Any]) -> None:
+    from unvoxel_training.bar import progress_bar
+
+    with progress_bar() as bar:
+        outcome = start(bar)
+    if os.environ.get("RANK", "0") == "0":  # Under torchrun, one process speaks for all.
+        _list_skipped(outcome.skipped)
+        say(f"{outcome.verdict}\nModel: {outcome.model}\nReport: {outcome.report}")
+
+
+def _runs(_: argparse.Namespace) -> None:
+    from unvoxel_training.runs import unfinished_runs
+
+    lines = [
+        f"{run.name}: {run.kind}, {run.fraction:.0%} learnt, from {run.folder}" for run in unfinished_runs()
+    ]
+    say("\n".join(lines) or "There is no unfinished training.")
+
+
+def _discard(args: argparse.Namespace) -> None:
+    from unvoxel_training.runs import discard
+
+    discard(args.name)
+    say(f"Discarded {args.name}.")
 
 
 def _evaluate(args: argparse.Namespace) -> None:
-    from unvoxel_training.data.sources import mesh_files, spread
+    from unvoxel_training.bar import progress_bar
+    from unvoxel_training.evaluation.trial import mean_scores
+    from unvoxel_training.watch import Watch
 
-    if args.limit < 1:
-        raise UnvoxelError("--limit must be at least 1.")
-    path, paths = find_model(args.model, None), spread(mesh_files(args.folder), args.limit)
-
-    from unvoxel.networks.device import choose_device
-    from unvoxel_training.evaluation.scores import mean_scores
-
-    rows = _scored(args, ready_model(path, choose_device(args.device)), paths)
+    options = {name: getattr(args, name) for name in (*_EVALUATE_OPTIONS, "limit", "thorough")}
+    with progress_bar() as bar:
+        watch = Watch(bar)
+        rows = unvoxel_training.evaluate(args.model, args.folder, watch=watch, **options)
+    _list_skipped(watch.skipped)
     report: dict[str, Any] = mean_scores(rows.values())
     if args.by_folder:
         report["folders"] = {
@@ -108,29 +106,6 @@ def _evaluate(args: argparse.Namespace) -> None:
     print(json.dumps(report, indent=2))
 
 
-def _trained(
-    args: argparse.Namespace, recipe: Any, training: list[Path], validation: list[Path], work: Path
-) -> Any:
-    from unvoxel_training.photo.run import train_photo_model
-    from unvoxel_training.upscaler.run import train_upscaler
-
-    library = _library(args)
-    if args.kind == "photo":
-        return train_photo_model(recipe, training, validation, work, library)
-    return train_upscaler(recipe, training, validation, work, library.device)
-
-
-def _scored(args: argparse.Namespace, model: Any, paths: list[Path]) -> dict[Path, dict[str, float]]:
-    from unvoxel_training.evaluation.scores import score_meshes
-    from unvoxel_training.photo.scores import score_renders
-
-    if model.kind == "photo":
-        return score_renders(model, paths, _library(args), args.fine)
-    return score_meshes(model, paths, args.ablation)
-
-
-def _library(args: argparse.Namespace) -> Any:
-    from unvoxel.photo.pretrained import library_for
-
-    options = PhotoOptions(device=args.device, pretrained=args.pretrained, download=args.download)
-    return library_for(options, DownloadLines())
+def _list_skipped(skipped: dict[Any, str]) -> None:
+    for path, reason in skipped.items():
+        say(f"Skipped {path}: {reason}", sys.stderr)

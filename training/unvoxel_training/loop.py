@@ -1,23 +1,27 @@
-"""The training loop that every network shares."""
+"""The training loop that every network shares, on one process or many."""
 
-import sys
+import math
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import nullcontext
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import torch
-from safetensors.torch import load_file, save
 from torch import Tensor, nn
-from tqdm import tqdm
+from torch.nn.parallel import DistributedDataParallel
 
-from unvoxel.formats.files import replacing
 from unvoxel.networks.device import fast_dtype
+from unvoxel_training.checkpoint import Checkpoint
 from unvoxel_training.data.rows import Rows
+from unvoxel_training.team import Team
 
-_CHECKS = 12  # Validations in a stage. Each is also a checkpoint.
-_VALIDATION_BATCHES = 8
+_CHECKS = 10  # Validations in a stage, at least. Each is also a checkpoint.
+_MOST_UNSAVED_SECONDS = 60
+_VALIDATION_BATCHES = 6
+_WARM_STEPS = 30
 
 
 @dataclass(frozen=True)
@@ -26,105 +30,103 @@ class Stage:
 
     name: str
     network: nn.Module
-    share: float  # Of the run's time.
+    share: float  # Of the run's time or steps.
     rows: Callable[[list[Path], Path], Rows]  # From prepared examples, cached at a path.
     loss: Callable[[nn.Module, Tensor, Tensor], Tensor]  # Of the network, inputs and targets.
     optimisers: Callable[[nn.Module], list[torch.optim.Optimizer]]
-    batch: int
+    batch: int  # Rows in a step, over all processes.
     piece: int  # Rows that a CPU works on at a time, so that they stay in its cache.
 
 
-def train_stage(
-    stage: Stage, training: Rows, validation: Rows, seconds: float, seed: int, checkpoint: Path
-) -> float:
-    """Train until `seconds` are spent, going on from `checkpoint` if there is one.
+@dataclass(frozen=True)
+class Plan:
+    """How long and how boldly a stage learns."""
 
-    Leaves the network with the weights that did best on `validation`, and returns their loss.
+    seconds: float
+    steps: int | None = None  # In place of `seconds`, for a run that can be repeated exactly.
+    rate: float = 1.0  # Of the optimisers' learning rates.
+    seed: int = 0
+
+
+def learn(
+    stage: Stage, training: Rows, validation: Rows, plan: Plan, state: Checkpoint, team: Team
+) -> Iterator[bool]:
+    """Train on from `state`, yielding after each step whether `state` now holds all that a resume needs.
+
+    Time that the caller spends between steps is not counted.
     """
     network, optimisers = stage.network, stage.optimisers(stage.network)
-    groups = [(group, group["lr"]) for optimiser in optimisers for group in optimiser.param_groups]
-    step, spent, best_loss, best = 0, 0.0, _validate(stage, validation), _weights(network)
-    if checkpoint.exists():
-        step, spent, best_loss, best = _resume(checkpoint, network, optimisers)
-    with tqdm(desc=stage.name, total=round(seconds), initial=round(spent), unit="s", disable=None) as bar:
-        while spent < seconds:
-            started, next_check = time.perf_counter() - spent, min(spent + seconds / _CHECKS, seconds)
-            while spent < next_check:
-                for group, peak in groups:
-                    group["lr"] = peak * min((step + 1) / 30, 1, 1.5 * (1 - spent / seconds))
-                network.train().zero_grad()
-                _mean_loss(stage, training, training.draw(stage.batch, seed, step))
-                for optimiser in optimisers:
-                    optimiser.step()
-                step, spent = step + 1, time.perf_counter() - started
-                bar.update(round(min(spent, seconds)) - bar.n)
-            loss = _validate(stage, validation)
-            if loss < best_loss:
-                best_loss, best = loss, _weights(network)
-            _save(checkpoint, network, optimisers, (step, spent, best_loss), best)
-            bar.write(f"{stage.name}: step {step}, {spent:.0f} s, validation loss {loss:.5f}", sys.stderr)
-    network.eval().load_state_dict(best)
-    return best_loss
+    peaks = [plan.rate * group["lr"] for group in _groups(optimisers)]
+    objective: nn.Module = _Objective(stage)
+    shared = DistributedDataParallel(objective, find_unused_parameters=True) if team.size > 1 else objective
+    if state.curve:
+        state.restore(network, optimisers)
+    else:
+        state.curve.append((0.0, None, _validate(stage, objective, validation, team)))
+        state.capture(network, optimisers)
+    losses, unsaved = [], 0.0
+    while state.done < 1:
+        started = time.perf_counter()
+        for group, peak in zip(_groups(optimisers), peaks, strict=True):
+            group["lr"] = peak * min((state.step + 1) / _WARM_STEPS, 1, 1.5 * (1 - state.done))
+        network.train().zero_grad()
+        batch = training.draw(max(stage.batch, team.size), plan.seed, state.step)
+        losses.append(_mean_loss(stage, shared, training, batch, team, (plan.seed, state.step + 1)))
+        for optimiser in optimisers:
+            optimiser.step()
+        seconds = team.leaders(time.perf_counter() - started)
+        state.step, unsaved = state.step + 1, unsaved + seconds
+        state.done = min(state.step / plan.steps if plan.steps else state.done + seconds / plan.seconds, 1)
+        due = int(state.done * _CHECKS) > int(state.curve[-1][0] * _CHECKS) or unsaved > _MOST_UNSAVED_SECONDS
+        if due:
+            state.curve.append(
+                (state.done, float(np.mean(losses)), _validate(stage, objective, validation, team))
+            )
+            state.capture(network, optimisers)
+            losses, unsaved = [], 0.0
+        yield due
 
 
-def _mean_loss(stage: Stage, rows: Rows, indices: np.ndarray) -> float:
-    """The loss over some rows. With gradients enabled, they are accumulated too."""
-    device = next(stage.network.parameters()).device
+def _groups(optimisers: list[torch.optim.Optimizer]) -> list[dict[str, Any]]:
+    return [group for optimiser in optimisers for group in optimiser.param_groups]
+
+
+class _Objective(nn.Module):
+    """A stage's loss as a module, for DistributedDataParallel to wrap."""
+
+    def __init__(self, stage: Stage) -> None:
+        super().__init__()
+        self.network, self._loss = stage.network, stage.loss
+
+    def forward(self, inputs: Tensor, targets: Tensor) -> Tensor:
+        return self._loss(self.network, inputs, targets)
+
+
+def _mean_loss(
+    stage: Stage, objective: nn.Module, rows: Rows, indices: np.ndarray, team: Team, seed: tuple[int, int]
+) -> float:
+    """The loss over some rows, of which each process takes a part. If enabled, gradients are gathered too."""
+    device = team.device
     piece = stage.piece if device.type == "cpu" else stage.batch
+    first, end = (len(indices) * rank // team.size for rank in (team.rank, team.rank + 1))
     total = torch.zeros((), device=device)
-    with torch.autocast(device.type, torch.bfloat16, enabled=fast_dtype(device) == torch.bfloat16):
-        for start in range(0, len(indices), piece):
-            inputs, targets = rows.take(indices[start : start + piece], device)
-            loss = stage.loss(stage.network, inputs, targets) * len(inputs) / len(indices)
+    for start in range(first, end, piece):
+        # Noise follows the rows and not the process, so a team or a resumed run draws what one process would.
+        torch.manual_seed(hash((*seed, start)))
+        inputs, targets = rows.take(indices[start : min(start + piece, end)], device)
+        waits = isinstance(objective, DistributedDataParallel) and start + piece < end
+        with objective.no_sync() if waits else nullcontext():  # type: ignore[operator]
+            with torch.autocast(device.type, torch.bfloat16, enabled=fast_dtype(device) == torch.bfloat16):
+                loss = objective(inputs, targets) * (len(inputs) / len(indices))
             if loss.requires_grad:
-                loss.backward()
-            total += loss.detach()
-    return total.item()
+                (loss * team.size).backward()  # The processes' gradients are averaged.
+        total += loss.detach()
+    return team.summed(total).item()
 
 
 @torch.no_grad()
-def _validate(stage: Stage, rows: Rows) -> float:
+def _validate(stage: Stage, objective: nn.Module, rows: Rows, team: Team) -> float:
     stage.network.eval()
     count = min(len(rows), _VALIDATION_BATCHES * stage.batch)
-    return _mean_loss(stage, rows, np.linspace(0, len(rows) - 1, count).astype(int))
-
-
-def _weights(network: nn.Module) -> dict[str, Tensor]:
-    return {name: tensor.clone() for name, tensor in network.state_dict().items()}
-
-
-def _save(
-    path: Path,
-    network: nn.Module,
-    optimisers: list[torch.optim.Optimizer],
-    counters: tuple[int, float, float],
-    best: dict[str, Tensor],
-) -> None:
-    tensors = {"counters": torch.tensor(counters, dtype=torch.float64)}
-    parts = {"now": network.state_dict(), "best": best}
-    for number, optimiser in enumerate(optimisers):
-        parts |= {f"{number}:{index}": state for index, state in optimiser.state_dict()["state"].items()}
-    tensors |= {f"{part}/{name}": tensor for part, named in parts.items() for name, tensor in named.items()}
-    with replacing(path) as file:
-        file.write(save({name: tensor.cpu().contiguous() for name, tensor in tensors.items()}))
-
-
-def _resume(
-    path: Path, network: nn.Module, optimisers: list[torch.optim.Optimizer]
-) -> tuple[int, float, float, dict[str, Tensor]]:
-    """Restore the network and its optimisers. Returns the step, seconds spent, best loss and best weights."""
-    tensors = load_file(path)
-    step, spent, best_loss = tensors.pop("counters").tolist()
-    parts: dict[str, dict[str, Tensor]] = {}
-    for key, tensor in tensors.items():
-        part, name = key.split("/")
-        parts.setdefault(part, {})[name] = tensor
-    network.load_state_dict(parts["now"])
-    for number, optimiser in enumerate(optimisers):
-        parameters = [parameter for group in optimiser.param_groups for parameter in group["params"]]
-        for index, parameter in enumerate(parameters):
-            state = parts[f"{number}:{index}"]
-            optimiser.state[parameter] = {
-                name: tensor.to(parameter.device) if tensor.ndim else tensor for name, tensor in state.items()
-            }
-    return int(step), spent, best_loss, parts["best"]
+    loss = _mean_loss(stage, objective, rows, np.linspace(0, len(rows) - 1, count).astype(int), team, (0, 0))
+    return loss if math.isfinite(loss) else math.inf

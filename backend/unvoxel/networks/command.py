@@ -1,4 +1,4 @@
-"""`unvoxel models`."""
+"""`unvoxel models`: list, import, export and remove."""
 
 import argparse
 
@@ -8,6 +8,37 @@ from unvoxel.terminal import say
 
 def add_models(parser: argparse.ArgumentParser) -> None:
     parser.set_defaults(run=_models)
+    actions = parser.add_subparsers(title="actions", metavar="ACTION")
+    importing = actions.add_parser("import", help="add a model file to your models")
+    importing.set_defaults(run=_import)
+    importing.add_argument("file")
+    importing.add_argument("--name", help="By default the file's")
+    exporting = actions.add_parser("export", help="copy a model to a file or into a folder")
+    exporting.set_defaults(run=_export)
+    exporting.add_argument("name")
+    exporting.add_argument("out")
+    removing = actions.add_parser("remove", help="delete one of your models")
+    removing.set_defaults(run=_remove)
+    removing.add_argument("name")
+
+
+def _import(args: argparse.Namespace) -> None:
+    from unvoxel.networks.shelf import import_model
+
+    say(f"Imported {import_model(args.file, args.name).stem}.")
+
+
+def _export(args: argparse.Namespace) -> None:
+    from unvoxel.networks.shelf import export_model
+
+    say(f"Wrote {export_model(args.name, args.out)}")
+
+
+def _remove(args: argparse.Namespace) -> None:
+    from unvoxel.networks.shelf import remove_model
+
+    remove_model(args.name)
+    say(f"Removed {args.name}.")
 
 
 def _models(_: argparse.Namespace) -> None:

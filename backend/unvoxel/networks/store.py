@@ -3,6 +3,7 @@
 import json
 import os
 import re
+import zlib
 from functools import lru_cache
 from importlib import import_module
 from pathlib import Path
@@ -18,9 +19,6 @@ from unvoxel.formats.files import replacing
 if TYPE_CHECKING:
     import torch
 
-    from unvoxel.networks.upscaler import Upscaler
-    from unvoxel.photo.model import PhotoModel
-
 FORMAT_VERSION = 1
 SUFFIX = ".safetensors"
 SHIPPED = Path(__file__).parent.parent / "weights"
@@ -34,7 +32,12 @@ ARCHITECTURES = {
         "aligned": "unvoxel.photo.aligned:AlignedModel",
         "paper": "unvoxel.photo.paper:PaperPhotoModel",
     },
+    "views": {
+        "aligned": "unvoxel.multiview.aligned:AlignedViews",
+        "paper": "unvoxel.multiview.paper:PaperViews",
+    },
 }
+_SHIPPED_NAMES = {"upscaler": "general", "photo": "photo", "views": "views"}
 
 
 def data_folder() -> Path:
@@ -42,12 +45,23 @@ def data_folder() -> Path:
     return Path(os.environ.get("UNVOXEL_HOME") or platformdirs.user_data_dir("unvoxel", appauthor=False))
 
 
+def shipped_model(kind: str) -> Path:
+    return SHIPPED / f"{_SHIPPED_NAMES[kind]}{SUFFIX}"
+
+
+def check_name(name: str) -> None:
+    """Refuse a name that could not be a file's on every system."""
+    reserved = re.fullmatch(r"(con|prn|aux|nul|com\d|lpt\d)(\..*)?", name, re.IGNORECASE)
+    if reserved or not re.fullmatch(r'(?![. ])[^\x00-\x1f<>:"/\\|?*]{1,60}', name):
+        raise UnvoxelError(
+            f'{name!r} cannot name a model. Use 1 to 60 characters, none of <>:"/\\|?*, no dot or space in '
+            "front, and not a name that Windows keeps for a device."
+        )
+
+
 def new_model_path(name: str) -> Path:
     """Where a new model of this name belongs. Refuses a name that is taken or cannot be a file's."""
-    if not re.fullmatch(r'[^\x00-\x1f<>:"/\\|?*.][^\x00-\x1f<>:"/\\|?*]{0,59}', name):
-        raise UnvoxelError(
-            f'{name!r} cannot name a model. Use up to 60 characters, none of <>:"/\\|?*, and no leading dot.'
-        )
+    check_name(name)
     if name.casefold() in map(str.casefold, list_models()):
         raise UnvoxelError(f"There is a model called {name} already. Choose another name.")
     return data_folder() / "models" / f"{name}{SUFFIX}"
@@ -100,7 +114,7 @@ def read_card(path: Path) -> dict[str, Any]:
 
 
 def new_model(architecture: str, config: dict[str, Any], kind: str = "upscaler") -> Any:
-    """Untrained networks: an Upscaler or a PhotoModel."""
+    """Untrained networks of one kind."""
     module, name = ARCHITECTURES[kind][architecture].split(":")
     return getattr(import_module(module), name)(**config)
 
@@ -112,10 +126,15 @@ def load_model(path: Path) -> Any:
 
     card = read_card(path)
     try:
+        tensors = load_file(path)
+        if "checksum" in card and card["checksum"] != _checksum(tensors):
+            raise UnvoxelError(
+                f"{path} is damaged: its weights have changed since they were saved. Copy it again."
+            )
         with torch.device("meta"):  # So that a false configuration cannot claim memory.
             model = new_model(card["architecture"], card["config"], card["kind"])
-        model.load_state_dict(load_file(path), assign=True)
-    except (SafetensorError, RuntimeError, KeyError, TypeError) as error:
+        model.load_state_dict(tensors, assign=True)
+    except (SafetensorError, RuntimeError, KeyError, TypeError, ValueError) as error:
         raise UnvoxelError(f"The weights in {path} do not match its card. Choose another model.") from error
     return model.float().eval()
 
@@ -125,16 +144,19 @@ def ready_model(path: Path, device: "torch.device") -> Any:
     return _ready_model(path.resolve(), path.stat().st_mtime_ns, device)
 
 
-@lru_cache(maxsize=3)
+@lru_cache(maxsize=4)
 def _ready_model(path: Path, _changed: int, device: "torch.device") -> Any:
+    return in_working_precision(load_model(path), device)
+
+
+def in_working_precision(model: Any, device: "torch.device") -> Any:
     from unvoxel.networks.device import fast_dtype
 
-    model = load_model(path)
-    # A photo model runs once for each photo, and its depths need the precision.
+    # The other kinds run once for each object, and their depths need the precision.
     return model.to(device, fast_dtype(device) if model.kind == "upscaler" else None)
 
 
-def save_model(model: "Upscaler | PhotoModel", path: Path, **about: Any) -> None:
+def save_model(model: Any, path: Path, **about: Any) -> None:
     """Write the weights in half precision, with `about` (credits, scores) in the card."""
     from safetensors.torch import save
 
@@ -150,4 +172,12 @@ def save_model(model: "Upscaler | PhotoModel", path: Path, **about: Any) -> None
         for name, tensor in model.state_dict().items()
     }
     with replacing(path) as file:
-        file.write(save(tensors, {"unvoxel": json.dumps(card)}))
+        file.write(save(tensors, {"unvoxel": json.dumps(card | {"checksum": _checksum(tensors)})}))
+
+
+def _checksum(tensors: dict[str, "torch.Tensor"]) -> int:
+    """A file that was cut short shows it, but one whose download left a gap does not."""
+    checksum = 0
+    for name in sorted(tensors):
+        checksum = zlib.crc32(tensors[name].numpy().ravel().data, checksum)
+    return checksum

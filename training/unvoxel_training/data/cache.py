@@ -1,45 +1,50 @@
 """Preparing examples in parallel, once: each is kept as a small file."""
 
-import os
 from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
+from itertools import groupby
 from pathlib import Path
 
 import numpy as np
 import torch
-from tqdm import tqdm
 
 from unvoxel.errors import UnvoxelError
+from unvoxel.formats.files import replacing
 from unvoxel_training.data.sources import Source
+from unvoxel_training.watch import Watch
 
 Arrays = dict[str, np.ndarray]
+_TAKES_A_JOB = 8  # Of one file, which is then read once for them all.
 
 
-def prepare(sources: Sequence[Source], make: Callable[[Source], Arrays], folder: Path) -> list[Path]:
-    """The .npz file of each source's arrays. Meshes that cannot be read are reported and left out."""
-    folder.mkdir(parents=True, exist_ok=True)
-    skipped: dict[Path | None, str] = {}
+def prepare(
+    sources: Sequence[Source], make: Callable[[Source], Arrays], folder: Path, watch: Watch | None = None
+) -> dict[Source, Path]:
+    """The .npz file of each source's arrays. `watch` hears of the meshes that have to be left out."""
+    watch = watch or Watch()
 
     def cached(source: Source) -> Path | None:
-        path = folder / f"{source.key()}.npz"
-        if not path.exists():
-            try:
-                arrays = make(source)
-            except UnvoxelError as error:
-                skipped[source.path] = str(error)
-                return None
-            partial = path.with_suffix(f".{os.getpid()}-{id(arrays)}.part")
-            with partial.open("wb") as file:
-                np.savez(file, **arrays)  # type: ignore[arg-type]
-            partial.replace(path)
+        try:
+            path = folder / f"{source.key()}.npz"
+            if path.exists():
+                return path
+            arrays = make(source)
+        except UnvoxelError as error:
+            if source.path:
+                watch.skip(source.path, error)
+            return None
+        with replacing(path) as file:
+            np.savez(file, **arrays)  # type: ignore[arg-type]
         return path
 
+    jobs = [list(job) for _, job in groupby(sources, lambda each: (each.path, each.take // _TAKES_A_JOB))]
+    paths: list[Path | None] = []
     # Threads suffice, as the work is in kernels that release the interpreter.
     pool = ThreadPoolExecutor(torch.get_num_threads())
     try:
-        paths = list(tqdm(pool.map(cached, sources), "Preparing", len(sources), disable=None))
+        for done in pool.map(lambda job: [cached(source) for source in job], jobs):
+            paths += done
+            watch.advance(len(paths) / len(sources))
     finally:
         pool.shutdown(cancel_futures=True)
-    for path, reason in skipped.items():
-        print(f"Skipped {path}: {reason}")
-    return [path for path in paths if path]
+    return {source: path for source, path in zip(sources, paths, strict=True) if path}

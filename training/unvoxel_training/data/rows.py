@@ -9,15 +9,16 @@ import torch
 from unvoxel.errors import UnvoxelError
 from unvoxel.formats.files import replacing
 
-_RUN_BYTES = 1 << 15
+_RUN_BYTES = 1 << 14  # A disk serves a run of rows this long about as fast as a single row.
+_FEWEST_RUNS = 256  # In a batch, as the rows of one run come from one shape.
 
 
 class Rows:
     """Pairs of an int8 input and an int8 target, all of one size."""
 
     def __init__(self, path: Path, inputs: int, targets: int) -> None:
-        self._rows = np.memmap(path, np.int8, "r").reshape(-1, inputs + targets)
-        self._inputs = inputs
+        self._path, self._inputs, self._width = path, inputs, inputs + targets
+        self._count = path.stat().st_size // self._width
 
     @classmethod
     def cached(
@@ -35,18 +36,21 @@ class Rows:
         return cls(path, inputs, targets)
 
     def __len__(self) -> int:
-        return len(self._rows)
+        return self._count
 
     def draw(self, count: int, seed: int, step: int) -> np.ndarray:
-        """The rows of a step's batch. Successive steps read on from the same random places.
-
-        A disk serves such runs many times faster than single rows, which matters once they are not cached.
-        """
-        run, offset = divmod(step, max(_RUN_BYTES // self._rows.shape[1], 1))
-        return np.sort(
-            (np.random.default_rng([seed, run]).integers(len(self), size=count) + offset) % len(self)
-        )
+        """(count,) the rows of a step's batch: short runs from random places."""
+        length = max(min(_RUN_BYTES // self._width, count // _FEWEST_RUNS), 1)
+        starts = np.random.default_rng([seed, step]).integers(len(self), size=-(-count // length))
+        return (starts[:, None] + np.arange(length)).ravel()[:count] % len(self)
 
     def take(self, indices: np.ndarray, device: torch.device) -> tuple[torch.Tensor, torch.Tensor]:
-        rows = torch.from_numpy(self._rows[indices]).to(device)
-        return rows[:, : self._inputs], rows[:, self._inputs :]
+        """Rows are read, not mapped, so that the process stays small however large the file is."""
+        rows = np.empty((len(indices), self._width), np.int8)
+        starts = np.flatnonzero(np.diff(indices, prepend=-2) != 1).tolist()
+        with self._path.open("rb", buffering=0) as file:
+            for start, end in zip(starts, [*starts[1:], len(indices)], strict=True):
+                file.seek(int(indices[start]) * self._width)
+                file.readinto(rows[start:end].data)
+        there = torch.from_numpy(rows).to(device)
+        return there[:, : self._inputs], there[:, self._inputs :]

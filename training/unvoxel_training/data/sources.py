@@ -1,16 +1,21 @@
 """The shapes that a model learns from: mesh files in a folder, and generated ones."""
 
 import hashlib
-from dataclasses import dataclass
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from functools import lru_cache
 from pathlib import Path
+from typing import TypeVar
 
 import numpy as np
 
+from unvoxel.blocks.source import SourceMesh
 from unvoxel.errors import UnvoxelError
-from unvoxel.formats.mesh_file import read_mesh
+from unvoxel.formats.files import about, check_input
+from unvoxel.formats.mesh_file import READERS, read_mesh
 from unvoxel_training.data.generated import Mesh, generated_shape
 
-SUFFIXES = (".glb", ".gltf", ".obj", ".off", ".ply", ".stl")
+Item = TypeVar("Item")
 
 
 @dataclass(frozen=True)
@@ -19,46 +24,67 @@ class Source:
 
     path: Path | None
     take: int
+    up: str | None = None  # The file's up axis, if it is not its format's usual one.
 
     def key(self) -> str:
         """Names the take by its content, so that a cache survives moving the folder."""
-        digest = hashlib.sha256(self.path.read_bytes() if self.path else b"").hexdigest()
-        return f"{digest[:24]}-{self.take}"
+        digest = _digest(self.path, _changed(self.path)) if self.path else hashlib.sha256().hexdigest()
+        return f"{digest[:24]}{self.up or ''}-{self.take}"
 
     def random(self) -> np.random.Generator:
         return np.random.default_rng(list(self.key().encode()))
 
     def mesh(self, random: np.random.Generator) -> Mesh:
-        return read_shape(self.path) if self.path else generated_shape(random)
+        return read_shape(self.path, self.up) if self.path else generated_shape(random)
 
 
-def read_shape(path: Path) -> Mesh:
-    """The geometry of a mesh file, Z up, without vertices that no face uses."""
-    mesh = read_mesh(path)
-    used, faces = np.unique(mesh.faces, return_inverse=True)
-    vertices = mesh.vertices[used].astype(np.float64)
-    if len(vertices) == 0 or not np.ptp(vertices, axis=0).max() > 0:
-        raise UnvoxelError(f"{path.name} has no surface. Remove it or export it again.")
-    return vertices, faces.reshape(-1, 3)
+def read_model(path: Path, up: str | None = None) -> SourceMesh:
+    """A mesh file with Z up, without vertices that no face uses. Takes share it, so leave it unchanged."""
+    return _read_model(path, up, _changed(path))
+
+
+def read_shape(path: Path, up: str | None = None) -> Mesh:
+    mesh = read_model(path, up)
+    return mesh.vertices.copy(), mesh.faces
 
 
 def mesh_files(folder: Path) -> list[Path]:
-    """Every mesh in `folder` and below it, sorted."""
-    paths = sorted(path for path in folder.rglob("*") if path.suffix.lower() in SUFFIXES and path.is_file())
+    """Every mesh in `folder` and below it, sorted. Hidden files, such as macOS leaves, are not meshes."""
+    if not folder.is_dir():
+        raise UnvoxelError(f"{folder} is not a folder. Give the folder that holds the meshes.")
+    paths = sorted(
+        path for path in folder.rglob("[!.]*") if path.suffix.lower() in READERS and not path.is_dir()
+    )
     if not paths:
-        raise UnvoxelError(f"There are no meshes in {folder}. Give a folder of {', '.join(SUFFIXES)} files.")
+        raise UnvoxelError(
+            f"There are no meshes in {folder}. Give a folder of {', '.join(READERS)} files. "
+            "For other formats, import them into Blender and train from the collection."
+        )
     return paths
 
 
-def spread(paths: list[Path], limit: int) -> list[Path]:
-    """At most `limit` of the paths, evenly spaced."""
-    return [paths[i] for i in np.linspace(0, len(paths) - 1, min(limit, len(paths))).astype(int)]
+def spread(items: Sequence[Item], limit: int) -> list[Item]:
+    """At most `limit` of the items, evenly spaced."""
+    return [items[i] for i in np.linspace(0, len(items) - 1, min(limit, len(items))).astype(int)]
 
 
-def hold_out(paths: list[Path]) -> tuple[list[Path], list[Path]]:
-    """Training and validation meshes, nine to one. Copies of a file count once, so none is in both."""
-    distinct = [path for _, path in sorted({Source(path, 0).key(): path for path in paths}.items())]
-    if len(distinct) < 2:
-        raise UnvoxelError("Training needs at least two different meshes, and does well from 30. Add more.")
-    count = max(len(distinct) // 10, 1)
-    return distinct[count:], distinct[:count]
+def _changed(path: Path) -> int:
+    with about(path):
+        check_input(path)
+        return path.stat().st_mtime_ns
+
+
+@lru_cache(maxsize=64)
+def _digest(path: Path, _changed: int) -> str:
+    with about(path), path.open("rb") as file:
+        return hashlib.file_digest(file, "sha256").hexdigest()
+
+
+@lru_cache(maxsize=4)
+def _read_model(path: Path, up: str | None, _changed: int) -> SourceMesh:
+    mesh = read_mesh(path, up)
+    used, faces = np.unique(mesh.faces, return_inverse=True)
+    vertices = mesh.vertices[used].astype(np.float64)
+    if np.ptp(vertices, axis=0).max() == 0:
+        raise UnvoxelError(f"{path}: It has no surface. Remove it or export it again.")
+    return replace(mesh, vertices=vertices, faces=faces.reshape(-1, 3))

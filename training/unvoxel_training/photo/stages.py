@@ -14,14 +14,14 @@ from unvoxel_training.photo.examples import photo_rows, unpacked
 _PAPER_L1 = 0.001
 
 
-def photo_stage(model: PhotoModel) -> Stage:
+def photo_stages(model: PhotoModel) -> list[Stage]:
     rows = partial(photo_rows, model.inputs)
     on_cpu = next(model.parameters()).device.type == "cpu"
     if model.architecture == "paper":
         # A CPU manages few steps, so it is better spent on small batches than on the paper's 256.
         batch = 8 if on_cpu else 256
-        return Stage("shape", model, 1, rows, paper_loss, _paper_optimisers, batch, batch)
-    return Stage("shape", model, 1, rows, aligned_loss, _aligned_optimisers, 32 if on_cpu else 128, 16)
+        return [Stage("shape", model, 1, rows, paper_loss, _paper_optimisers, batch, batch)]
+    return [Stage("shape", model, 1, rows, aligned_loss, _aligned_optimisers, 32 if on_cpu else 128, 16)]
 
 
 def aligned_loss(network: nn.Module, inputs: Tensor, targets: Tensor) -> Tensor:

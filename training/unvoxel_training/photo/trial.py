@@ -1,14 +1,10 @@
-"""A photo model's scores on renders of meshes."""
+"""A photo model's work on a render of a mesh."""
 
-import sys
 from collections.abc import Callable
-from pathlib import Path
 
 import numpy as np
-from tqdm import tqdm
 
 from unvoxel.blocks.source import SourceMesh
-from unvoxel.errors import UnvoxelError
 from unvoxel.options import Options
 from unvoxel.photo.cutout import Cutout
 from unvoxel.photo.model import Guess, PhotoModel
@@ -20,40 +16,38 @@ from unvoxel.pipeline import upscale_grid
 from unvoxel_training.data.paper_shape import FINE, PaperShape
 from unvoxel_training.data.sources import Source
 from unvoxel_training.evaluation.metrics import f1, iou
-from unvoxel_training.evaluation.scores import Scores
+from unvoxel_training.evaluation.trial import Scores, Trial
 from unvoxel_training.photo.inflate import inflated
 from unvoxel_training.photo.render import render
-from unvoxel_training.photo.shot import Shot
+from unvoxel_training.photo.shot import PICTURE, Shot
 from unvoxel_training.photo.subjects import read_subject
 
 Renderer = Callable[[Shot, SourceMesh, np.ndarray, np.random.Generator], Cutout]
 
 
-def score_renders(
-    model: PhotoModel, paths: list[Path], library: Library, fine: bool = False, renderer: Renderer = render
-) -> dict[Path, Scores]:
-    """Each readable mesh's scores from one random camera. `fine` adds the slow ones at 256 voxels."""
-    model.fetch(library)
-    rows = {}
-    for path in tqdm(paths, "Scoring", disable=None):
-        try:
-            random = Source(path, 0).random()
-            subject = read_subject(Source(path, 0), random)
-            shot = Shot.random(subject.vertices, subject.faces, random)
-            truth = shot.blocks()
-            cutout = renderer(shot, subject, truth, random)
-        except UnvoxelError as error:
-            tqdm.write(f"Skipped {path.name}: {error}", sys.stderr)
-            continue
-        guess = model.guess(cutout, library)
-        rows[path] = {
-            "iou": iou(guess.field > 0, truth),
-            "iou_inflated": iou(inflated(cutout), truth),
-            "tilt_error": float(np.degrees(abs(guess.camera.tilt - shot.camera.tilt))),
-        } | (_fine_scores(guess, cutout, shot, library) if fine else {})
-    if not rows:
-        raise UnvoxelError("None of the meshes could be read. Export them again.")
-    return rows
+def photo_trial(
+    model: PhotoModel, library: Library, source: Source, thorough: bool, renderer: Renderer = render
+) -> Trial:
+    """From one random camera. `thorough` adds the scores at 256 voxels."""
+    random = source.random()
+    subject = read_subject(source, random)
+    shot = Shot.random(subject.vertices, subject.faces, random)
+    truth = shot.blocks()
+    cutout = renderer(shot, subject, truth, random)
+    guess = model.guess(cutout, library)
+    scores = {
+        "iou": iou(guess.field > 0, truth),
+        "iou_inflated": iou(inflated(cutout), truth),
+        "tilt_error": float(np.degrees(abs(guess.camera.tilt - shot.camera.tilt))),
+    } | (_fine_scores(guess, cutout, shot, library) if thorough else {})
+    colours, coverage = cutout.framed(PICTURE)
+    picture = (255 + (colours - np.float32(255)) * coverage[..., None]).astype(np.uint8)
+    return Trial(scores, picture, _upright(guess.field > 0), _upright(truth))
+
+
+def _upright(cells: np.ndarray) -> np.ndarray:
+    """A grid of rows, columns and depths as (X, Y, Z), with the camera in front."""
+    return cells[::-1].transpose(1, 2, 0)
 
 
 def _fine_scores(guess: Guess, cutout: Cutout, shot: Shot, library: Library) -> Scores:

@@ -1,0 +1,90 @@
+"""Scoring a model beside the shipped one, while it learns and at the end."""
+
+import time
+from copy import deepcopy
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from unvoxel.networks.store import in_working_precision, ready_model, shipped_model
+from unvoxel.photo.pretrained import Library
+from unvoxel_training.data.sources import Source, spread
+from unvoxel_training.evaluation.scores import score_meshes
+from unvoxel_training.evaluation.trial import Scores, mean_scores
+from unvoxel_training.watch import Watch
+
+_FOLLOWED = 10  # Meshes that are scored while the model learns.
+_JUDGED = 40  # Meshes that are scored at the end.
+_REST = 20  # Learning goes on this many times as long as a scoring took before the next one.
+_SHADING_NOISE = 0.1  # Degrees.
+
+
+@dataclass(frozen=True)
+class Comparison:
+    """Each validation mesh's scores, by the new model and by the shipped one."""
+
+    new: dict[Path, Scores]
+    general: dict[Path, Scores]
+
+    def gains(self, name: str) -> np.ndarray:
+        """(N,) the new score minus the general one, on the meshes that have both."""
+        pairs = [(row, self.general.get(path, {})) for path, row in self.new.items()]
+        return np.array([new[name] - old[name] for new, old in pairs if name in new and name in old])
+
+    @property
+    def better(self) -> bool:
+        shading = self.gains("shading_error")
+        return bool(self.gains("iou").sum() > 0 and shading.sum() <= _SHADING_NOISE * len(shading))
+
+    def verdict(self) -> str:
+        new, general, gains = (
+            mean_scores(self.new.values()),
+            mean_scores(self.general.values()),
+            self.gains("iou"),
+        )
+        text = (
+            f"The new model {'beats' if self.better else 'does not beat'} the general one. On shapes that it "
+            f"did not learn from, it matches the truth by {new['iou']:.1f}% against {general['iou']:.1f}%, "
+            f"and is ahead on {np.count_nonzero(gains > 0)} of {len(gains)}."
+        )
+        if "shading_error" in new.keys() & general.keys():
+            errors = new["shading_error"], general["shading_error"]
+            text += " From hand-built blocks, its shading is off by {:.1f}° against {:.1f}°.".format(*errors)
+        return text if self.better else f"{text} Keep to the general model, or add models or minutes."
+
+
+class Judge:
+    def __init__(self, model: Any, library: Library, meshes: list[Source], watch: Watch) -> None:
+        self._model, self._library, self._watch = model, library, watch
+        self.meshes = spread(meshes, _JUDGED)
+        self._followed = spread(self.meshes, _FOLLOWED)
+        self._general: dict[Path, Scores] = {}
+        self._due = 0.0
+
+    def working_model(self) -> Any:
+        """A copy of the model as it will be once it is saved and loaded."""
+        return in_working_precision(deepcopy(self._model).half().float().eval(), self._library.device)
+
+    def score_general(self) -> None:
+        general = ready_model(shipped_model(self._model.kind), self._library.device)
+        self._general = score_meshes(general, self._library, self.meshes, self._watch)
+        self._followed = [mesh for mesh in self._followed if mesh.path in self._general]
+        rows = (self._general[mesh.path] for mesh in self._followed if mesh.path)
+        self._watch.tell(general_score=mean_scores(rows).get("iou"))
+
+    def follow(self) -> None:
+        """Score a few meshes, unless that was done a short while ago."""
+        started = time.perf_counter()
+        if started < self._due or not self._followed:
+            return
+        rows = score_meshes(self.working_model(), self._library, self._followed, self._watch.aside(), False)
+        self._due = started + (1 + _REST) * (time.perf_counter() - started)
+        self._watch.tell(score=mean_scores(rows.values())["iou"])
+
+    def compare(self) -> Comparison:
+        new = score_meshes(self.working_model(), self._library, self.meshes, self._watch)
+        scores = [mean_scores(rows.values())["iou"] for rows in (new, self._general)]
+        self._watch.tell(score=scores[0], general_score=scores[1])
+        return Comparison(new, self._general)

@@ -1,0 +1,129 @@
+"""One self-contained page: the verdict, scores, pictures, curves and skipped files."""
+
+import base64
+import io
+from collections.abc import Iterable, Sequence
+from html import escape
+from pathlib import Path
+from string import Template
+from typing import Any
+
+import numpy as np
+from PIL import Image
+
+from unvoxel.formats.files import replacing
+from unvoxel.networks.store import ready_model, shipped_model
+from unvoxel.photo.pretrained import Library
+from unvoxel_training.data.sources import Source
+from unvoxel_training.evaluation.trial import mean_scores
+from unvoxel_training.judge import Comparison
+from unvoxel_training.kinds import method_for
+from unvoxel_training.report.curves import chart
+from unvoxel_training.report.pictures import picture
+from unvoxel_training.runs import Run
+from unvoxel_training.session import Curves
+
+_SCORES = {
+    "iou": "Match, %",
+    "shading_error": "Shading error from hand-built blocks, degrees",
+    "tilt_error": "Error in the camera's tilt, degrees",
+}
+
+
+def write_report(
+    path: Path,
+    run: Run,
+    model: Any,
+    library: Library,
+    meshes: list[Source],
+    comparison: Comparison,
+    curves: Curves,
+    skipped: dict[Path, str],
+) -> None:
+    def named(mesh: Path) -> str:
+        return str(mesh.relative_to(run.folder) if mesh.is_relative_to(run.folder) else mesh)
+
+    ranked = sorted(comparison.new, key=lambda mesh: -comparison.new[mesh]["iou"])
+    cases = {ranked[len(ranked) // 2]: "Typical", ranked[-1]: "Worst", ranked[0]: "Best"}
+    sources = {mesh.path: mesh for mesh in meshes}
+    baseline, baseline_label = method_for(run.kind).BASELINE
+    each_mesh = [
+        [
+            named(mesh),
+            comparison.new[mesh].get(baseline),
+            comparison.general.get(mesh, {}).get("iou"),
+            comparison.new[mesh]["iou"],
+        ]
+        for mesh in ranked
+    ]
+    left_out = _table(["File", "Reason"], ([named(mesh), why] for mesh, why in sorted(skipped.items())))
+    page = Template(Path(__file__).with_suffix(".html").read_text("utf-8")).substitute(
+        name=escape(run.name),
+        about=escape(_about(run)),
+        better="better" * comparison.better,
+        verdict=escape(comparison.verdict()),
+        scores=_scores(run, comparison),
+        cases="\n".join(
+            _case(f"{cases[mesh]}: {named(mesh)}", model, library, sources[mesh])
+            for mesh in ranked
+            if mesh in cases
+        ),
+        charts="\n".join(chart(name, curve) for name, curve in curves.items()),
+        meshes=_table(["Match, %", baseline_label, "General model", run.name], each_mesh),
+        skipped=f"<h2>Skipped files</h2>\n{left_out}" if skipped else "",
+    )
+    with replacing(path) as file:
+        file.write(page.encode(errors="backslashreplace"))
+
+
+def _about(run: Run) -> str:
+    recipe = run.recipe
+    start = "trained from scratch" if recipe["scratch"] else "fine-tuned from the general model"
+    length = f"{recipe['steps']:,} steps" if recipe["steps"] else f"{recipe['minutes']:g} minutes"
+    return f"Kind: {run.kind}. Architecture: {recipe['architecture']}, {start} for {length}."
+
+
+def _scores(run: Run, comparison: Comparison) -> str:
+    new, general = mean_scores(comparison.new.values()), mean_scores(comparison.general.values())
+    baseline, label = method_for(run.kind).BASELINE
+    rows = []
+    for name in (name for name in _SCORES if name in new):
+        gains = comparison.gains(name)
+        change = (
+            f"{gains.mean():+.1f} (from {gains.min():+.1f} to {gains.max():+.1f})" if len(gains) else None
+        )
+        plain = new.get(baseline.replace("iou", name, 1))
+        rows.append([_SCORES[name], plain, general.get(name), new[name], change])
+    return _table(["", label, "General model", run.name, "Change"], rows)
+
+
+def _case(title: str, model: Any, library: Library, source: Source) -> str:
+    general, new = (
+        method_for(model.kind).trial(each, library, source, False)
+        for each in (ready_model(shipped_model(model.kind), library.device), model)
+    )
+    shown = {
+        "Input": new.given,
+        f"General model, {general.scores['iou']:.1f}%": general.result,
+        f"New model, {new.scores['iou']:.1f}%": new.result,
+        "Truth": new.truth,
+    }
+    figures = "".join(_figure(caption, picture(each)) for caption, each in shown.items())
+    return f'<h3>{escape(title)}</h3>\n<div class="case">{figures}</div>'
+
+
+def _figure(caption: str, pixels: np.ndarray) -> str:
+    png = io.BytesIO()
+    Image.fromarray(pixels).save(png, "PNG")
+    data = base64.b64encode(png.getvalue()).decode()
+    return (
+        f'<figure><img alt="" src="data:image/png;base64,{data}"><figcaption>{caption}</figcaption></figure>'
+    )
+
+
+def _table(heads: Sequence[str], rows: Iterable[Sequence[str | float | None]]) -> str:
+    def line(tag: str, cells: Sequence[str | float | None]) -> str:
+        texts = (cell if isinstance(cell, str) else "" if cell is None else f"{cell:.1f}" for cell in cells)
+        return f"<tr>{''.join(f'<{tag}>{escape(text)}</{tag}>' for text in texts)}</tr>"
+
+    return "\n".join(["<table>", line("th", heads), *(line("td", row) for row in rows), "</table>"])

@@ -1,0 +1,28 @@
+"""How upscalers are trained and scored. `kinds.Method` describes each part."""
+
+from typing import Any
+
+from unvoxel.networks.upscaler import Upscaler
+from unvoxel.photo.pretrained import Library
+from unvoxel_training.data.cache import Arrays
+from unvoxel_training.data.sources import Source
+from unvoxel_training.evaluation.trial import Trial
+from unvoxel_training.loop import Stage
+from unvoxel_training.upscaler.compact import compact_stages
+from unvoxel_training.upscaler.examples import compact_examples
+from unvoxel_training.upscaler.paper import paper_examples, paper_stages
+from unvoxel_training.upscaler.trial import upscaler_trial
+
+BASELINE = ("iou_blocks", "Blocks")
+
+
+def example(model: Upscaler, library: Library, source: Source) -> Arrays:
+    return paper_examples(source) if model.architecture == "paper" else compact_examples(source)
+
+
+def stages(model: Any) -> list[Stage]:
+    return paper_stages(model) if model.architecture == "paper" else compact_stages(model)
+
+
+def trial(model: Upscaler, library: Library, source: Source, thorough: bool) -> Trial:
+    return upscaler_trial(model, source.mesh(source.random()), thorough)
