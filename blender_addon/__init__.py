@@ -2,7 +2,7 @@
 
 import bpy
 
-from . import photos, preferences, session, settings, views
+from . import live, photos, preferences, session, settings, views
 from .tasks import deliver, detect
 from .ui import (
     backend_operators,
@@ -23,11 +23,12 @@ CLASSES = (
     *upscale_operators.CLASSES,
     *model_choice.CLASSES,
     *upscale_panel.CLASSES,
+    *live.CLASSES,
     *photos.CLASSES,
     *views.CLASSES,
     *backend_panel.CLASSES,
 )
-MODULES = (settings, session, detect, swatches, import_operator, photos, views)
+MODULES = (settings, session, detect, swatches, import_operator, live, photos, views)
 
 
 def register() -> None:

@@ -117,6 +117,7 @@ class Record(bpy.types.PropertyGroup):
     sources: props.CollectionProperty(type=SourceLink)  # The first gave the result its pivot.
     settings: props.PointerProperty(type=Settings)
     grid: props.StringProperty()  # The panel's line about the blocks.
+    block_size: props.FloatProperty()  # In the model's own units; 0 unless all its vertices were on the grid.
     colours: props.StringProperty()  # The blocks' colours as #rrggbb, commonest first.
 
 

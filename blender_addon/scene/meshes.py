@@ -13,9 +13,22 @@ MATERIAL_KEY = "unvoxel"  # A custom property that lets later results reuse a ma
 
 
 def build_mesh(name: str, reply: Reply) -> bpy.types.Mesh:
+    mesh = bpy.data.meshes.new(name)
+    _fill(mesh, name, reply)
+    return mesh
+
+
+def refill_mesh(mesh: bpy.types.Mesh, reply: Reply) -> None:
+    """New geometry in the same mesh. Materials that the artist put in place of ours stay in their slots."""
+    materials = list(mesh.materials)
+    mesh.clear_geometry()
+    _fill(mesh, mesh.name, reply)
+    _discard_baked(materials)
+
+
+def _fill(mesh: bpy.types.Mesh, name: str, reply: Reply) -> None:
     arrays = reply.arrays
     faces = arrays["faces"]  # (F, K), triangles or quads
-    mesh = bpy.data.meshes.new(name)
     mesh.vertices.add(len(arrays["vertices"]))
     mesh.edges.add(len(arrays["edges"]))
     mesh.loops.add(faces.size)
@@ -39,9 +52,17 @@ def build_mesh(name: str, reply: Reply) -> bpy.types.Mesh:
     if "normals" in arrays:
         mesh.attributes.new("sharp_edge", "BOOLEAN", "EDGE").data.foreach_set("value", arrays["sharp"])
         mesh.normals_split_custom_set(arrays["normals"].reshape(-1, 3).tolist())
-    for properties in reply.values["materials"]:
-        mesh.materials.append(_material(properties, image))
-    return mesh
+    while len(mesh.materials) > len(reply.values["materials"]):
+        mesh.materials.pop()
+    for slot, properties in enumerate(reply.values["materials"]):
+        if slot == len(mesh.materials):
+            mesh.materials.append(None)
+        if not _is_own(mesh.materials[slot]):
+            mesh.materials[slot] = _material(properties, image)
+
+
+def _is_own(material: bpy.types.Material | None) -> bool:
+    return material is not None and MATERIAL_KEY not in material
 
 
 def add_weights(obj: bpy.types.Object, names: list[str], weights: np.ndarray) -> None:
@@ -55,7 +76,7 @@ def add_weights(obj: bpy.types.Object, names: list[str], weights: np.ndarray) ->
 def keep_own_materials(old: bpy.types.Mesh, new: bpy.types.Mesh) -> None:
     """Materials that the artist put in place of ours stay in their slots."""
     for slot, material in enumerate(old.materials[: len(new.materials)]):
-        if material and MATERIAL_KEY not in material:
+        if _is_own(material):
             new.materials[slot] = material
 
 
@@ -63,14 +84,20 @@ def discard_mesh(mesh: bpy.types.Mesh) -> None:
     """Removes a replaced mesh with its baked material and image, unless something else uses them."""
     if mesh.users:
         return
-    baked = [material for material in mesh.materials if material and material.get(MATERIAL_KEY) == "baked"]
+    materials = list(mesh.materials)
     bpy.data.meshes.remove(mesh)
+    _discard_baked(materials)
+
+
+def _discard_baked(materials: list[bpy.types.Material | None]) -> None:
     images = set()
-    for material in set(baked):
+    for material in {each for each in materials if each and each.get(MATERIAL_KEY) == "baked"}:
         if not material.users:
             images |= {node.image for node in material.node_tree.nodes if node.type == "TEX_IMAGE"}
             bpy.data.materials.remove(material)
-    bpy.data.batch_remove([image for image in images if image and not image.users])
+    for image in images:
+        if image and not image.users:
+            bpy.data.images.remove(image)
 
 
 def colour_mode(obj: bpy.types.Object) -> str:

@@ -3,6 +3,7 @@
 import bpy
 
 from ..settings import sources_of
+from .sources import selected_sources
 
 
 def stand_in(name: str, source: bpy.types.Object, mesh: bpy.types.Mesh) -> bpy.types.Object:
@@ -49,11 +50,21 @@ def present_objects() -> dict[int, bpy.types.Object]:
     return {obj.session_uid: obj for obj in bpy.context.view_layer.objects}
 
 
-def results_for(selection: list[bpy.types.Object]) -> list[bpy.types.Object]:
-    """The results among the selected objects, and those made from them."""
+def blocks_of(results: list[bpy.types.Object]) -> list[bpy.types.Object]:
+    """Their sources, as far as those are in the view layer."""
+    bpy.context.view_layer.update()
+    layer = bpy.context.view_layer.objects
+    return [obj for result in results for obj in sources_of(result) if obj and layer.get(obj.name) == obj]
+
+
+def selected_results(context: bpy.types.Context) -> list[bpy.types.Object]:
+    """The results that the selection stands for, if it holds nothing else; the active one first."""
+    selection = selected_sources(context)
     chosen = set(selection)
-    return [
+    results = [
         obj
-        for obj in bpy.context.view_layer.objects
+        for obj in context.view_layer.objects
         if obj and (sources := sources_of(obj)) and (obj in chosen or not chosen.isdisjoint(sources))
     ]
+    covered = {*results, *(source for result in results for source in sources_of(result))}
+    return sorted(results, key=lambda obj: obj != selection[0]) if covered >= chosen else []

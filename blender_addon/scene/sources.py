@@ -74,9 +74,14 @@ class Reader:
                     continue
                 materials = tuple(slot.material and slot.material.original for slot in obj.material_slots)
                 key = (obj.data.as_pointer(), materials)
-                self._spend(len(obj.data.loops) - 2 * len(obj.data.polygons))
-                if key not in parts:
-                    parts[key] = self._read_part(obj, materials)
+                if key in parts:
+                    self._spend(len(parts[key].faces))
+                else:
+                    # A mesh in Edit Mode has no arrays until it is copied.
+                    mesh = obj.to_mesh() if obj.data.is_editmode else obj.data
+                    self._spend(len(mesh.loops) - 2 * len(mesh.polygons))
+                    parts[key] = self._read_part(mesh, materials, obj.vertex_groups.keys())
+                    obj.to_mesh_clear()
                 self.placed[owner].append((parts[key], np.array(instance.matrix_world)))
             self.matrices = {obj: obj.matrix_world.copy() for obj in objects}
 
@@ -128,8 +133,7 @@ class Reader:
             self.textures[look.image] = read_pixels(look.image)
         return Look(attribute="", properties=look.properties) if painted and look.is_blank else look
 
-    def _read_part(self, obj: bpy.types.Object, materials: tuple) -> Part:
-        mesh = obj.data
+    def _read_part(self, mesh: bpy.types.Mesh, materials: tuple, groups: list[str]) -> Part:
         corners = _get(mesh.loop_triangles, "loops", np.int32, 3)  # (F, 3)
         polygons = _get(mesh.loop_triangle_polygons, "value", np.int32)  # (F,)
         faces = _get(mesh.loops, "vertex_index", np.int32)[corners]
@@ -149,7 +153,7 @@ class Reader:
                 uvs[mine] = plain[corners[mine]] @ look.uv_matrix[:2, :2].T + look.uv_matrix[:2, 3]
         vertices = _get(mesh.vertices, "co", np.float32, 3)
         selected = _get(mesh.polygons, "select", bool)[polygons]
-        return Part(vertices, faces, looks, face_looks, colours, uvs, selected, _weights(obj))
+        return Part(vertices, faces, looks, face_looks, colours, uvs, selected, _weights(mesh, groups))
 
 
 def _get(items: bpy.types.bpy_prop_collection, name: str, dtype: type, width: int = 1) -> np.ndarray:
@@ -166,15 +170,15 @@ def _colour_attribute(mesh: bpy.types.Mesh, name: str) -> bpy.types.Attribute | 
     return next(iter(mesh.color_attributes), None)
 
 
-def _weights(obj: bpy.types.Object) -> dict[str, np.ndarray]:
-    if not obj.vertex_groups:
+def _weights(mesh: bpy.types.Mesh, groups: list[str]) -> dict[str, np.ndarray]:
+    if not groups:
         return {}
-    table = np.zeros((len(obj.vertex_groups), len(obj.data.vertices)), np.float32)
-    for vertex in obj.data.vertices:  # Blender has no bulk access to weights.
+    table = np.zeros((len(groups), len(mesh.vertices)), np.float32)
+    for vertex in mesh.vertices:  # Blender has no bulk access to weights.
         for member in vertex.groups:
             if member.group < len(table):
                 table[member.group, vertex.index] = member.weight
-    return dict(zip(obj.vertex_groups.keys(), table, strict=True))
+    return dict(zip(groups, table, strict=True))
 
 
 @contextlib.contextmanager

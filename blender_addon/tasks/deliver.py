@@ -7,6 +7,9 @@ import bpy
 from ..errors import UnvoxelError
 from ..process.runner import Steps
 
+# Blender's own tools. Those of other add-ons may run for a whole session.
+TOOLS = ("TRANSFORM_OT", "MESH_OT", "OBJECT_OT_duplicate", "PAINT_OT", "SCULPT_OT")
+
 
 class UNVOXEL_OT_deliver(bpy.types.Operator):
     """Only an operator can make an undo step that is in order with the artist's own"""
@@ -42,16 +45,21 @@ def deliver(change: Callable[[], None], place: tuple[int, str]) -> Steps:
         bpy.ops.unvoxel.deliver("EXEC_DEFAULT", True)
 
 
-def _obstacle() -> str:
-    if bpy.app.is_job_running("RENDER"):
+def interruption() -> str:
+    """Why no mesh may be touched just now, if there is a reason."""
+    if bpy.app.is_job_running("RENDER") or bpy.app.is_job_running("OBJECT_BAKE"):
         return "Waiting for the render"
     for window in bpy.context.window_manager.windows:
-        active = window.view_layer.objects.active
-        if active and active.mode != "OBJECT":
-            return "Waiting for Object Mode"
-        if any(operator.bl_idname.startswith("TRANSFORM_OT") for operator in window.modal_operators):
+        if any(operator.bl_idname.startswith(TOOLS) for operator in window.modal_operators):
             return "Waiting for you to finish moving"
     return ""
+
+
+def _obstacle() -> str:
+    actives = [window.view_layer.objects.active for window in bpy.context.window_manager.windows]
+    return (
+        "Waiting for Object Mode" if any(obj and obj.mode != "OBJECT" for obj in actives) else interruption()
+    )
 
 
 CLASSES = (UNVOXEL_OT_deliver,)

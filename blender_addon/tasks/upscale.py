@@ -3,20 +3,24 @@
 import hashlib
 import json
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any
 
 import bpy
+import numpy as np
 from mathutils import Matrix
 
 from .. import session
 from ..errors import UnvoxelError
 from ..preferences import preferences
 from ..process.runner import Reply, Steps
-from ..scene import meshes, objects
+from ..scene import meshes, objects, snapping
 from ..scene.sources import Reader, Source
-from ..settings import RECORD_VERSION, Settings, backend_options, restore, snapshot, sources_of
+from ..settings import RECORD_VERSION, Settings, backend_options, restore, snapshot
 from . import backend
 from .deliver import deliver, where
+
+MADE_FROM_KEY = "unvoxel_made_from"  # On a result's mesh: its order's fingerprint.
 
 
 @dataclass
@@ -30,6 +34,15 @@ class Order:
     settings: dict[str, Any]
     source: Source
     request: dict[str, Any]
+
+    @cached_property
+    def fingerprint(self) -> str:
+        """The same for orders that give the same mesh."""
+        request = self.request | {"options": self.request["options"] | {"device": None}}
+        digest = hashlib.sha1(json.dumps([request, self.source.vertex_groups]).encode())
+        for array in self.source.arrays.values():
+            digest.update(np.ascontiguousarray(array))
+        return digest.hexdigest()
 
 
 def request_for(task: str, source: Source, settings: Settings) -> dict[str, Any]:
@@ -57,44 +70,59 @@ def upscale(selection: list[bpy.types.Object], settings: Settings) -> Steps:
 
 
 def update(results: list[bpy.types.Object]) -> Steps:
-    present = objects.present_objects()
-    groups = {}
-    for result in results:
-        sources = [obj for obj in sources_of(result) if obj and obj.session_uid in present]
-        if not sources:
-            raise UnvoxelError(
-                f'The blocks of "{result.name}" were deleted, or are in an excluded collection, '
-                "so it cannot be updated."
-            )
-        if result.unvoxel.version > RECORD_VERSION:
-            raise UnvoxelError(f'"{result.name}" was made by a newer Unvoxel. Update the add-on.')
-        groups[result] = sources
+    groups = {result: present_sources(result) for result in results}
     reader = Reader([obj for sources in groups.values() for obj in sources])
     orders = [_order(reader, sources, result.unvoxel.settings, result) for result, sources in groups.items()]
     return _run(orders, where())
+
+
+def present_sources(result: bpy.types.Object) -> list[bpy.types.Object]:
+    """What a result can be updated from."""
+    sources = objects.blocks_of([result])
+    if not sources:
+        raise UnvoxelError(
+            f'The blocks of "{result.name}" were deleted, or are in an excluded collection, '
+            "so it cannot be updated."
+        )
+    if result.unvoxel.version > RECORD_VERSION:
+        raise UnvoxelError(f'"{result.name}" was made by a newer Unvoxel. Update the add-on.')
+    return sources
+
+
+def order_for(
+    reader: Reader, group: list[bpy.types.Object], settings: Settings, result: bpy.types.Object | None
+) -> Order:
+    source = reader.source(group, settings.blocky_selection)
+    size = (
+        result.unvoxel.block_size if result and settings.auto_block_size and settings.auto_resolution else 0
+    )
+    if size and (vertices := snapping.snapped(source.arrays["vertices"], size)) is not None:
+        source.arrays["vertices"] = vertices
+        source.description["notes"].append(snapping.NOTE)
+    uids = [obj.session_uid for obj in group]
+    request = request_for("upscale", source, settings)
+    replaces = result.session_uid if result else None
+    return Order(
+        group[0].name, uids, replaces, reader.matrices[group[0]], snapshot(settings), source, request
+    )
 
 
 def _order(
     reader: Reader, group: list[bpy.types.Object], settings: Settings, result: bpy.types.Object | None
 ) -> Order | str:
     """The order, or what is wrong with its source."""
-    name = group[0].name
     try:
-        source = reader.source(group, settings.blocky_selection)
+        return order_for(reader, group, settings, result)
     except UnvoxelError as error:
-        return f"{name}: {error}"
-    uids = [obj.session_uid for obj in group]
-    request = request_for("upscale", source, settings)
-    replaces = result.session_uid if result else None
-    return Order(name, uids, replaces, reader.matrices[group[0]], snapshot(settings), source, request)
+        return f"{group[0].name}: {error}"
 
 
 def _run(entries: list[Order | str], place: tuple[int, str]) -> Steps:
     problems = [entry for entry in entries if isinstance(entry, str)]
-    alike: dict[bytes, list[Order]] = {}  # Linked duplicates are upscaled once, and stay linked.
+    alike: dict[str, list[Order]] = {}  # Linked duplicates are upscaled once, and stay linked.
     for order in entries:
         if isinstance(order, Order):
-            alike.setdefault(_fingerprint(order), []).append(order)
+            alike.setdefault(order.fingerprint, []).append(order)
     done = []
     for number, orders in enumerate(alike.values(), 1):
         first = orders[0]
@@ -110,13 +138,6 @@ def _run(entries: list[Order | str], place: tuple[int, str]) -> Steps:
         raise UnvoxelError("\n".join(problems[:3] + more))
 
 
-def _fingerprint(order: Order) -> bytes:
-    digest = hashlib.sha1(json.dumps([order.request, order.source.vertex_groups]).encode())
-    for array in order.source.arrays.values():
-        digest.update(array.tobytes())
-    return digest.digest()
-
-
 def _place_all(done: list[tuple[list[Order], Reply]]) -> None:
     present = objects.present_objects()
     results, sources, triangles = [], [], 0
@@ -128,8 +149,7 @@ def _place_all(done: list[tuple[list[Order], Reply]]) -> None:
             _record(results[-1], order, mine, reply)
             sources += mine
             triangles += len(mesh.polygons)
-        if "weights" in reply.arrays:
-            meshes.add_weights(results[-1], orders[0].source.vertex_groups, reply.arrays["weights"])
+        finish_mesh(results[-1], orders[0], reply)
         for note in reply.values["notes"]:
             session.say("WARNING", f"{orders[0].name}: {note}" if len(done) > 1 else note)
     present = objects.present_objects()
@@ -159,8 +179,21 @@ def _record(result: bpy.types.Object, order: Order, sources: list[bpy.types.Obje
     record = result.unvoxel
     record.version = RECORD_VERSION
     restore(record.settings, order.settings)
-    record.grid = describe_grid(reply.values["grid"], order.source.unit)
-    record.colours = " ".join(reply.values["grid"]["colours"])
+    record_grid(result, order, reply)
     record.sources.clear()
     for source in sources:
         record.sources.add().object = source
+
+
+def record_grid(result: bpy.types.Object, order: Order, reply: Reply) -> None:
+    result.unvoxel.grid = describe_grid(reply.values["grid"], order.source.unit)
+    result.unvoxel.colours = " ".join(reply.values["grid"]["colours"])
+    size = reply.values["grid"]["block_size"]
+    result.unvoxel.block_size = size if snapping.is_on_grid(order.source.arrays["vertices"], size) else 0
+
+
+def finish_mesh(result: bpy.types.Object, order: Order, reply: Reply) -> None:
+    """What belongs to the mesh, but can be set only once an object has it."""
+    result.data[MADE_FROM_KEY] = order.fingerprint
+    if "weights" in reply.arrays:
+        meshes.add_weights(result, order.source.vertex_groups, reply.arrays["weights"])

@@ -3,6 +3,7 @@
 import bpy
 
 from ..preferences import preferences
+from ..session import Message
 from . import status
 from .upscale_operators import shown_settings
 
@@ -26,10 +27,8 @@ def draw_model_choice(
 def draw_if_missing(layout: bpy.types.UILayout, context: bpy.types.Context, name: str, kind: str) -> None:
     """For beside the main button, as the menu may be folded away. The job itself refuses too."""
     if is_missing(name, kind):
-        column = layout.column()
-        column.alert = True
         text = f'The model "{name}" is not on this computer. Import it under Models, or choose another.'
-        status.draw_text(column, context, text, "ERROR")
+        status.draw_message(layout, context, Message("ERROR", text))
 
 
 def is_missing(name: str, kind: str) -> bool:

@@ -31,9 +31,13 @@ def draw_until_ready(layout: bpy.types.UILayout, context: bpy.types.Context) -> 
 
 def draw_messages(layout: bpy.types.UILayout, context: bpy.types.Context) -> None:
     for message in session.messages:
-        column = layout.column()
-        column.alert = message.level == "ERROR"
-        draw_text(column, context, message.text, ICONS[message.level])
+        draw_message(layout, context, message)
+
+
+def draw_message(layout: bpy.types.UILayout, context: bpy.types.Context, message: session.Message) -> None:
+    column = layout.column()
+    column.alert = message.level == "ERROR"
+    draw_text(column, context, message.text, ICONS[message.level])
 
 
 def draw_main_button(layout: bpy.types.UILayout, operator: str, icon: str) -> None:

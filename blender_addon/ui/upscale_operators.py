@@ -2,20 +2,14 @@
 
 import bpy
 
+from ..live.cage import is_live
 from ..process.runner import Steps
 from ..scene import meshes, objects
+from ..scene.objects import selected_results
 from ..scene.sources import selected_sources
-from ..settings import Settings, sources_of
+from ..settings import Settings
 from ..tasks import detect, upscale
 from .task_operator import TaskOperator
-
-
-def selected_results(context: bpy.types.Context) -> list[bpy.types.Object]:
-    """The results that the selection stands for, if it holds nothing else; the active one first."""
-    selection = selected_sources(context)
-    results = objects.results_for(selection)
-    covered = {*results, *(source for result in results for source in sources_of(result))}
-    return sorted(results, key=lambda obj: obj != selection[0]) if covered.issuperset(selection) else []
 
 
 def shown_settings(context: bpy.types.Context) -> Settings:
@@ -44,8 +38,9 @@ class UNVOXEL_OT_upscale(SelectionOperator, TaskOperator, bpy.types.Operator):
 class ResultOperator:
     @classmethod
     def poll(cls: type[bpy.types.Operator], context: bpy.types.Context) -> bool:
-        cls.poll_message_set("Select an upscaled model or its blocks in Object Mode")
-        return context.mode == "OBJECT" and bool(selected_results(context))
+        cls.poll_message_set("Select an upscaled model or its blocks in Object Mode, with Live off")
+        results = selected_results(context)
+        return context.mode == "OBJECT" and bool(results) and not any(map(is_live, results))
 
 
 class UNVOXEL_OT_update(ResultOperator, TaskOperator, bpy.types.Operator):
@@ -66,10 +61,8 @@ class UNVOXEL_OT_swap(ResultOperator, bpy.types.Operator):
     bl_options = {"UNDO"}
 
     def execute(self, context: bpy.types.Context) -> set[str]:
-        results, present = selected_results(context), objects.present_objects()
-        sources = [
-            obj for result in results for obj in sources_of(result) if obj and obj.session_uid in present
-        ]
+        results = selected_results(context)
+        sources = objects.blocks_of(results)
         if not sources:
             self.report({"ERROR"}, "The blocks were deleted, or are in an excluded collection.")
             return {"CANCELLED"}

@@ -3,12 +3,15 @@
 import bpy
 
 from .. import session
+from ..live.cage import is_live
+from ..live.panel import draw_live
+from ..scene.objects import selected_results
 from ..scene.sources import selected_sources
 from ..settings import OPTIONS, SCENE_OPTIONS, Settings, is_switched
 from ..tasks import backend, detect
 from . import status, swatches
 from .model_choice import draw_if_missing, draw_model_choice
-from .upscale_operators import UNVOXEL_OT_show_colours, selected_results, shown_settings
+from .upscale_operators import UNVOXEL_OT_show_colours, shown_settings
 
 GRID_OPTIONS = ("block_size", "resolution", "fit")
 
@@ -36,7 +39,13 @@ class UNVOXEL_PT_upscale(status.Sidebar, bpy.types.Panel):
 
 def _draw_result(layout: bpy.types.UILayout, context: bpy.types.Context, result: bpy.types.Object) -> None:
     status.draw_text(layout, context, result.unvoxel.grid, "MESH_GRID")
-    status.draw_main_button(layout, "unvoxel.update", "FILE_REFRESH")
+    if is_live(result):
+        draw_live(layout, context, result)
+        return
+    row = layout.split(factor=0.62, align=True)
+    row.scale_y = 1.8
+    row.operator("unvoxel.update", icon="FILE_REFRESH")
+    row.operator("unvoxel.live", icon="RADIOBUT_OFF")
     text, icon = ("Show Blocks", "MOD_REMESH") if result.visible_get() else ("Show Result", "MOD_SMOOTH")
     layout.operator("unvoxel.swap", text=text, icon=icon)
 

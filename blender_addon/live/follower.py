@@ -1,0 +1,130 @@
+"""Keeps one live result in step with its blocks.
+
+It rewrites the result's mesh in place and makes no undo step, which would flood the history and end redo.
+"""
+
+import time
+from typing import Any
+
+import bpy
+import numpy as np
+
+from .. import session
+from ..errors import UnvoxelError
+from ..process.runner import Reply, Steps, Task
+from ..scene import meshes, objects
+from ..scene.sources import Reader
+from ..settings import snapshot
+from ..tasks import backend, upscale
+from ..tasks.deliver import interruption
+from ..tasks.upscale import MADE_FROM_KEY, Order
+
+SETTLE = 0.1  # Seconds without an edit before the blocks are read.
+REMEMBERED_BYTES = 64 * 2**20
+
+replies: dict[str, Reply] = {}  # The latest, by fingerprint, so that undo and redo need no job.
+
+
+class Follower:
+    """Holds no reference to Blender's data, which an undo would break."""
+
+    def __init__(self, result: bpy.types.Object) -> None:
+        self.uid, self.name = result.session_uid, result.name
+        self.sources: list[int] = []  # The session_uid of each that is in the view layer.
+        self.options: dict[str, Any] = {}
+        self.layout = np.empty(0)  # (N, 4, 4): the sources as the first one sees them
+        self.due: float | None = None
+        self.order: Order | None = None  # What the result should become.
+        self.task: Task | None = None
+        self.reply: Reply | None = None
+        self.problem = ""
+        self.notes: list[str] = []
+
+    @property
+    def is_behind(self) -> bool:
+        return self.due is not None or self.order is not None
+
+    def result(self) -> bpy.types.Object | None:
+        """None once it is deleted or renamed."""
+        obj = bpy.data.objects.get((self.name, None))
+        return obj if obj and obj.session_uid == self.uid else None
+
+    def touch(self, delay: float = SETTLE) -> None:
+        """The blocks may have changed."""
+        self.due = time.monotonic() + delay
+
+    def abandon(self) -> None:
+        if self.task:
+            session.runner.drop(self.task)
+        self.order = self.task = self.reply = None
+
+    def notice(self, result: bpy.types.Object) -> None:
+        """Looks for the changes that Blender does not announce, or not apart from mere moves."""
+        sources = objects.blocks_of([result])
+        uids, options = [obj.session_uid for obj in sources], snapshot(result.unvoxel.settings)
+        layout = np.array([sources[0].matrix_world.inverted_safe() @ obj.matrix_world for obj in sources[1:]])
+        if (uids, options) != (self.sources, self.options) or not np.allclose(layout, self.layout, atol=1e-4):
+            self.sources, self.options, self.layout = uids, options, layout
+            self.touch()
+        if self.task and self.task not in session.runner.tasks and not self.reply:
+            self.problem = self.task.error
+            self.abandon()
+            if not self.problem:  # It was cancelled along with another job.
+                self.touch()
+
+    def can_step(self, result: bpy.types.Object) -> bool:
+        if not (self.reply or (self.due is not None and self.due <= time.monotonic())):
+            return False
+        active = bpy.context.view_layer.objects.active
+        in_hand = result.data.is_editmode or (
+            active and active.data == result.data and active.mode != "OBJECT"
+        )
+        return not (in_hand or interruption())
+
+    def step(self, result: bpy.types.Object) -> None:
+        try:
+            if result.data.shape_keys:
+                raise UnvoxelError("The result has shape keys, which a new mesh would lose. Turn Live off.")
+            if self.due is not None and self.due <= time.monotonic():
+                self._read(result)
+            if self.order and self.reply:
+                self._write(result, self.order, self.reply)
+        except UnvoxelError as error:
+            self.abandon()
+            self.due, self.problem = None, str(error)
+
+    def _read(self, result: bpy.types.Object) -> None:
+        self.due = None
+        sources = upscale.present_sources(result)
+        order = upscale.order_for(Reader(sources), sources, result.unvoxel.settings, result)
+        if self.order and self.order.fingerprint == order.fingerprint:
+            return
+        self.abandon()
+        if result.data.get(MADE_FROM_KEY) == order.fingerprint:
+            self.problem = ""
+            return
+        self.order, self.reply = order, replies.get(order.fingerprint)
+        if not self.reply:
+            self.task = Task(self._ask(order), quiet=True, needs_file=False)
+            session.submit(self.task)
+
+    def _ask(self, order: Order) -> Steps:
+        if self.order is order:  # It may have gone stale in the queue.
+            reply = yield from backend.ask(order.name, order.request, order.source.arrays)
+            _remember(order.fingerprint, reply)
+            if self.order is order:
+                self.reply = reply
+
+    def _write(self, result: bpy.types.Object, order: Order, reply: Reply) -> None:
+        result.vertex_groups.clear()
+        meshes.refill_mesh(result.data, reply)
+        upscale.finish_mesh(result, order, reply)
+        upscale.record_grid(result, order, reply)
+        self.order = self.task = self.reply = None
+        self.problem, self.notes = "", reply.values["notes"]
+
+
+def _remember(fingerprint: str, reply: Reply) -> None:
+    replies[fingerprint] = reply
+    while sum(array.nbytes for each in replies.values() for array in each.arrays.values()) > REMEMBERED_BYTES:
+        del replies[next(iter(replies))]

@@ -1,0 +1,32 @@
+"""What the Upscale panel shows of a live result."""
+
+import bpy
+
+from .. import session
+from ..settings import sources_of
+from ..ui import status
+from . import watching
+
+
+def draw_live(layout: bpy.types.UILayout, context: bpy.types.Context, result: bpy.types.Object) -> None:
+    follower = watching.followers.get(result.session_uid)
+    if follower is None:  # It was appended from another file.
+        watching.wake()
+        return
+    working = follower.order is not None
+    row = layout.row()
+    row.scale_y = 1.8
+    text, icon = ("Live: Updating…", "SORTTIME") if working else ("Live", "RADIOBUT_ON")
+    row.operator("unvoxel.live", text=text, icon=icon, depress=True)
+    if context.mode == "OBJECT" or context.object == result:
+        layout.operator("unvoxel.edit_blocks", icon="EDITMODE_HLT")
+    if blocks := sources_of(result)[0]:
+        row = layout.row()
+        row.use_property_split, row.use_property_decorate = True, False
+        row.prop(blocks, "display_type", text="Blocks")
+    if context.mode != "OBJECT" and context.object == result:
+        status.draw_text(layout, context, "You are editing the result, which Live will replace.", "ERROR")
+    if follower.problem:
+        status.draw_message(layout, context, session.Message("ERROR", follower.problem))
+    for note in () if follower.problem else follower.notes:
+        status.draw_message(layout, context, session.Message("WARNING", note))
