@@ -27,8 +27,9 @@ def test_a_model_from_scratch_learns_and_admits_that_it_is_behind(eggs, recipe, 
     assert "does not beat" in printed.out and "<b>broken.ply: " in printed.err
     card = read_card(find_model("eggs & ham"))
     assert card["credits"] == "Eggs"
-    assert card["scores"]["iou_general"] > card["scores"]["iou"] > card["scores"]["iou_blocks"] + 2
-    assert card["scores"]["shading_error"] < card["scores"]["shading_error_blocks"] * 0.7
+    assert card["scores"]["iou"] > card["scores"]["iou_blocks"] + 2
+    general, own, blocks = (card["scores"][f"shading_error{of}"] for of in ("_general", "", "_blocks"))
+    assert general < own < 0.7 * blocks
     assert len(unvoxel.upscale(np.ones((3, 3, 3), bool), model="eggs & ham").surface.faces) > 0
     assert not run_folder("eggs & ham").exists()
 
@@ -58,7 +59,8 @@ def test_a_paper_model_trains_and_takes_any_grid_with_the_inside_fit(eggs, recip
     settings = recipe("architecture = 'paper'\nsteps = 40\ntakes = 1", "width = 16\nblocks = 1")
     assert run("train", "upscaler", eggs, "--name", "twins", "--recipe", settings) == 0
     losses = re.findall(r"loss (\S+)", capsys.readouterr().err)
-    assert float(losses[-1]) < float(losses[-9])
+    of_depths = [loss for loss in map(float, losses) if loss > 1]  # The silhouettes' is below 1.
+    assert of_depths[-1] < of_depths[0]
     grid = np.ones((5, 40, 7), bool)
     assert unvoxel.upscale_grid(grid, model="twins", fit="inside").shape == (40, 320, 56)
     with pytest.raises(UnvoxelError, match="only knows the fit inside"):

@@ -4,7 +4,7 @@ import numpy as np
 
 _BINS = 8
 _FEWEST_VOTES = 5
-_MAJORITY = 0.7
+_MAJORITY = 0.8
 
 
 def stance(points: np.ndarray, vertices: np.ndarray, axis: int) -> float:
