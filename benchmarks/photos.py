@@ -3,6 +3,7 @@
 import argparse
 import json
 import statistics
+import sys
 import tempfile
 import time
 from pathlib import Path
@@ -13,15 +14,16 @@ from PIL import Image
 
 import unvoxel
 from unvoxel.blocks.source import SourceMesh
+from unvoxel.errors import UnvoxelError
 from unvoxel.networks.device import choose_device
 from unvoxel.networks.store import find_model, load_model
 from unvoxel.photo.cutout import Cutout
 from unvoxel.photo.picture import photo_files
 from unvoxel.photo.pretrained import Library
-from unvoxel_training.data.sources import mesh_files, spread
-from unvoxel_training.evaluation.scores import mean_scores
-from unvoxel_training.photo.scores import score_renders
+from unvoxel_training.data.sources import Source, mesh_files, spread
+from unvoxel_training.evaluation.trial import mean_scores
 from unvoxel_training.photo.shot import PICTURE, Shot
+from unvoxel_training.photo.trial import photo_trial
 
 
 def cycles(shot: Shot, subject: SourceMesh, blocks: np.ndarray, random: np.random.Generator) -> Cutout:
@@ -72,10 +74,15 @@ def _set_up_cycles(picture: Path) -> None:
 
 def score(model: str, folder: Path, limit: int) -> None:
     library, paths = Library(choose_device("cpu")), spread(mesh_files(folder), limit)
+    network, rows = load_model(find_model(model, "photo")), []
     with tempfile.TemporaryDirectory() as temporary:
         _set_up_cycles(Path(temporary, "render.png"))
-        rows = score_renders(load_model(find_model(model, "photo")), paths, library, renderer=cycles)
-    print(json.dumps(mean_scores(rows.values())))
+        for path in paths:
+            try:
+                rows.append(photo_trial(network, library, Source(path, 0), False, cycles).scores)
+            except UnvoxelError as error:
+                print(f"Skipped {path}: {error}", file=sys.stderr)
+    print(json.dumps(mean_scores(rows)))
 
 
 def time_photos(model: str, folder: Path, limit: int) -> None:
