@@ -113,6 +113,16 @@ def test_models_doctor_and_added_commands(capsys):
     assert shown.startswith("general") and "torch" in shown and "evaluate" in shown
 
 
+def test_output_that_nobody_reads_is_no_fault():
+    reading, writing = os.pipe()
+    os.close(reading)
+    ended = subprocess.run(
+        [sys.executable, "-m", "unvoxel", "models"], stdout=writing, stderr=subprocess.PIPE
+    )
+    os.close(writing)
+    assert (ended.returncode, ended.stderr) == (0, b"")
+
+
 @pytest.mark.parametrize("route", ["wheel", "git"])
 def test_installed_outside_the_checkout(tmp_path, route):
     pip = [sys.executable, "-m", "pip", "--quiet"]

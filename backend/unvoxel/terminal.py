@@ -1,9 +1,12 @@
 """What the commands share: options as flags, output paths, batches and safe printing."""
 
 import argparse
+import gc
+import os
 import sys
 import traceback
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, nullcontext
 from dataclasses import fields
 from pathlib import Path
 from typing import Any
@@ -17,7 +20,12 @@ def say(line: str, stream: Any = None) -> None:
     text = "".join(
         letter if letter.isprintable() or letter == "\n" else ascii(letter)[1:-1] for letter in line
     )
-    print(text.encode(stream.encoding, "backslashreplace").decode(stream.encoding), file=stream, flush=True)
+    try:
+        print(
+            text.encode(stream.encoding, "backslashreplace").decode(stream.encoding), file=stream, flush=True
+        )
+    except BrokenPipeError:  # The reader has left, as `head` does. The work goes on unheard.
+        os.dup2(os.open(os.devnull, os.O_WRONLY), stream.fileno())
 
 
 def add_options(parser: argparse.ArgumentParser, options: type, only: tuple[str, ...] = ()) -> None:
@@ -42,6 +50,17 @@ def chosen_options(args: argparse.Namespace, options: type) -> dict[str, Any]:
     return {option.name: getattr(args, option.name) for option in fields(options)}
 
 
+@contextmanager
+def starting_up() -> Iterator[None]:
+    """Spares a first job, and the exit, from searching the libraries that it loads for garbage."""
+    gc.disable()
+    try:
+        yield
+    finally:
+        gc.freeze()
+        gc.enable()
+
+
 def convert_each(inputs: list[Path], targets: list[Path], convert: Callable[[Path, Path], None]) -> int:
     """Convert every input, reporting those that fail, and return the exit code."""
     from unvoxel.formats.files import about
@@ -51,7 +70,7 @@ def convert_each(inputs: list[Path], targets: list[Path], convert: Callable[[Pat
         # Windows and macOS take names that differ only in case for the same file.
         name = target.name.casefold()
         try:
-            with about(source):
+            with about(source), nullcontext() if written else starting_up():
                 if name in written:
                     raise UnvoxelError(
                         f"Its result would replace that of {written[name]}. Send it to another folder."

@@ -47,10 +47,20 @@ def test_ply_with_concave_faces_of_mixed_sizes(save, encoding):
         lambda text: text.replace("/1 ", "/1 \\\n"),
         lambda text: b"o caf\xe9\n" + text.encode(),
         lambda text: text.replace("0.2 0.4 1", "51 102 255"),
+        lambda text: text.replace("\nf ", "\nf 1 2\nf ") + "f 3\nl 1 2\nf 2/1 3/1\n",
     ],
 )
 def test_obj_however_it_was_saved(save, respell):
     assert_is_the_l(save("l.obj", respell(l_obj(colour=" 0.2 0.4 1"))), (51, 102, 255))
+
+
+@pytest.mark.parametrize("header", ["OFF\n", "OFF", "OFF ", "\ufeff# a note\r\nCOFF\r\n\r\n", ""])
+def test_off_with_any_header_and_concave_faces(save, header):
+    lines = l_obj().splitlines()
+    vertices = [line[2:] for line in lines if line.startswith("v ")]
+    faces = [[int(word.split("/")[0]) - 1 for word in line.split()[1:]] for line in lines if line[:2] == "f "]
+    rows = [*vertices, *(" ".join(map(str, [len(face), *face, 255, 0, 0])) for face in faces)]
+    assert_is_the_l(save("l.off", "\n".join([f"{header}{len(vertices)} {len(faces)} 0", *rows])), GREY)
 
 
 def test_obj_counts_negative_indices_from_where_it_is(save):

@@ -34,8 +34,6 @@ def read_obj(path: Path) -> SourceMesh:
             elif keyword == "vt":
                 texture_points.extend((float(words[0]), float(words[1]) if len(words) > 1 else 0))
             elif keyword == "f":
-                if len(words) < 3:
-                    raise ValueError
                 for word in words:
                     vertex, uv, *_ = f"{word}/".split("/")
                     corners.append(_index(vertex, len(points) // 6))
@@ -51,6 +49,9 @@ def read_obj(path: Path) -> SourceMesh:
         elif keyword == "mtllib":
             libraries.append(rest)
 
+    # Exporters write loose edges as faces of two corners, which give no triangles. But they end their lines.
+    if sizes and sizes[-1] < 3 and keyword == "f" and not path.read_bytes().endswith((b"\n", b"\r")):
+        raise damaged(f"line {number}, the last, is incomplete")
     table = np.asarray(points).reshape(-1, 6)
     triangles, polygons = triangulate(table[:, :3], np.asarray(corners), np.asarray(sizes))
     faces = np.asarray(corners)[triangles]
