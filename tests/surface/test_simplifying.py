@@ -1,5 +1,3 @@
-import os
-
 import numpy as np
 import pytest
 import trimesh
@@ -16,7 +14,7 @@ from dense_meshes import (
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from unvoxel.surface import simplify
+from unvoxel.surface import sweeps, threads
 from unvoxel.surface.crossings import crossings
 from unvoxel.surface.editable import FROZEN, editable
 from unvoxel.surface.halfedges import twins
@@ -174,10 +172,10 @@ def test_the_ground_and_the_ends_of_a_tile_stay_flat(budget):
 def test_the_result_does_not_depend_on_the_number_of_cores(monkeypatch):
     filled, dense = ball(6.3)
     blocks = blocks_of(filled * (1 + np.indices(filled.shape).sum(0) // 5 % 3))
-    monkeypatch.setattr(simplify, "RANGE_VERTICES", 1000)
+    monkeypatch.setattr(sweeps, "TWO_RANGES", 200)
     results = []
     for cores in (1, 8):
-        monkeypatch.setattr(os, "cpu_count", lambda cores=cores: cores)
+        monkeypatch.setattr(threads, "thread_count", lambda cores=cores: cores)
         results.append(finished(dense, blocks))
     assert_sound(results[1], dense)
     for part in ("vertices", "faces", "labels", "normals"):

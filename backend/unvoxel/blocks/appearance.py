@@ -53,5 +53,5 @@ def colours_at(mesh: SourceMesh, crossings: Crossings) -> tuple[np.ndarray, np.n
 
 def _interpolate(corners: np.ndarray, crossings: Crossings) -> np.ndarray:
     """`corners` (F, 3, C) at each crossing, (N, C). Equal corners give their value exactly."""
-    first, second, third = corners[crossings.faces].transpose(1, 0, 2)
+    first, second, third = (corners[:, corner].take(crossings.faces, 0) for corner in range(3))
     return first + crossings.weights[:, :1] * (second - first) + crossings.weights[:, 1:] * (third - first)

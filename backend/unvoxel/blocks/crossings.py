@@ -2,10 +2,10 @@
 
 from dataclasses import dataclass
 
-import numba
 import numpy as np
 
 from unvoxel.limits import MAX_FACETS, check_count
+from unvoxel.surface.vectors import inline, kernel
 
 # Lines pass a hair beside the centres, or each would hit the diagonal of its quad exactly.
 _NUDGE = np.sqrt([2.0, 3.0, 7.0]) * 1e-5
@@ -43,7 +43,7 @@ def find_crossings(vertices: np.ndarray, faces: np.ndarray) -> Crossings:
     return Crossings(whole[:, :3], axes, facing, whole[:, 5], real[:, :2], real[:, 2])
 
 
-@numba.njit(cache=True, nogil=True)
+@kernel
 def _scan(vertices: np.ndarray, faces: np.ndarray, whole: np.ndarray, real: np.ndarray, most: int) -> int:
     """Count the crossings, stopping once past `most`, and record those there is room for."""
     count = 0
@@ -57,9 +57,12 @@ def _scan(vertices: np.ndarray, faces: np.ndarray, whole: np.ndarray, real: np.n
                 continue
             for row in range(_cell_after(min(a[u], b[u], c[u])), _cell_after(max(a[u], b[u], c[u]))):
                 low, high = np.inf, -np.inf
-                for p, q in ((a, b), (b, c), (c, a)):
+                for side in range(3):
+                    p, q = faces[face, side], faces[face, side + 1 if side < 2 else 0]
                     # Neighbouring triangles must get the very same number for the edge they share.
-                    start, end = (p, q) if p[u] < q[u] else (q, p)
+                    start, end = vertices[p], vertices[q]
+                    if not start[u] < end[u]:
+                        start, end = end, start
                     if start[u] <= row + 0.5 < end[u]:
                         at = start[v] + (end[v] - start[v]) * (row + 0.5 - start[u]) / (end[u] - start[u])
                         low, high = min(low, at), max(high, at)
@@ -80,7 +83,7 @@ def _scan(vertices: np.ndarray, faces: np.ndarray, whole: np.ndarray, real: np.n
     return count
 
 
-@numba.njit(cache=True)
+@inline
 def _cell_after(position: float) -> int:
     """The first cell whose centre is at or past `position`."""
     return int(np.ceil(position - 0.5))

@@ -26,7 +26,9 @@ _TOO_FEW_BLOCKS = 4  # Along the model. Merging modelled blocks down to so few w
 
 
 @dataclass(frozen=True)
-class Lattice:
+class LatticePose:
+    """Where a lattice of blocks lies in a mesh's space."""
+
     axes: np.ndarray  # (3, 3) unit columns
     start: np.ndarray  # (3,) a corner of a block, along the axes
     steps: np.ndarray  # (3,) a block's sides
@@ -41,12 +43,12 @@ class Lattice:
         return transformed(points, np.linalg.inv(self.transform))
 
 
-def find_lattice(mesh: SourceMesh, block_size: float | None = None) -> Lattice | None:
+def find_lattice(mesh: SourceMesh, block_size: float | None = None) -> LatticePose | None:
     """None if the mesh is not blocky. With `block_size`, only the axes and a corner are looked for."""
     frame = find_frame(mesh.vertices[mesh.faces])
     triangles = (mesh.vertices @ np.linalg.inv(frame.axes).T)[mesh.faces]  # (F, 3, 3) along the axes
     texels = texel_sizes(mesh, triangles, frame.areas)
-    if texels is not None and (np.ptp(triangles, axis=(0, 1)) / texels).max() > _MOST_TEXELS + 0.5:
+    if texels is not None and (_extent(triangles) / texels).max() > _MOST_TEXELS + 0.5:
         texels = None
     rectangles = _made_of_rectangles(triangles, frame.areas)
     # Facing one way is not enough for a flat mesh: a disc does that too.
@@ -57,7 +59,7 @@ def find_lattice(mesh: SourceMesh, block_size: float | None = None) -> Lattice |
         return None
     if block_size is not None:
         corner = triangles[frame.face_axes >= 0 if aligned else slice(None)].min((0, 1))
-        return Lattice(frame.axes, corner, np.full(3, block_size), exact=False)
+        return LatticePose(frame.axes, corner, np.full(3, block_size), exact=False)
     lattice = _fit_geometry(mesh, frame, triangles, texels) if aligned else None
     if lattice is None and texels is not None and pixel_boxes:
         return _fit_texels(frame, triangles, texels)
@@ -66,7 +68,7 @@ def find_lattice(mesh: SourceMesh, block_size: float | None = None) -> Lattice |
 
 def _fit_geometry(
     mesh: SourceMesh, frame: Frame, triangles: np.ndarray, texels: np.ndarray | None
-) -> Lattice | None:
+) -> LatticePose | None:
     face_axes = frame.face_axes[frame.face_axes >= 0]
     triangles = _without_gaps(triangles[frame.face_axes >= 0], face_axes)
     finest = _fit_vertices(triangles, face_axes)
@@ -74,7 +76,7 @@ def _fit_geometry(
         return None
     start, steps, counts = finest
     exact = frame.aligned_share >= _WHOLLY_BLOCKY
-    lattice = Lattice(frame.axes, start, steps, exact)
+    lattice = LatticePose(frame.axes, start, steps, exact)
     planes = [np.unique(np.rint((triangles[face_axes == k, 0, k] - start[k]) / steps[k])) for k in range(3)]
     gaps = np.concatenate([np.diff(marks) for marks in planes])
     stepped = len(gaps) >= 2 * _MANY_PLANES and np.median(gaps) <= 2  # Unmistakably built of blocks.
@@ -91,12 +93,22 @@ def _fit_geometry(
         if counts.max() < _MANY_PLANES or (steps < 4.5 * texels).any():
             lattice = replace(lattice, steps=steps / _texels_in_step(steps / texels))
     # Where each block was given its own faces, they show its proportions.
-    unmerged = len(triangles) > 12 and (np.ptp(triangles, axis=1) < 1.5 * steps).all()
+    unmerged = len(triangles) > 12 and (np.subtract(*_boxes(triangles)[::-1]) < 1.5 * steps).all()
     trusted = unmerged and (counts.min() > 1 or np.ptp(steps) < 0.01 * steps.min())
     coarse = _coarsest(_changes(mesh, lattice), lattice.steps, steps if trusted else None)
     if not stepped and texels is None and not trusted and (counts * steps / coarse).max() > _LONGEST_PLAIN:
         return None
     return replace(lattice, steps=coarse)
+
+
+def _boxes(triangles: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """The lows and highs over the corners of (F, 3, ...). NumPy is slow to reduce so short an axis."""
+    a, b, c = triangles.swapaxes(0, 1)
+    return np.minimum(np.minimum(a, b), c), np.maximum(np.maximum(a, b), c)
+
+
+def _extent(triangles: np.ndarray) -> np.ndarray:
+    return np.array([np.ptp(triangles[..., axis]) for axis in range(3)])
 
 
 def _coarsest(changes: list[np.ndarray], steps: np.ndarray, modelled: np.ndarray | None) -> np.ndarray:
@@ -121,7 +133,7 @@ def _coarsest(changes: list[np.ndarray], steps: np.ndarray, modelled: np.ndarray
 
 def _without_gaps(triangles: np.ndarray, face_axes: np.ndarray) -> np.ndarray:
     """Equal cubes that stand a little apart, or overlap a little, resized to meet."""
-    low, high = triangles.min(1), triangles.max(1)
+    low, high = _boxes(triangles)
     ratios, sides = [], np.zeros(3)
     for axis in range(3):
         across = face_axes != axis
@@ -144,9 +156,9 @@ def _without_gaps(triangles: np.ndarray, face_axes: np.ndarray) -> np.ndarray:
 
 def _fit_vertices(triangles: np.ndarray, face_axes: np.ndarray) -> tuple[np.ndarray, ...] | None:
     """Start, step and count along each axis, (3,) each, of a lattice through the vertices."""
-    size = np.ptp(triangles, axis=(0, 1)).max()
+    size = _extent(triangles).max()
     depths = triangles[np.arange(len(triangles)), :, face_axes]  # (F, 3)
-    noise = np.ptp(depths, axis=1).max()
+    noise = np.subtract(*_boxes(depths)[::-1]).max()
     spacings = []
     for axis in range(3):
         positions = triangles[..., axis].ravel()
@@ -171,7 +183,7 @@ def _texels_in_step(ratios: np.ndarray) -> np.ndarray:
     return np.maximum(np.rint(np.where(halves, 2 * ratios, ratios)), 1)
 
 
-def _changes(mesh: SourceMesh, lattice: Lattice) -> list[np.ndarray]:
+def _changes(mesh: SourceMesh, lattice: LatticePose) -> list[np.ndarray]:
     """For each axis, the lattice planes at which the surface ends, turns or changes its look."""
     vertices = lattice.in_blocks(mesh.vertices)
     low = np.floor(vertices.min(0)).astype(int) - 1
@@ -214,12 +226,12 @@ def _squared_up(steps: np.ndarray, certain: np.ndarray) -> np.ndarray:
 
 def _made_of_rectangles(triangles: np.ndarray, areas: np.ndarray) -> bool:
     sides = triangles - np.roll(triangles, 1, 1)
-    squares = np.sort((sides**2).sum(2), 1)
-    right = np.abs(squares[:, 0] + squares[:, 1] - squares[:, 2]) <= 0.01 * np.sqrt(squares[:, :2].prod(1))
+    short, middle, long = np.sort(np.einsum("fki,fki->fk", sides, sides), 1).T
+    right = np.abs(short + middle - long) <= 0.01 * np.sqrt(short * middle)
     return len(triangles) > 1 and bool(areas[right].sum() >= 0.95 * areas.sum())
 
 
-def _fit_texels(frame: Frame, triangles: np.ndarray, texels: np.ndarray) -> Lattice:
+def _fit_texels(frame: Frame, triangles: np.ndarray, texels: np.ndarray) -> LatticePose:
     """One block a pixel, through the planes that hold the most area."""
     start = triangles.min((0, 1))
     for axis in range(3):
@@ -228,4 +240,4 @@ def _fit_texels(frame: Frame, triangles: np.ndarray, texels: np.ndarray) -> Latt
             planes = triangles[facing, 0, axis]
             phases = np.rint((planes - start[axis]) / texels[axis] * 16).astype(int) % 16
             start[axis] = planes[phases == np.bincount(phases, frame.areas[facing]).argmax()][0]
-    return Lattice(frame.axes, start, texels, exact=False)
+    return LatticePose(frame.axes, start, texels, exact=False)

@@ -6,7 +6,7 @@ import numpy as np
 
 from unvoxel.blocks.appearance import colours_at, textured
 from unvoxel.blocks.crossings import find_crossings
-from unvoxel.blocks.find_lattice import Lattice, find_lattice
+from unvoxel.blocks.find_lattice import LatticePose, find_lattice
 from unvoxel.blocks.flood import SHUT, enclosed
 from unvoxel.blocks.grid import Blocks
 from unvoxel.blocks.paint import paint_regions, paint_sides
@@ -50,7 +50,7 @@ def _tidied(mesh: SourceMesh) -> SourceMesh:
     return replace(mesh, vertices=vertices, faces=faces)
 
 
-def _fitted(mesh: SourceMesh, lattice: Lattice) -> tuple[np.ndarray, tuple[int, ...], np.ndarray]:
+def _fitted(mesh: SourceMesh, lattice: LatticePose) -> tuple[np.ndarray, tuple[int, ...], np.ndarray]:
     """Vertices (V, 3) in the cells of a grid with an empty margin; its shape; its transform."""
     vertices = lattice.in_blocks(mesh.vertices)
     check_grid(np.rint(np.ptp(vertices, axis=0)).clip(1), "Give a larger block size, or split the model.")
@@ -59,7 +59,7 @@ def _fitted(mesh: SourceMesh, lattice: Lattice) -> tuple[np.ndarray, tuple[int, 
     return vertices - corner, shape, lattice.transform @ affine(np.eye(3), corner)
 
 
-def _recover(mesh: SourceMesh, lattice: Lattice) -> Blocks:
+def _recover(mesh: SourceMesh, lattice: LatticePose) -> Blocks:
     vertices, shape, transform = _fitted(mesh, lattice)
     crossings = find_crossings(vertices, mesh.faces)
     colours, opaque = colours_at(mesh, crossings)
@@ -91,7 +91,7 @@ def _voxelise(mesh: SourceMesh, options: Options) -> Blocks:
     longest = (high - low).max()
     size = options.block_size or longest / (options.resolution or DEFAULT_RESOLUTION)
     corner = (low + high - size * np.ceil(longest / size - 1e-4)) / 2
-    vertices, shape, transform = _fitted(mesh, Lattice(np.eye(3), corner, np.full(3, size)))
+    vertices, shape, transform = _fitted(mesh, LatticePose(np.eye(3), corner, np.full(3, size)))
     # Ends that lie exactly on a cell's wall would touch one cell more.
     vertices -= 1e-5 * (vertices - (vertices.min(0) + vertices.max(0)) / 2)
     touched = touched_cells(vertices, mesh.faces, shape)

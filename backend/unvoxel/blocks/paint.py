@@ -9,6 +9,7 @@ from unvoxel.blocks.grid import Palette
 from unvoxel.blocks.palette import GREY_PALETTE, label_colours, perceived
 from unvoxel.blocks.source import SourceMesh
 from unvoxel.limits import MAX_COLOURS
+from unvoxel.surface.vectors import kernel, row, squared, sub
 
 Painted = tuple[np.ndarray, Palette, np.ndarray | None]  # Labels, palette and locks, as in Blocks.
 
@@ -18,6 +19,7 @@ _SIDE_WEIGHTS = np.array([[1.02, 1.02], [1.1, 1.01], [0.4, 1.04]])  # By axis, t
 _VOXELISED_COLOURS = 32
 _SAMPLES_ALONG_MODEL = 192
 _HIDDEN_WEIGHT = 0.05
+_REACH = 2  # Blocks. A surface further from a block has no say in its colour.
 # A block takes its neighbours' colour if that is no further than this from its own, in Oklab.
 _NOISE = 0.07
 
@@ -43,8 +45,6 @@ def paint_sides(mesh: SourceMesh, filled: np.ndarray, crossings: Crossings, colo
 
 def paint_regions(mesh: SourceMesh, vertices: np.ndarray, filled: np.ndarray) -> Painted:
     """Colour blocks as the surface near them, in few colours. `vertices` (V, 3) are in cells."""
-    from scipy.spatial import KDTree
-
     fineness = int(np.clip(_SAMPLES_ALONG_MODEL // max(filled.shape), 1, 5))
     crossings = find_crossings(vertices * fineness, mesh.faces)
     colours, opaque = colours_at(mesh, crossings)
@@ -53,17 +53,14 @@ def paint_regions(mesh: SourceMesh, vertices: np.ndarray, filled: np.ndarray) ->
         return filled.astype(np.uint16), GREY_PALETTE, None
 
     points = crossings.cells + 0.5
-    points[np.arange(len(points)), crossings.axes] = 0
-    lines = np.ravel_multi_index([*points.astype(int).T, crossings.axes], (*crossings.cells.max(0) + 1, 3))
     points[np.arange(len(points)), crossings.axes] = crossings.depths
     # A surface that no axis can see, such as a lining under a coat, has little say.
-    weights = np.full(len(points), _HIDDEN_WEIGHT)
-    weights[_best(lines, crossings.depths)] = weights[_best(lines, -crossings.depths)] = 1
+    weights = np.where(_outermost(crossings), 1, _HIDDEN_WEIGHT)
 
-    shell = _exposed_cells(filled)
-    nearest = KDTree(np.column_stack(np.unravel_index(shell, filled.shape)) + 0.5).query(points / fineness)
-    near = nearest[0] < 2
-    cells, faces = shell[nearest[1][near]], crossings.faces[near]
+    nearest = np.empty(len(points), np.int64)
+    _nearest_cells(_exposed(filled), points / fineness, nearest)
+    near = nearest >= 0
+    cells, faces = nearest[near], crossings.faces[near]
     labels, palette = _label(mesh, faces, colours[near], _VOXELISED_COLOURS)
     painted, chosen = _vote(cells, labels, weights[near])
     if len(painted):
@@ -71,12 +68,38 @@ def paint_regions(mesh: SourceMesh, vertices: np.ndarray, filled: np.ndarray) ->
     return _filled_out(filled, painted, chosen), palette, _locks(mesh, filled, cells, faces)
 
 
-def _exposed_cells(filled: np.ndarray) -> np.ndarray:
-    """Flat indices (N,) of the blocks with a side in the open."""
+def _outermost(crossings: Crossings) -> np.ndarray:
+    """(N,) bool, the first and the last crossing of each line."""
+    side, (x, y, z) = int(crossings.cells.max()) + 1, crossings.cells.T
+    axes = crossings.axes.astype(np.int64)
+    lines = (axes * side + np.where(axes == 0, z, x)) * side + np.where(axes == 1, z, y)
+    outermost = np.zeros(len(lines), bool)
+    outermost[_best(lines, crossings.depths)] = outermost[_best(lines, -crossings.depths)] = True
+    return outermost
+
+
+def _exposed(filled: np.ndarray) -> np.ndarray:
+    """(X, Y, Z) bool, the blocks with a side in the open."""
     buried = filled.copy()
     for axis in range(3):
         buried &= np.roll(filled, 1, axis) & np.roll(filled, -1, axis)
-    return np.flatnonzero(filled & ~buried)
+    return filled & ~buried
+
+
+@kernel
+def _nearest_cells(marked: np.ndarray, points: np.ndarray, nearest: np.ndarray) -> None:
+    """Fill `nearest` with the flat index of the marked cell nearest each point, or -1 if none is in reach."""
+    for index in range(len(points)):
+        point, least = row(points, index), float(_REACH**2)
+        x, y, z = int(point[0]), int(point[1]), int(point[2])
+        reach = 0 if marked[x, y, z] else _REACH
+        nearest[index] = -1
+        for i in range(max(x - reach, 0), min(x + reach + 1, marked.shape[0])):
+            for j in range(max(y - reach, 0), min(y + reach + 1, marked.shape[1])):
+                for k in range(max(z - reach, 0), min(z + reach + 1, marked.shape[2])):
+                    distance = squared(sub((i + 0.5, j + 0.5, k + 0.5), point))
+                    if marked[i, j, k] and distance < least:
+                        nearest[index], least = (i * marked.shape[1] + j) * marked.shape[2] + k, distance
 
 
 def _label(mesh: SourceMesh, faces: np.ndarray, colours: np.ndarray, most: int) -> tuple[np.ndarray, Palette]:
@@ -88,8 +111,12 @@ def _label(mesh: SourceMesh, faces: np.ndarray, colours: np.ndarray, most: int) 
 
 def _best(groups: np.ndarray, scores: np.ndarray) -> np.ndarray:
     """The index of the highest score in each group, in the groups' order."""
-    order = np.lexsort((-scores, groups))
-    return order[np.diff(groups[order], prepend=-1) != 0]
+    distinct, groups = np.unique(groups, return_inverse=True)
+    highest, first = np.full(len(distinct), -np.inf, scores.dtype), np.full(len(distinct), len(groups))
+    np.maximum.at(highest, groups, scores)
+    winners = np.flatnonzero(scores == highest[groups])
+    np.minimum.at(first, groups[winners], winners)
+    return first
 
 
 def _vote(cells: np.ndarray, labels: np.ndarray, weights: np.ndarray) -> tuple[np.ndarray, np.ndarray]:

@@ -45,9 +45,10 @@ def with_normals(surface: Surface) -> Surface:
     """Adds smooth normals if it has none. They come first, so that colour borders leave no crease."""
     if surface.normals is not None:
         return surface
-    corners, size = surface.faces.ravel(), len(surface.vertices)
-    sums = [np.bincount(corners, part.repeat(3), size) for part in face_normals(surface).T]
-    return replace(surface, normals=unit(np.column_stack(sums))[surface.faces])
+    from unvoxel.surface.normals import summed_normals  # Numba is slow to import.
+
+    normals = unit(summed_normals(surface.vertices, surface.faces).astype(np.float64))
+    return replace(surface, normals=normals.take(surface.faces, 0))
 
 
 def unit(vectors: np.ndarray) -> np.ndarray:
@@ -63,30 +64,17 @@ def split(surface: Surface, chosen: np.ndarray | slice = slice(None)) -> ExportM
     if plain and len(labels) == len(surface.faces) and (labels == labels[0]).all():
         return ExportMesh(surface.vertices, surface.faces, np.full(len(surface.vertices), labels[0]))
 
+    from unvoxel.formats.split_corners import shared_corners  # Numba is slow to import.
+
     corners = surface.faces[chosen].ravel()  # (C,)
     normals = None if surface.normals is None else surface.normals[chosen].reshape(-1, 3)
     uvs = None if surface.uvs is None else surface.uvs[chosen].reshape(-1, 2)
-    labels = labels.repeat(3)
-    traits = [labels, *(column for array in (normals, uvs) if array is not None for column in array.T)]
-
-    # Each round, one corner claims a new copy of its vertex and those that look the same share it.
-    # Nearly all settle in the first round, which is much quicker than sorting them.
-    claimant = np.empty(len(surface.vertices), np.intp)
-    copy_of = np.empty(len(corners), np.intp)
-    waiting, at = np.arange(len(corners)), corners
-    while len(waiting):
-        claimant[at] = waiting
-        copy_of[waiting] = rivals = claimant[at]
-        differs = np.logical_or.reduce([trait[waiting] != trait[rivals] for trait in traits])
-        waiting = waiting[differs & (waiting != rivals)]
-        at = corners[waiting]
-    kept = np.flatnonzero(copy_of == np.arange(len(corners)))
-    number = np.empty(len(corners), np.int32)
-    number[kept] = np.arange(len(kept))
+    traits = [array for array in (labels.repeat(3)[:, None], normals, uvs) if array is not None]
+    kept, copies = shared_corners(corners, np.concatenate(traits, 1, dtype=np.float32))
     return ExportMesh(
-        surface.vertices[corners[kept]],
-        number[copy_of].reshape(-1, 3),
-        labels[kept],
-        None if normals is None else normals[kept],
-        None if uvs is None else uvs[kept],
+        surface.vertices.take(corners.take(kept), 0),
+        copies.reshape(-1, 3),
+        labels.take(kept // 3),
+        None if normals is None else normals.take(kept, 0),
+        None if uvs is None else uvs.take(kept, 0),
     )

@@ -10,9 +10,11 @@ from unvoxel.surface.normals import scaled_normals
 from unvoxel.surface.pack import pack
 from unvoxel.surface.paint import Labeller
 from unvoxel.surface.raster import columns_touched, rows_touched, weights_at
+from unvoxel.surface.threads import over_range
 from unvoxel.surface.vectors import add, inline, kernel, row, scaled, set_row
 
 BATCH = 1 << 18  # Texels coloured at a time.
+THREAD_TEXELS = 10_000  # The fewest that are worth a thread.
 # Eight queens: no two samples of a texel share a row, a column or a diagonal.
 SAMPLES = (np.column_stack([np.arange(8), [3, 6, 2, 7, 1, 4, 0, 5]]) + 0.5) / 8
 
@@ -25,8 +27,7 @@ def bake(
     normals = scaled_normals(vertices, faces).astype(np.float32)
 
     def labels_at(texels: np.ndarray, x: float, y: float) -> np.ndarray:
-        points = np.empty((len(texels), 3), np.float32)
-        _locate(vertices, faces, flat, owner, texels, x, y, points)
+        points = _located(vertices, faces, flat, owner, texels, x, y)
         return labeller(points, normals.take(owner.take(texels), 0))
 
     labels = np.zeros(owner.shape, np.uint16)
@@ -47,9 +48,8 @@ def bake_colours(
     corners = np.arange(faces.size, dtype=faces.dtype).reshape(-1, 3)
     texture = np.zeros((*owner.shape, 3), np.uint8)
     for texels in _batches(owner >= 0):
-        points, directions = np.empty((2, len(texels), 3), np.float32)
-        _locate(vertices, faces, flat, owner, texels, 0.5, 0.5, points)
-        _locate(normals.reshape(-1, 3), corners, flat, owner, texels, 0.5, 0.5, directions)
+        points = _located(vertices, faces, flat, owner, texels, 0.5, 0.5)
+        directions = _located(normals.reshape(-1, 3), corners, flat, owner, texels, 0.5, 0.5)
         texture.reshape(-1, 3)[texels] = colour_at(points, directions)
     return uvs, _finished(texture, owner)
 
@@ -66,6 +66,25 @@ def _unwrapped(vertices: np.ndarray, faces: np.ndarray, density: float) -> tuple
 def _finished(texture: np.ndarray, owner: np.ndarray) -> np.ndarray:
     _pad(texture, np.where(owner >= 0, np.int16(0), np.int16(30_000)))
     return np.ascontiguousarray(texture[::-1])
+
+
+def _located(
+    vertices: np.ndarray,
+    faces: np.ndarray,
+    flat: np.ndarray,
+    owner: np.ndarray,
+    texels: np.ndarray,
+    x: float,
+    y: float,
+) -> np.ndarray:
+    """(N, 3) where position (x, y) within each texel lies, in the plane of its face."""
+    points = np.empty((len(texels), 3), np.float32)
+
+    def locate(first: int, last: int) -> None:
+        _locate(vertices, faces, flat, owner, texels[first:last], x, y, points[first:last])
+
+    over_range(locate, len(texels), THREAD_TEXELS)
+    return points
 
 
 def _batches(mask: np.ndarray) -> list[np.ndarray]:
@@ -113,7 +132,6 @@ def _locate(
     y: float,
     points: np.ndarray,
 ) -> None:
-    """Fill `points` with where position (x, y) within each texel lies, in the plane of its face."""
     for index in range(len(texels)):
         line, column = divmod(texels[index], len(owner))
         face = owner[line, column]

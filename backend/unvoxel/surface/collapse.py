@@ -30,6 +30,7 @@ BORDER_WEIGHT = 0.3  # Colour borders may stray further than the shape.
 WIDE_AREA = 40.0  # Square blocks. Errors are averaged over little more, or a wide wall would swallow a dent.
 SLACK, STIFF = 2e-4, 1e5  # Springs to the middle of the edge, along free and pinned axes.
 NEVER = 1e30
+WAITING, TRIED, MERGED = range(3)  # A vertex in one sweep. It merges only once, so that faces grow evenly.
 
 
 class Rules(NamedTuple):
@@ -39,56 +40,64 @@ class Rules(NamedTuple):
     keep_centres: bool
 
 
-def collapse_edges(mesh: Editable, rules: Rules, first: int, last: int, most: int) -> int:
+def collapse_within(
+    mesh: Editable, rules: Rules, states: np.ndarray, first: int, last: int, most: int
+) -> int:
     """Remove up to `most` of the vertices from `first` up to `last`, in one sweep. Returns how many went.
 
-    Unless `rules.free`, sweeps over separate ranges never touch the same data, and may run side by side.
+    `states` (V,) uint8 begins as WAITING. A vertex whose collapse could touch another range is left so,
+    and sweeps over separate ranges may therefore run side by side.
     """
-    return _sweep(mesh, rules, new_fans(), np.zeros(last - first, bool), first, most)
+    return _sweep(mesh, rules, new_fans(), states[first:last], first, most)
 
 
 @kernel
-def _sweep(mesh: Editable, rules: Rules, fans: Fans, merged: np.ndarray, first: int, most: int) -> int:
-    last, removed = first + len(merged), 0
-    for vertex in range(first, last):
+def _sweep(mesh: Editable, rules: Rules, fans: Fans, states: np.ndarray, first: int, most: int) -> int:
+    removed = 0
+    for vertex in range(first, first + len(states)):
         if removed >= most:
             break
-        if mesh.leaving[vertex] == GONE or merged[vertex - first] or mesh.cheapest[vertex] > rules.limit:
+        if mesh.leaving[vertex] == GONE or states[vertex - first] or mesh.cheapest[vertex] > rules.limit:
             continue
         count = gather(mesh, fans, 0, vertex)
-        if count and _price_spokes(mesh, rules, fans, vertex, count, merged, first):
-            kept = _collapse_cheapest(mesh, rules, fans, vertex, count)
-            if kept != GONE:
-                merged[kept - first] = True  # Once a sweep, so that faces grow evenly.
-                removed += 1
+        if count and _rim_within(fans, 0, count, first, len(states)):
+            states[vertex - first] = TRIED
+            _price_spokes(mesh, rules, fans, vertex, count, states, first)
+            removed += _collapse_cheapest(mesh, rules, fans, vertex, count, states, first)
     return removed
 
 
 @inline
+def _rim_within(fans: Fans, side: int, count: int, first: int, span: int) -> bool:
+    within = True
+    for k in range(count):
+        within &= 0 <= fans.rim[side, k] - first < span
+    return within
+
+
+@inline
 def _price_spokes(
-    mesh: Editable, rules: Rules, fans: Fans, vertex: int, count: int, merged: np.ndarray, first: int
-) -> bool:
-    """Fill `fans.costs`. False if the vertex has a neighbour in another sweep's range."""
+    mesh: Editable, rules: Rules, fans: Fans, vertex: int, count: int, states: np.ndarray, first: int
+) -> None:
+    """Fill `fans.costs`."""
     on_border = False
     for k in range(count):
-        if not 0 <= fans.rim[0, k] - first < len(merged):
-            return False
         on_border |= mesh.region[face_of(fans.spokes[0, k])] != mesh.region[face_of(fans.spokes[0, 0])]
     cheapest = NEVER
     for k in range(count):
         other, cost = whole(fans.rim[0, k]), NEVER
+        merged = states[other - first] == MERGED
         if _may_join(mesh, rules.free, whole(fans.spokes[0, k]), vertex, other, on_border):
             offset = sub(row(mesh.points, other), row(mesh.points, vertex))
             cost = rules.length_cost * squared(offset)
-            if not merged[other - first]:
+            if not merged:
                 if rules.free:
                     cost += _best_place(mesh, vertex, other)[0]
                 else:
                     cost += _cost_in_place(mesh, vertex, other, on_border)
         cheapest = min(cheapest, cost)
-        fans.costs[k] = NEVER if merged[other - first] else cost
+        fans.costs[k] = NEVER if merged else cost
     mesh.cheapest[vertex] = cheapest
-    return True
 
 
 @inline
@@ -145,18 +154,23 @@ def _best_place(mesh: Editable, vertex: int, other: int) -> tuple[float, Vector]
 
 
 @inline
-def _collapse_cheapest(mesh: Editable, rules: Rules, fans: Fans, vertex: int, count: int) -> int:
-    """Merge the vertex into a neighbour and return that one, or GONE if no collapse is cheap and safe."""
+def _collapse_cheapest(
+    mesh: Editable, rules: Rules, fans: Fans, vertex: int, count: int, states: np.ndarray, first: int
+) -> bool:
+    """Merge the vertex into a neighbour, if some collapse is cheap and safe."""
     while True:
         best = 0
         for k in range(1, count):
             if fans.costs[k] < fans.costs[best]:
                 best = k
         if not fans.costs[best] <= rules.limit:
-            return GONE
+            return False
         fans.costs[best] = NEVER
         other = whole(fans.rim[0, best])
         other_count = gather(mesh, fans, 1, other)
+        if rules.free and not _rim_within(fans, 1, other_count, first, len(states)):
+            states[vertex - first] = WAITING
+            return False
         if not _keeps_topology(fans, count, other_count):
             continue
         place = row(mesh.points, other)
@@ -168,7 +182,8 @@ def _collapse_cheapest(mesh: Editable, rules: Rules, fans: Fans, vertex: int, co
             _merge(mesh, fans, count, best, place)
             for k in range(other_count if rules.free else 0):
                 mesh.cheapest[fans.rim[1, k]] = 0
-            return other
+            states[other - first] = MERGED
+            return True
 
 
 @inline

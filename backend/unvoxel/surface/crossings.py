@@ -9,7 +9,7 @@ TOUCHING = 1e-5  # Blocks. An edge that pokes no further through a face only tou
 
 def crossings(vertices: np.ndarray, faces: np.ndarray) -> np.ndarray:
     """(N, 3) one point on each face that crosses another."""
-    corners = vertices[faces.T]  # (3, F, 3)
+    corners = vertices.take(faces.T, 0)  # (3, F, 3)
     order = np.argsort(_morton_codes(corners.sum(0)), kind="stable")
     places = np.full((len(faces), 3), np.nan)
     tree = _box_tree(corners.min(0)[order], corners.max(0)[order])
@@ -46,7 +46,7 @@ def _search(
         waiting -= 1
         one, other = stack[waiting, 0], stack[waiting, 1]
         if one >= leaves:
-            if one != other:
+            if _shared_corners(faces, one - leaves, other - leaves) < 2:  # Else they meet along an edge.
                 _pierce(vertices, faces, one - leaves, other - leaves, places)
                 _pierce(vertices, faces, other - leaves, one - leaves, places)
             continue
@@ -54,6 +54,15 @@ def _search(
             for right in range(max(2 * other, left), 2 * other + 2):
                 stack[waiting, 0], stack[waiting, 1] = left, right
                 waiting += _overlap(tree, left, right)
+
+
+@inline
+def _shared_corners(faces: np.ndarray, one: int, other: int) -> int:
+    shared = 0
+    for corner in range(3):
+        for partner in range(3):
+            shared += faces[one, corner] == faces[other, partner]
+    return shared
 
 
 @inline

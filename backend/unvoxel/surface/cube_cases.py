@@ -2,33 +2,55 @@
 
 They are the faces of the convex hull of a cube's inside corners and cut edges (Bhaniramka, Wenger and
 Crawfis, 2004). Inside corners are therefore always joined, even across the cube, and the mesh is manifold.
+Finding the hulls would slow every start, so they are listed here, and a test finds them anew.
 """
 
 from functools import cache
 
 import numpy as np
-from scipy.spatial import ConvexHull
 
 from unvoxel.shape.lattice import CORNERS
 
 # (12, 2): each edge's lower corner and its axis.
 EDGES = np.array([(corner, axis) for axis in range(3) for corner in range(8) if not CORNERS[corner, axis]])
 
+# A word for each case, with a hexadecimal digit for the edge at each corner of each triangle.
+_CASES = """
+- 804 518 510504 429 029809 821428129951 021519912 935 358038930904 931918 031930904 235425 023038835
+123821428 023310 a60 48aa64 608568a6551a 56465aa51 a9440a9a22a6 a9829a62a 4086255a61a5529 6295191a99a6
+90560950a6933a65a3 63a9649368a55a3 93689009631a63a 964936a3163a 40523663a35aa50 58a6233a65a3 40863aa31236
+623a3163a 17a 81787447aa04 a8557a 574a0447a 419917a142977a22a4 729198791a02a27 a847a22a4957729 57972902aa27
+59aa153a97a3 5813047a33a0493 89aa93a37 4933043a07a3 a144152377a22a4 723a2702a815 a842377a22a4 723a272a0
+017760 764178874 765608568 764457 401419729791627 819627791297 408795297627 627972579 501905609693637
+964936637158 637936096890 964936637 405015723627 815372276 408627723 627237 26b b80b068b2482
+618285682b1651bb25 106b16b251b5524 b9446b b98b0680b b164686181b55b9 106b95b1651b 92696556bb35
+924b80b0635b58b 268861928b161b3 106b31b16924 465b5635b b0658bb80b35 468618b31b16 61031bb16 b200ab b8a48bb24
+b25ab11b5208528 524b1ab5125b b9aa90094 b988ab b51b1a95b408 b95ab11b5 0a55a3905209b3a a35924a58b3a
+90820931bb1a 924b1ab31 a35054a50b3a 5a38a5b3a 40831bb1a b1a31b a2612ab2117b a06724487781b27 285682a86b257b5
+452a06b257b5 41979146aa1497b 19891797b6a0 a8446ab5795b a067957b9 37b5922156a22a1 a065819247b3 26892886a7b3
+924a067b3 a1446a41537b 815a0637b 37ba8446a a0637b 120b1721b b1748bb81b24 b2557b820528 b574525b2 401419917b97
+198791b97 4087b9957 b9557b 501905920b37 158b37492 b37209908 9247b3 7b3405015 815b37 4087b3 b37 b73
+807b0470b3874833b4 18b71b3b8385 107b0470b3b4534 739479b7442b 07887370bb02839 9537188b74282b8 10753970b02b
+59bb75 b0470b8077589b4 89b71bb18 107b0470b9b4 47542bb74 87580702b70b 7122841822b7 70bb02107 a73a3003bb60
+483738b6443ba78 1a76033850833b6 43bb64534a71 62b0a94099739a7 73862ba78839 40862b3951a7 a715392b6
+90560950aa7569b 49bb6475aa58 89009669ba71 a7149bb64 405a75a5062b 62ba7558a 4081a762b 62b1a7 13bba1
+43b0ba4b0813834 a8bb8553b 53443b0ba4b0 2a44a1139419a2b a0bb02913819 2a4a2b4a8395 539b02a0b a9b19a591
+49b0ba4b0158 89bba8 49b0ba4b0 2a44a1415a2b 815b02a0b 2a44a8a2b a0bb02 13003bb60 43bb64138834 6033850833b6
+b6443b534 40141913962b 62b819139 40862b953 62b539 90560950169b 15849bb64 89009669b b6449b 62b405015 81562b
+40862b 62b 732267 834432706387780 618716532682285 706710325524 467973479 738078670839 468618716953 539706710
+567926965 706875078924 268861928716 924706710 467754 706078875 468618716 706107 32073aa30 48338778a432
+32552882071a 71a253452 40aa9473a39a 873a78839 40871a953 71a539 50aa75920905 924a5875a 71a209908 71a492
+40575aa50 58aa75 40871a 71a 321a2612a 834138a06432 285682a86325 a06524325 a1446a139419 a06913819 953a8446a
+a06395 a1559aa26a92 a06581924 26886a928 a06924 46aa14415 a06581 46aa84 6a0 320013 324834138 325528082 524532
+014913419 819913 408953 539 905209501 924581 908209 924 405501 815 408 -
+"""
+
 
 @cache
 def cube_cases() -> tuple[np.ndarray, np.ndarray]:
     """By case: (256,) how many triangles it has, and (256, 6, 3) their edges, anticlockwise from outside."""
     counts, triangles = np.zeros(256, np.uint8), np.zeros((256, 6, 3), np.uint8)
-    starts, ends = EDGES[:, 0], EDGES[:, 0] | 4 >> EDGES[:, 1]
-    middles = (CORNERS[starts] + CORNERS[ends]) / 2
-    for case in range(1, 255):
-        inside = (case >> np.arange(8) & 1).astype(bool)
-        cut = np.flatnonzero(inside[starts] != inside[ends])
-        points = np.concatenate([middles[cut], CORNERS[inside]])
-        hull = ConvexHull(points)
-        a, b, c = points[hull.simplices].transpose(1, 0, 2)
-        on_cube = ((a == b) & (b == c) & (a != 0.5)).any(1)
-        outward = np.linalg.det(np.stack([b - a, c - a, hull.equations[:, :3]], 1)) > 0
-        found = cut[np.where(outward[:, None], hull.simplices, hull.simplices[:, ::-1])[~on_cube]]
-        counts[case], triangles[case, : len(found)] = len(found), found
+    for case, word in enumerate(_CASES.split()):
+        counts[case] = len(word) // 3
+        triangles[case].flat[: len(word)] = [int(digit, 16) for digit in word.replace("-", "0")]
     return counts, triangles

@@ -2,9 +2,10 @@
 
 import numpy as np
 
-from unvoxel.surface.halfedges import after, before, face_normal
+from unvoxel.surface.halfedges import after, before
+from unvoxel.surface.normals import summed_normals
 from unvoxel.surface.paint import Labeller
-from unvoxel.surface.vectors import add, inline, kernel, row, set_row
+from unvoxel.surface.vectors import inline, kernel
 
 BISECTIONS = 5
 SHORTEST_CUT = 0.004  # Blocks between a cut and either end of its edge, where the edge is long enough.
@@ -14,8 +15,7 @@ def cut_along_borders(
     vertices: np.ndarray, faces: np.ndarray, labeller: Labeller
 ) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     """Returns vertices (V', 3), faces (F', 3) and labels (F',). The surface itself does not move."""
-    origin, normals = faces.ravel(), np.zeros_like(vertices)
-    _sum_normals(vertices, origin, normals)
+    origin, normals = faces.ravel(), summed_normals(vertices, faces)
     labels = labeller(vertices, normals)
     corner_labels = labels.take(faces)  # (F, 3)
     mixed = np.flatnonzero(
@@ -69,14 +69,6 @@ def _interleave(
     source = np.empty(len(vertices) + len(added), np.int32)
     source[old_index], source[new_index] = np.arange(len(vertices)), len(vertices) + np.arange(len(added))
     return np.concatenate([vertices, added]).take(source, 0), old_index, new_index
-
-
-@kernel
-def _sum_normals(vertices: np.ndarray, origin: np.ndarray, normals: np.ndarray) -> None:
-    for first in range(0, len(origin), 3):
-        facing = face_normal(vertices, origin, first)
-        for edge in range(first, first + 3):
-            set_row(normals, origin[edge], add(row(normals, origin[edge]), facing))
 
 
 @kernel

@@ -6,25 +6,30 @@ import numpy as np
 
 from unvoxel.surface import quadrics
 from unvoxel.surface.halfedges import after, corners, face_of, twins
+from unvoxel.surface.threads import together
 from unvoxel.surface.vectors import (
     Vector,
     add,
     cross,
+    dot,
     inline,
     kernel,
     length,
     masked,
     normal,
     real,
+    row,
     scaled,
     sub,
     unit,
+    whole,
 )
 
 GONE = -1
 FROZEN = 1 << 6  # Among the pins: the vertex neither moves nor goes.
 LABEL_BITS = 16  # A region is a label, with the bits of the seam that the face lies on above it.
 SEAM_STRICTNESS = 5.0  # A seam's outline strays this many times less than a colour border.
+CHAMFER = 0.35  # Blocks. No edge of a dense mesh at scale 4 is longer.
 
 
 class Editable(NamedTuple):
@@ -49,7 +54,7 @@ def editable(
         points=vertices,
         leaving=np.full(count, GONE, np.int32),
         origin=faces.ravel(),
-        twin=twins(faces),
+        twin=np.empty(faces.size, np.int32),
         region=labels.astype(np.int32),
         shape=np.zeros((count, quadrics.SIZE), np.float32),
         border=np.zeros((count, quadrics.SIZE), np.float32),
@@ -57,28 +62,45 @@ def editable(
         cheapest=np.zeros(count, np.float32),
         walls=walls,
     )
-    _measure(mesh, seams)
+    together(lambda: twins(faces, mesh.twin), lambda: _measure_faces(mesh, seams))
+    _measure_borders(mesh)
     return mesh
 
 
 def compacted(mesh: Editable) -> Editable:
     """The same mesh without the vertices and faces that are gone."""
     vertices, faces = np.flatnonzero(mesh.leaving != GONE), np.flatnonzero(mesh.region != GONE)
-    edges = (3 * faces[:, None] + np.arange(3)).ravel()
-    new_vertex, new_edge = np.empty_like(mesh.leaving), np.empty_like(mesh.twin)
-    new_vertex[vertices], new_edge[edges] = np.arange(len(vertices)), np.arange(len(edges))
-    return Editable(
+    result = Editable(
         points=mesh.points.take(vertices, 0),
-        leaving=new_edge[mesh.leaving[vertices]],
-        origin=new_vertex[mesh.origin[edges]],
-        twin=new_edge[mesh.twin[edges]],
-        region=mesh.region[faces],
+        leaving=mesh.leaving.take(vertices),
+        origin=mesh.origin.reshape(-1, 3).take(faces, 0).ravel(),
+        twin=mesh.twin.reshape(-1, 3).take(faces, 0).ravel(),
+        region=mesh.region.take(faces),
         shape=mesh.shape.take(vertices, 0),
         border=mesh.border.take(vertices, 0),
-        pins=mesh.pins[vertices],
-        cheapest=mesh.cheapest[vertices],
+        pins=mesh.pins.take(vertices),
+        cheapest=mesh.cheapest.take(vertices),
         walls=mesh.walls,
     )
+    _renumber(result, vertices, faces, np.empty_like(mesh.leaving), np.empty_like(mesh.region))
+    return result
+
+
+@kernel
+def _renumber(
+    mesh: Editable, vertices: np.ndarray, faces: np.ndarray, new_vertex: np.ndarray, new_face: np.ndarray
+) -> None:
+    """`vertices` and `faces` are the old numbers, which the mesh still uses."""
+    for vertex in range(len(vertices)):
+        new_vertex[vertices[vertex]] = vertex
+    for face in range(len(faces)):
+        new_face[faces[face]] = face
+    for edges in (mesh.leaving, mesh.twin):
+        for index in range(len(edges)):
+            face = face_of(edges[index])
+            edges[index] += 3 * (new_face[face] - face)
+    for edge in range(len(mesh.origin)):
+        mesh.origin[edge] = new_vertex[mesh.origin[edge]]
 
 
 def face_labels(mesh: Editable) -> np.ndarray:
@@ -114,7 +136,7 @@ def _held(mesh: Editable, value: float, axis: int, pins: int) -> float:
 
 
 @kernel
-def _measure(mesh: Editable, seams: int) -> None:
+def _measure_faces(mesh: Editable, seams: int) -> None:
     for vertex in range(len(mesh.points)):
         for wall in range(6):
             if mesh.points[vertex, wall % 3] == mesh.walls[wall // 3, wall % 3]:
@@ -129,17 +151,42 @@ def _measure(mesh: Editable, seams: int) -> None:
             on_seams &= mesh.pins[vertex]
             quadrics.add_plane(mesh.shape, vertex, unit(across), length(across) / 6)
         mesh.region[face] |= on_seams << LABEL_BITS
+
+
+@kernel
+def _measure_borders(mesh: Editable) -> None:
+    """Tie the ends of each border edge to the plane that stands upright on its face, along it."""
     for edge in range(len(mesh.origin)):
-        if is_border(mesh, edge):
-            _measure_border(mesh, edge)
+        if not is_border(mesh, edge):
+            continue
+        start, end = whole(mesh.origin[edge]), whole(mesh.origin[after(edge)])
+        along = sub(row(mesh.points, end), row(mesh.points, start))
+        own, weight = _sideways(mesh, edge), length(along) / 4
+        if (mesh.region[face_of(edge)] ^ mesh.region[face_of(mesh.twin[edge])]) >> LABEL_BITS:
+            own = scaled(own, SEAM_STRICTNESS)
+        elif length(along) < CHAMFER:
+            # Where an edge cuts across the corner of a colour, its ends are drawn into that corner instead.
+            behind = scaled(_sideways(mesh, _next_border(mesh, whole(mesh.twin[edge]))), -1.0)
+            ahead = _sideways(mesh, _next_border(mesh, edge))
+            if abs(dot(behind, ahead)) < 0.5 and min(dot(own, behind), dot(own, ahead)) > 0.2:
+                quadrics.add_plane_at(mesh.border, start, ahead, dot(ahead, along), weight)
+                quadrics.add_plane_at(mesh.border, end, behind, -dot(behind, along), weight)
+                continue
+        quadrics.add_plane(mesh.border, start, own, weight)
+        quadrics.add_plane(mesh.border, end, own, weight)
 
 
 @inline
-def _measure_border(mesh: Editable, edge: int) -> None:
-    """Tie the edge's ends to the plane that stands upright on its face, along it."""
+def _sideways(mesh: Editable, edge: int) -> Vector:
+    """The unit vector from an edge into its face."""
     a, b, c = corners(mesh.points, mesh.origin, edge)
-    sideways = unit(cross(normal(a, b, c), sub(b, a)))
-    if (mesh.region[face_of(edge)] ^ mesh.region[face_of(mesh.twin[edge])]) >> LABEL_BITS:
-        sideways = scaled(sideways, SEAM_STRICTNESS)
-    for vertex in (mesh.origin[edge], mesh.origin[after(edge)]):
-        quadrics.add_plane(mesh.border, vertex, sideways, length(sub(b, a)) / 4)
+    return unit(cross(normal(a, b, c), sub(b, a)))
+
+
+@inline
+def _next_border(mesh: Editable, edge: int) -> int:
+    """The edge after a border edge, around the same region."""
+    edge = after(edge)
+    while not is_border(mesh, edge):
+        edge = after(whole(mesh.twin[edge]))
+    return edge

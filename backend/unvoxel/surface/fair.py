@@ -1,5 +1,7 @@
 """Irons out ripples and keeps edges: a bilateral filter on the faces' normals, which the vertices follow."""
 
+from functools import partial
+
 import numpy as np
 
 from unvoxel.surface import quadrics
@@ -8,6 +10,7 @@ from unvoxel.surface.fans import FOLD_COSINE, Fans, gather, may_move, new_fans, 
 from unvoxel.surface.halfedges import before, face_of
 from unvoxel.surface.normals import scaled_normals
 from unvoxel.surface.quadrics import WEIGHT
+from unvoxel.surface.threads import over_range
 from unvoxel.surface.vectors import (
     Vector,
     add,
@@ -30,6 +33,7 @@ RIPPLE = 1.0  # Unit normals that differ by this much or more have an edge betwe
 FITTING_ROUNDS = 15
 DAMPING = 0.1  # How strongly a vertex holds back in each round, against 1 for all its faces.
 STAGES = 3  # Vertices move one by one, so they go in stages, or thin faces would tip over.
+THREAD_FACES = 2500  # The fewest that are worth a thread.
 
 
 def faired(mesh: Editable, furthest: float, seams: int, keep_centres: bool) -> Editable:
@@ -39,7 +43,7 @@ def faired(mesh: Editable, furthest: float, seams: int, keep_centres: bool) -> E
     areas = np.linalg.norm(normals, axis=1)
     normals /= areas[:, None] + 1e-30
     for _ in range(FILTER_ROUNDS):
-        _filter(mesh.twin, areas, normals.copy(), normals)
+        over_range(partial(_filter, mesh.twin, areas, normals.copy(), normals), len(faces), THREAD_FACES)
     targets = mesh.points.astype(np.float64)
     for _ in range(FITTING_ROUNDS):
         planes = np.zeros(mesh.shape.shape)
@@ -52,9 +56,11 @@ def faired(mesh: Editable, furthest: float, seams: int, keep_centres: bool) -> E
 
 
 @kernel
-def _filter(twin: np.ndarray, areas: np.ndarray, normals: np.ndarray, out: np.ndarray) -> None:
+def _filter(
+    twin: np.ndarray, areas: np.ndarray, normals: np.ndarray, out: np.ndarray, first: int, last: int
+) -> None:
     """Average each normal with those like it among the faces that share a vertex."""
-    for face in range(len(normals)):
+    for face in range(first, last):
         own = row(normals, face)
         total = scaled(own, areas[face])
         for corner in range(3 * face, 3 * face + 3):

@@ -38,9 +38,9 @@ def join(twin: np.ndarray, one: int, other: int) -> None:
     twin[one], twin[other] = other, one
 
 
-def twins(faces: np.ndarray) -> np.ndarray:
+def twins(faces: np.ndarray, out: np.ndarray | None = None) -> np.ndarray:
     """For each half-edge of `faces` (F, 3) int32, the one that runs back along it: (3F,) int32."""
-    twin = np.empty(faces.size, np.int32)
+    twin = np.empty(faces.size, np.int32) if out is None else out
     if _pair_up(faces.ravel(), twin, np.full(faces.max() + 1, -1, np.int32)):
         raise ValueError("the mesh is not closed")
     return twin

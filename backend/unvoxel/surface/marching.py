@@ -1,14 +1,12 @@
 """Marching cubes on the cells that hold the surface, and nowhere else."""
 
-from concurrent.futures import ThreadPoolExecutor
-
 import numba
 import numpy as np
-import torch
 
 from unvoxel.shape.field import Field
 from unvoxel.shape.lattice import CORNERS
 from unvoxel.surface.cube_cases import EDGES, cube_cases
+from unvoxel.surface.threads import in_parallel
 
 _END_GAP = 0.03  # The share of an edge that a vertex keeps from its ends, so that no two vertices meet.
 _RIM = 0.002  # How near, in blocks, the rim of a flat cut comes to its plane.
@@ -26,9 +24,7 @@ def march(field: Field, scale: int) -> tuple[np.ndarray, np.ndarray]:
     def march_batch(batch: slice) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
         return _march(field.sample(batch, positions), field.cells[batch], *tables)
 
-    with ThreadPoolExecutor(torch.get_num_threads()) as pool:
-        parts = list(pool.map(march_batch, field.batches(steps + 1)))
-    vertices, faces = _weld(parts)
+    vertices, faces = _weld(list(in_parallel(march_batch, field.batches(steps + 1))))
     _square_cuts(vertices, field.box, steps)
     return vertices, faces
 

@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from unvoxel.surface.halfedges import before, corners, face_of, twins
+from unvoxel.surface.halfedges import before, corners, face_normal, face_of, twins
 from unvoxel.surface.vectors import (
     Vector,
     add,
@@ -53,6 +53,21 @@ def scaled_normals(vertices: np.ndarray, faces: np.ndarray) -> np.ndarray:
     """(F, 3) float64 face normals, each as long as its face's area."""
     a, b, c = vertices.astype(np.float64)[faces.T]
     return np.cross(b - a, c - a) / 2
+
+
+def summed_normals(vertices: np.ndarray, faces: np.ndarray) -> np.ndarray:
+    """(V, 3) float32, not of unit length: the normals of each vertex's faces, weighted by area."""
+    normals = np.zeros(vertices.shape, np.float32)
+    _sum_normals(np.ascontiguousarray(vertices), faces.ravel(), normals)
+    return normals
+
+
+@kernel
+def _sum_normals(vertices: np.ndarray, origin: np.ndarray, normals: np.ndarray) -> None:
+    for first in range(0, len(origin), 3):
+        facing = face_normal(vertices, origin, first)
+        for edge in range(first, first + 3):
+            set_row(normals, origin[edge], add(row(normals, origin[edge]), facing))
 
 
 def _facets(vertices: np.ndarray, faces: np.ndarray, twin: np.ndarray, tolerance: float) -> Facets:

@@ -10,11 +10,11 @@ import numpy as np
 from unvoxel.blocks.grid import Blocks
 from unvoxel.surface.curves import Curves, fit_curves
 from unvoxel.surface.outlines import MARGIN, Outlines, exposed_labels, skin_of, trace_outlines
+from unvoxel.surface.threads import over_range
 from unvoxel.surface.vectors import (
     Vector,
     add,
     dot,
-    helper,
     inline,
     kernel,
     row,
@@ -31,6 +31,7 @@ Labeller = Callable[[np.ndarray, np.ndarray], np.ndarray]
 # In blocks. An `inside` surface lies deep enough to be nearest the far side of a wall, so it looks outwards.
 LIFT = {"keep": 0.0, "inside": 0.5}
 _BEVEL = 0.08  # How far from a locked block its own surface can be.
+_THREAD_POINTS = 3000  # The fewest that are worth a thread.
 
 
 class Paint(NamedTuple):
@@ -102,7 +103,11 @@ def _blocks_around(outlines: Outlines, number: np.ndarray) -> np.ndarray:
 
 def _labels_of(paint: Paint, points: np.ndarray, normals: np.ndarray) -> np.ndarray:
     labels = np.empty(len(points), np.uint16)
-    _label_all(paint, points, normals, labels)
+
+    def label(first: int, last: int) -> None:
+        _label_all(paint, points[first:last], normals[first:last], labels[first:last])
+
+    over_range(label, len(points), _THREAD_POINTS)
     return labels
 
 
@@ -155,12 +160,18 @@ def _depth(curves: Curves, edge: int, end: int, point: Vector) -> float:
     return min(own, beside) if curves.is_convex[edge, end] else max(own, beside)
 
 
-@helper
+@inline
 def _nearest_block(number: np.ndarray, point: Vector) -> int:
     """Search ever wider boxes of cells, until nothing outside the box could be nearer."""
-    x, y, z = int(point[0] + 0.5), int(point[1] + 0.5), int(point[2] + 0.5)
+    x, y, z = _corner(number, point, 0), _corner(number, point, 1), _corner(number, point, 2)
     off_corner = max(abs(point[0] - x), abs(point[1] - y), abs(point[2] - z))
-    nearest, least, reach = 0, np.inf, 0
+    nearest, least, reach = 0, np.inf, 1
+    for corner in range(8):  # The first box nearly always settles it, so it is spelt out for speed.
+        i, j, k = x - 1 + (corner >> 2), y - 1 + (corner >> 1 & 1), z - 1 + (corner & 1)
+        distance = squared(sub((i + 0.5, j + 0.5, k + 0.5), point))
+        block = whole(number[np.uint64(i), np.uint64(j), np.uint64(k)])
+        nearer = (block != 0) & (distance < least)
+        nearest, least = block if nearer else nearest, distance if nearer else least
     while least > (reach + 0.5 - off_corner) ** 2:
         reach += 1
         for i in range(max(x - reach, 0), min(x + reach, number.shape[0])):
@@ -170,3 +181,9 @@ def _nearest_block(number: np.ndarray, point: Vector) -> int:
                     if number[i, j, k] and distance < least:
                         nearest, least = number[i, j, k], distance
     return nearest
+
+
+@inline
+def _corner(number: np.ndarray, point: Vector, axis: int) -> int:
+    """The nearest lattice plane that has cells on both sides."""
+    return min(max(int(point[axis] + 0.5), 1), number.shape[axis] - 1)

@@ -46,6 +46,14 @@ def add_slope(quadrics: np.ndarray, vertex: int, slope: Vector) -> None:
 
 
 @inline
+def add_plane_at(quadrics: np.ndarray, vertex: int, direction: Vector, gap: float, weight: float) -> None:
+    """Add the plane that lies `gap` from the vertex, in the unit `direction`."""
+    add_plane(quadrics, vertex, direction, weight)
+    add_slope(quadrics, vertex, scaled(direction, -weight * gap))
+    quadrics[vertex, 9] += weight * gap**2
+
+
+@inline
 def plus(p: Quadric, q: Quadric, k: float) -> Quadric:
     """p + k q."""
     return (

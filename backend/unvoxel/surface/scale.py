@@ -5,7 +5,9 @@ from unvoxel.limits import MAX_DENSE_TRIANGLES
 from unvoxel.options import Options
 from unvoxel.shape.lattice import Lattice
 
-_LARGE = 4_000_000  # Triangles before simplifying.
+# Triangles before simplifying: so few that they cost no time, and so many that they cost much.
+_FEW, _MANY = 50_000, 4_000_000
+_SPARE = 8  # Dense triangles for each one that a budget allows.
 
 
 def meshing_scale(lattice: Lattice, options: Options) -> int:
@@ -15,9 +17,14 @@ def meshing_scale(lattice: Lattice, options: Options) -> int:
         return len(lattice.mixed_cells) * 2 * (scale + 1) ** 2
 
     scale = options.scale
-    # The networks predict four samples a block. Simplifying drops what a finer mesh adds, so scenes skip it.
-    while options.faces != 0 and scale > 4 and triangles(scale) > _LARGE:
-        scale //= 2
+    if options.faces != 0:
+        # The networks predict four samples a block, so simplifying drops nearly all that a finer mesh adds.
+        # The exception is the crease beside blocks that stay blocky.
+        needed = _MANY if options.blocky_colours else max(_FEW, _SPARE * (options.faces or 0))
+        if scale > 4 and triangles(scale) > needed:
+            scale //= 2
+        while scale > 4 and triangles(scale) > _MANY:
+            scale //= 2
     if triangles(scale) > MAX_DENSE_TRIANGLES:
         raise UnvoxelError(
             f"At scale {scale} this model would need over {MAX_DENSE_TRIANGLES:,} triangles before "

@@ -1,18 +1,17 @@
 """Fewer faces for the same shape: sweeps of edge collapses under a rising limit of error."""
 
-import os
 from collections.abc import Callable
-from concurrent.futures import ThreadPoolExecutor
 from functools import partial
 from typing import NamedTuple
 
 import numpy as np
 
-from unvoxel.surface.collapse import Rules, collapse_edges
+from unvoxel.surface.collapse import Rules
 from unvoxel.surface.editable import Editable, compacted, editable, face_labels
 from unvoxel.surface.fair import faired
 from unvoxel.surface.flips import flip_edges
 from unvoxel.surface.quadrics import WEIGHT
+from unvoxel.surface.sweeps import sweep, sweep_ranges
 from unvoxel.surface.untangle import without_crossings
 
 # Errors are root mean squares around each vertex. A small model is seen from close by, so it gets less.
@@ -26,7 +25,6 @@ FAIRING_REACH = 10.0  # Tolerances that fairing may move a vertex.
 GROWTH = 1.15  # Of the limit, from sweep to sweep, on the way to a budget.
 # On that way colour borders yield faster than the shape from the first error, and go at the second.
 BORDERS_YIELD, BORDERS_GO = 0.1, 0.35
-RANGE_VERTICES = 30_000  # The fewest that are worth a thread.
 
 
 class Limits(NamedTuple):
@@ -60,12 +58,15 @@ def simplify(
     diagonal = float(np.linalg.norm([np.ptp(column) for column in vertices.T]))
     tolerance = float(np.clip(TOLERANCE_PER_BLOCK * diagonal, *TOLERANCES))
     mesh = _thin(editable(vertices, faces, labels, limits.walls, limits.seams), limits, tolerance, progress)
-    progress(0.6)
-    mesh = without_crossings(
-        mesh, partial(_refine, limits=limits, tolerance=tolerance, shares=BEFORE_FAIRING)
-    )
-    progress(0.8)
-    mesh = without_crossings(mesh, partial(_fair_and_settle, limits=limits, tolerance=tolerance))
+
+    def improve(mesh: Editable) -> Editable:
+        progress(0.5)
+        mesh = _refine(mesh, limits, tolerance, BEFORE_FAIRING)
+        progress(0.75)
+        mesh = faired(mesh, FAIRING_REACH * tolerance * limits.crispness, limits.seams, limits.keep_centres)
+        return _settle(_refine(mesh, limits, tolerance, AFTER_FAIRING), limits, tolerance)
+
+    mesh = without_crossings(mesh, improve)
     while limits.budget and _surplus(mesh, limits) and tolerance < max(diagonal, 1):
         progress(1.0)
         tolerance *= GROWTH
@@ -84,22 +85,10 @@ def _surplus(mesh: Editable, limits: Limits) -> int:
 
 
 def _thin(mesh: Editable, limits: Limits, tolerance: float, progress: Callable[[float], None]) -> Editable:
-    """Drop the many vertices that say next to nothing, on all cores, and move none."""
-    count, surplus = len(mesh.points), _surplus(mesh, limits)
-    # The ranges depend on the mesh alone, so that the number of cores does not change the result.
-    ranges = 2 ** int(np.clip(np.log2(count / RANGE_VERTICES), 0, 4))
-    bounds = np.linspace(0, count, ranges + 1).astype(int).tolist()
-
-    def thin_range(first: int, last: int) -> None:
-        most = surplus * (last - first) // count
-        for share in THINNING:
-            limit = (share * tolerance) ** 2
-            rules = Rules(limit, limit / 4, False, limits.keep_centres)
-            most -= collapse_edges(mesh, rules, first, last, most)
-
-    with ThreadPoolExecutor(min(ranges, os.cpu_count() or 1)) as pool:
-        for done, _ in enumerate(pool.map(thin_range, bounds, bounds[1:])):
-            progress(0.6 * done / ranges)
+    """Drop the many vertices that say next to nothing, and move none."""
+    errors = [(share * tolerance) ** 2 for share in THINNING]
+    series = [Rules(error, error / 4, False, limits.keep_centres) for error in errors]
+    sweep_ranges(mesh, series, _surplus(mesh, limits), lambda done: progress(0.5 * done))
     mesh.cheapest[:] = 0
     return compacted(mesh)
 
@@ -109,16 +98,11 @@ def _refine(mesh: Editable, limits: Limits, tolerance: float, shares: tuple[floa
     surplus = _surplus(mesh, limits)
     for done, share in enumerate(shares, 1):
         rules = Rules((share * tolerance) ** 2, 1e-8, True, limits.keep_centres)
-        surplus -= collapse_edges(mesh, rules, 0, len(mesh.points), surplus)
+        surplus -= sweep(mesh, rules, surplus)
         if (len(shares) - done) % 3 == 0:
             flip_edges(mesh, 2 * share * tolerance, limits.keep_centres)
             mesh = compacted(mesh)
     return mesh
-
-
-def _fair_and_settle(mesh: Editable, limits: Limits, tolerance: float) -> Editable:
-    mesh = faired(mesh, FAIRING_REACH * tolerance * limits.crispness, limits.seams, limits.keep_centres)
-    return _settle(_refine(mesh, limits, tolerance, AFTER_FAIRING), limits, tolerance)
 
 
 def _settle(mesh: Editable, limits: Limits, tolerance: float) -> Editable:

@@ -1,0 +1,91 @@
+import numpy as np
+import pytest
+from dense_meshes import as_trimesh
+from hypothesis import given, settings
+from hypothesis import strategies as st
+from scipy import ndimage
+from scipy.spatial import ConvexHull, KDTree
+from skimage.measure import marching_cubes
+
+from unvoxel.options import Options
+from unvoxel.shape.bricks import FIRST_BRICK, Bricks
+from unvoxel.shape.field import Field
+from unvoxel.shape.lattice import CORNERS, MARGIN, Lattice
+from unvoxel.surface.cube_cases import EDGES, cube_cases
+from unvoxel.surface.marching import march
+from unvoxel.surface.scale import meshing_scale
+
+
+def field_of_balls(seed):
+    random = np.random.default_rng(seed)
+    centres, radii = MARGIN + random.uniform(3, 5, (3, 3)), random.uniform(1.5, 2.9, 3)
+
+    def depth(points):
+        return (radii - np.linalg.norm(points[..., None, :] - centres, axis=-1)).max(-1)
+
+    lattice = Lattice.around(depth(np.moveaxis(np.indices((8, 8, 8)), 0, 3) + MARGIN + 0.5) > 0, "keep")
+    bricks = Bricks.near_surface(lattice, 4)
+    samples = (np.moveaxis(np.indices((4, 4, 4)), 0, 3) + 0.5) / 4
+    bricks.values[FIRST_BRICK:] = depth(
+        np.argwhere(bricks.index >= FIRST_BRICK)[:, None, None, None] + samples
+    )
+    return Field.bounded(lattice, bricks, None, np.array([[-np.inf] * 3, [np.inf] * 3]))
+
+
+@settings(max_examples=8, deadline=None, derandomize=True)
+@given(st.integers(0, 2**32), st.sampled_from([2, 4]))
+def test_the_mesh_is_scikit_images(seed, scale):
+    field, steps = field_of_balls(seed), scale + 1
+    vertices, faces = march(field, scale)
+
+    # Sample 0 is the centre of the block before the first.
+    coarse = np.where(field.lattice.filled, 1.0, -1.0)
+    dense = ndimage.map_coordinates(coarse, np.indices((9 * steps + 1,) * 3) / steps + MARGIN - 1, order=0)
+    patches = field.sample(slice(None), tuple(np.linspace(0, 1, steps + 1)))
+    for cell, patch in zip((field.cells - MARGIN) * steps, patches, strict=True):
+        dense[tuple(slice(start, start + steps + 1) for start in cell)] = patch
+    points, triangles, _, _ = marching_cubes(dense, 0, gradient_direction="ascent", method="lorensen")
+    points = points / steps + MARGIN - 0.5
+
+    assert len(vertices) == len(points)
+    for one, other in ((points, vertices), (vertices, points)):
+        assert KDTree(one).query(other)[0].max() < 0.0301 / steps  # Ours keep off the ends of their edges.
+    ours = as_trimesh(vertices, faces)
+    assert ours.is_watertight
+    assert ours.volume == pytest.approx(as_trimesh(points, triangles).volume, rel=0.01)
+
+
+def test_each_case_is_the_hull_of_its_inside_corners_and_cut_edges():
+    counts, triangles = cube_cases()
+    starts, ends = EDGES[:, 0], EDGES[:, 0] | 4 >> EDGES[:, 1]
+    middles = (CORNERS[starts] + CORNERS[ends]) / 2
+
+    def area_vectors(corners):
+        return np.cross(corners[:, 1] - corners[:, 0], corners[:, 2] - corners[:, 0])
+
+    assert counts[0] == counts[255] == 0
+    for case in range(1, 255):
+        inside = (case >> np.arange(8) & 1).astype(bool)
+        points = np.concatenate([middles[inside[starts] != inside[ends]], CORNERS[inside]])
+        listed, hull = middles[triangles[case, : counts[case]]], points[ConvexHull(points).simplices]
+        hull = hull[~((np.ptp(hull, axis=1) == 0) & (hull[:, 0] != 0.5)).any(1)]  # Not the cube's own faces.
+        assert np.einsum("fi,fpi->fp", area_vectors(listed), points - listed[:, :1]).max() < 1e-9
+        areas = [np.linalg.norm(area_vectors(corners), axis=1).sum() for corners in (listed, hull)]
+        assert areas[0] == pytest.approx(areas[1])
+
+
+@pytest.mark.parametrize(
+    ("side", "options", "scale"),
+    [
+        (4, {}, 8),
+        (20, {}, 4),
+        (20, {"scale": 16}, 8),
+        (20, {"scale": 2}, 2),
+        (20, {"faces": 0}, 8),
+        (20, {"faces": 200_000}, 8),
+        (20, {"blocky_colours": ("#ffffff",)}, 8),
+        (70, {"scale": 16}, 4),
+    ],
+)
+def test_a_mesh_that_is_simplified_anyway_starts_coarser(side, options, scale):
+    assert meshing_scale(Lattice.around(np.ones((side,) * 3, bool), "keep"), Options(**options)) == scale
