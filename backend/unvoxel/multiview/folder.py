@@ -1,0 +1,130 @@
+"""Shapes from a folder of the 20 cameras' depth maps or silhouettes, with Z up."""
+
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+import numpy as np
+from scipy import ndimage
+
+from unvoxel.blocks.from_array import blocks_from_array
+from unvoxel.blocks.grid import Blocks
+from unvoxel.blocks.placement import affine, cropped
+from unvoxel.errors import UnvoxelError
+from unvoxel.multiview.fusion import carved_cells, fuse, hull_points, touched_by, trusted
+from unvoxel.multiview.maps import VIEWS, Maps, read_maps, resampled
+from unvoxel.multiview.rigs import pixel_width, project
+
+DEFAULT_RESOLUTION = 64
+_CHECK_SIDE = 64
+_AGREEING = 0.9  # The share of what the pictures show that must fit all the others.
+_CAMERAS = "Compare their order and their cameras with docs/multi-view.md."
+
+
+@dataclass(frozen=True)
+class _Fused:
+    points: np.ndarray  # (N, 3)
+    silhouettes: np.ndarray  # (20, S, S) bool
+    depths: np.ndarray | None  # (20, S, S), 1 where a view has no say
+
+
+def points_from_folder(
+    folder: Path, model_name: str | None = None, device: str = "auto", seed: int = 0
+) -> np.ndarray:
+    """(N, 3) on the surface, within 0.5 of the origin.
+
+    Without a model, depth maps are fused as they are, and silhouettes give their visual hull.
+    """
+    return _fused(folder, model_name, device, seed).points
+
+
+def blocks_from_folder(
+    folder: Path,
+    model_name: str | None = None,
+    device: str = "auto",
+    seed: int = 0,
+    resolution: int | None = None,
+) -> Blocks:
+    """The solid that those points enclose, `resolution` blocks long, for the upscaler to mesh."""
+    fused = _fused(folder, model_name, device, seed)
+    low, high = fused.points.min(0), fused.points.max(0)
+    longest, pixel = (high - low).max(), pixel_width(fused.silhouettes.shape[-1])
+    # Finer blocks than pixels would leave holes between the points.
+    count = min(resolution or DEFAULT_RESOLUTION, max(int(longest / pixel), 2))
+    step = max(longest / count, pixel)
+    shape = tuple(np.ceil((high - low) / step - 1e-6).astype(int).clip(1).tolist())
+    corner = (low + high - step * np.array(shape)) / 2
+    filled = carved_cells(fused.silhouettes, fused.depths, corner, step, shape)
+    blocks = blocks_from_array(filled | touched_by(fused.points, corner, step, shape))
+    notes = [f"The pictures' pixels allow a resolution of {count}."] * (count < (resolution or 0))
+    return cropped(
+        replace(blocks, transform=affine(step * np.eye(3), corner), fit="inside", notes=tuple(notes))
+    )
+
+
+def _fused(folder: Path, model_name: str | None, device: str, seed: int) -> _Fused:
+    maps = read_maps(folder)
+    if model_name is not None:
+        depths, silhouettes = _predicted(folder, maps, model_name, device, seed)
+        sure, possible = trusted(depths, silhouettes)
+        fused = _Fused(fuse(depths, silhouettes), possible, np.where(sure, depths, 1))
+    else:
+        _check_complete(folder, maps)
+        shown = maps.values > 0
+        _check_outlines(folder, shown)
+        depths = maps.values if maps.has_depth else None
+        fused = _Fused(hull_points(shown) if depths is None else fuse(depths), shown, depths)
+        if maps.has_depth and len(fused.points) < _AGREEING * np.count_nonzero(shown):
+            raise UnvoxelError(
+                f"{folder}: The depths do not fit the outlines. A pixel must hold 2 less its distance along "
+                "the camera's axis, saved with no colour transform."
+            )
+    if len(fused.points) == 0:
+        raise UnvoxelError(
+            f"{folder}: The views agree on no point. {_CAMERAS} A model may need more training."
+        )
+    return fused
+
+
+def _predicted(folder: Path, maps: Maps, name: str, device: str, seed: int) -> tuple[np.ndarray, np.ndarray]:
+    from unvoxel.multiview.paper import PaperViews
+    from unvoxel.networks.device import choose_device
+    from unvoxel.networks.store import find_model, ready_model
+
+    model = ready_model(find_model(name, "views"), choose_device(device))
+    if not isinstance(model, PaperViews) or model.views != VIEWS:
+        raise UnvoxelError(
+            f"The model {name} takes drawings, not a folder of {VIEWS} views. "
+            'Leave the model out, or train one with rig = "dodecahedron".'
+        )
+    if model.inputs == "depth" and not maps.has_depth:
+        raise UnvoxelError(
+            f"The model {name} takes depth maps, and {folder} holds silhouettes. "
+            'Leave the model out, or train one with inputs = "silhouette".'
+        )
+    if model.given == "all":
+        _check_complete(folder, maps)
+    return model.all_views(resampled(maps.values, model.size), seed)
+
+
+def _check_complete(folder: Path, maps: Maps) -> None:
+    if maps.missing:
+        raise UnvoxelError(
+            f"{folder}: The views {', '.join(map(str, maps.missing))} are missing or blank, counting from 0. "
+            f'Give all {VIEWS}, or choose a model that was trained with given = "dropped".'
+        )
+
+
+def _check_outlines(folder: Path, silhouettes: np.ndarray) -> None:
+    """Refuse (20, S, S) silhouettes that no one object casts: its hull would leave parts of them bare."""
+    small = resampled(silhouettes, min(silhouettes.shape[-1], _CHECK_SIDE))
+    side = small.shape[-1]
+    grown = resampled(
+        ndimage.maximum_filter(silhouettes, (1, *[silhouettes.shape[-1] // side * 2 + 1] * 2)), side
+    )
+    points, covered = hull_points(grown), np.zeros_like(small)
+    for view in range(VIEWS):
+        covered[view][tuple(project(points, view, side)[0].astype(int).clip(0, side - 1).T)] = True
+    if np.count_nonzero(small & ndimage.grey_closing(covered, (1, 2, 2))) < _AGREEING * np.count_nonzero(
+        small
+    ):
+        raise UnvoxelError(f"{folder}: The pictures' outlines cannot belong to one object. {_CAMERAS}")

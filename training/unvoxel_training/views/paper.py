@@ -1,0 +1,76 @@
+"""How the paper's autoencoder learns."""
+
+from functools import partial
+from pathlib import Path
+
+import numpy as np
+import torch
+from torch import Tensor, nn
+
+from unvoxel.multiview.paper import PaperViews, axis_maps
+from unvoxel.multiview.rigs import fit_to_rig, render_maps
+from unvoxel_training.data.cache import Arrays
+from unvoxel_training.data.generated import Mesh
+from unvoxel_training.data.rows import Rows
+from unvoxel_training.loop import Stage
+from unvoxel_training.views.axis_views import random_sheets, true_views
+
+# The paper's weights of the KL, against errors that are summed over its 20 maps of 224 pixels.
+_BETAS = {"all": 240, "dropped": 180, "one": 150}
+_PAPER_PIXELS = 20 * 224**2
+_PAPER_WIDTH, _PAPER_RATE = 74, 8.5e-5
+_NOISE = 0.005  # On the object's pixels of the input.
+
+
+def true_maps(model: PaperViews, mesh: Mesh) -> np.ndarray:
+    """(V, S, S) the depth maps of the model's rig."""
+    if model.rig == "axes":
+        return axis_maps(*true_views(mesh, model.size))
+    return render_maps(fit_to_rig(mesh[0]), mesh[1], model.size)
+
+
+def paper_example(model: PaperViews, mesh: Mesh) -> Arrays:
+    return {"maps": np.rint(255 * true_maps(model, mesh)).astype(np.uint8).reshape(1, -1)}
+
+
+def paper_stage(model: PaperViews) -> Stage:
+    return Stage("views", model, 1, partial(_rows, model), paper_loss, _optimisers, 8, 8)
+
+
+def _rows(model: PaperViews, paths: list[Path], cache: Path) -> Rows:
+    """The maps are their own targets."""
+    maps = (np.load(path)["maps"].view(np.int8) for path in paths)
+    return Rows.cached(cache, model.views * model.size**2, 0, ((row, row[:, :0]) for row in maps))
+
+
+def paper_loss(network: nn.Module, inputs: Tensor, _targets: Tensor) -> Tensor:
+    """L1 on all pixels of the depth maps and the silhouettes, and the KL."""
+    assert isinstance(network, PaperViews)
+    levels = inputs.view(torch.uint8).view(-1, network.views, network.size, network.size)
+    depths = levels.contiguous(memory_format=torch.channels_last) / 255
+    silhouettes = depths.sign()
+    shown = depths if network.inputs == "depth" else silhouettes
+    if network.training:
+        shown = shown + silhouettes * (_NOISE * (2 * torch.rand_like(shown[:1]) - 1))
+    if network.given != "all":
+        shown = shown * given_views(network, silhouettes)[..., None, None]
+    outputs = network(shown, torch.randn(len(shown), network.config["latent"], device=shown.device))
+    errors = (outputs[0] - depths).abs().mean() + (outputs[1] - silhouettes).abs().mean()
+    return errors + _BETAS[network.given] / _PAPER_PIXELS * outputs[2].mean()
+
+
+def given_views(model: PaperViews, silhouettes: Tensor) -> Tensor:
+    """(N, V) bool, a random choice among (N, V, S, S) views. Opposite views along an axis go together."""
+    count, sides = len(silhouettes), 2 if model.rig == "axes" else 1
+    if model.given == "dropped" and model.rig == "axes":
+        return random_sheets(silhouettes[:, ::2]).repeat_interleave(2, 1)
+    fewest, most = {"all": (model.views, model.views), "dropped": (2, 5), "one": (1, 1)}[model.given]
+    kept = torch.rand(count, model.views // sides).argsort(1) < torch.randint(fewest, most + 1, (count, 1))
+    return kept.repeat_interleave(sides, 1).to(silhouettes.device)
+
+
+def _optimisers(network: nn.Module) -> list[torch.optim.Optimizer]:
+    assert isinstance(network, PaperViews)
+    # A narrower network takes larger steps, as each of its sums has fewer terms.
+    rate = _PAPER_RATE * (_PAPER_WIDTH / network.width) ** 1.5
+    return [torch.optim.Adam(network.parameters(), lr=rate, fused=True)]
