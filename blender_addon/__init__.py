@@ -2,7 +2,7 @@
 
 import bpy
 
-from . import live, photos, preferences, session, settings, views
+from . import live, photos, preferences, session, settings, training, views
 from .tasks import deliver, detect
 from .ui import (
     backend_operators,
@@ -26,9 +26,10 @@ CLASSES = (
     *live.CLASSES,
     *photos.CLASSES,
     *views.CLASSES,
+    *training.CLASSES,
     *backend_panel.CLASSES,
 )
-MODULES = (settings, session, detect, swatches, import_operator, live, photos, views)
+MODULES = (settings, session, detect, swatches, import_operator, live, photos, views, training)
 
 
 def register() -> None:

@@ -1,5 +1,6 @@
-"""Ties the queue of tasks to Blender: its timer, its file loading and the panel's messages."""
+"""Ties the queues of tasks to Blender: their timers, file loading and the panels' messages."""
 
+import math
 import textwrap
 import time
 from collections.abc import Callable
@@ -10,8 +11,6 @@ import bpy
 from .preferences import preferences
 from .process.runner import Runner, Task
 
-REDRAW_EVERY = 0.1  # Seconds, while a job runs. Polls are far more frequent.
-
 
 @dataclass(frozen=True)
 class Message:
@@ -19,26 +18,64 @@ class Message:
     text: str
 
 
-class _Panel:
-    drawn = 0.0
+class Queue:
+    """Tasks that share one child process, and what they have told the artist."""
+
+    def __init__(self, limits: Callable[[], tuple[float, float]], redraw_every: float) -> None:
+        self.runner = Runner()
+        self.messages: list[Message] = []
+        self.limits, self.redraw_every, self.drawn = limits, redraw_every, 0.0
+        self.timer = self.poll  # Blender knows a timer by its identity, and each `self.poll` is a new object.
+
+    def say(self, level: str, text: str) -> None:
+        if Message(level, text) not in self.messages:
+            self.messages.append(Message(level, text))
+
+    def submit(self, task: Task) -> None:
+        if not task.quiet and not self.runner.busy:
+            self.messages.clear()
+        if not self.runner.tasks:
+            # A timer and not a modal operator, which would hold back autosave.
+            restart_timer(self.timer)
+        self.runner.tasks.append(task)
+
+    def poll(self) -> float | None:
+        """One step of work. Returns the seconds until the next, as a timer does."""
+        runner, before = self.runner, self._outline()
+        for task in runner.poll(*self.limits()):
+            if task.error and not task.quiet:
+                self.say("ERROR", task.error)
+                _alert(task.error)
+        if before != self._outline() or (runner.busy and time.monotonic() > self.drawn + self.redraw_every):
+            self.drawn = time.monotonic()
+            redraw()
+        if runner.tasks:
+            return runner.pause
+        return 0.25 if runner.child else None
+
+    def wait(self) -> None:
+        """Blocks until every task has ended. For scripts, where timers do not run."""
+        while self.runner.tasks:
+            self.poll()
+            time.sleep(self.runner.pause)
+
+    def cancel(self, reason: str) -> None:
+        if self.runner.busy:
+            self.say("INFO", reason)
+        self.runner.cancel()
+
+    def _outline(self) -> tuple:
+        runner = self.runner
+        return len(runner.tasks), runner.child is None, runner.job and runner.job.title
 
 
-runner = Runner()
-messages: list[Message] = []
+jobs = Queue(lambda: (preferences().patience, 60 * preferences().idle_minutes), redraw_every=0.1)
+# Training yields to all other work, so its silence is no sign of a hang. It frees its memory at once.
+training = Queue(lambda: (math.inf, 0), redraw_every=0.5)
+training.runner.log = jobs.runner.log
 
-
-def say(level: str, text: str) -> None:
-    if Message(level, text) not in messages:
-        messages.append(Message(level, text))
-
-
-def submit(task: Task) -> None:
-    if not task.quiet and not runner.busy:
-        messages.clear()
-    runner.tasks.append(task)
-    # A timer and not a modal operator, which would hold back autosave.
-    if len(runner.tasks) == 1:  # An idle timer would take a quarter of a second to notice.
-        restart_timer(poll)
+runner, messages = jobs.runner, jobs.messages
+say, submit, poll, wait, cancel = jobs.say, jobs.submit, jobs.poll, jobs.wait, jobs.cancel
 
 
 def restart_timer(function: Callable[[], float | None], delay: float = 0.0) -> None:
@@ -52,39 +89,7 @@ def stop_timer(function: Callable[[], float | None]) -> None:
         bpy.app.timers.unregister(function)
 
 
-def poll() -> float | None:
-    """One step of work. Returns the seconds until the next, as a timer does."""
-    before = _shown()
-    for task in runner.poll(preferences().patience, 60 * preferences().idle_minutes):
-        if task.error and not task.quiet:
-            say("ERROR", task.error)
-            _alert(task.error)
-    if before != _shown() or (runner.busy and time.monotonic() > _Panel.drawn + REDRAW_EVERY):
-        redraw()
-    if runner.tasks:
-        return runner.pause
-    return 0.25 if runner.child else None
-
-
-def _shown() -> tuple:
-    return len(runner.tasks), runner.child is None, runner.job and runner.job.title
-
-
-def wait() -> None:
-    """Blocks until every task has ended. For scripts, where timers do not run."""
-    while runner.tasks:
-        poll()
-        time.sleep(runner.pause)
-
-
-def cancel(reason: str) -> None:
-    if runner.busy:
-        say("INFO", reason)
-    runner.cancel()
-
-
 def redraw() -> None:
-    _Panel.drawn = time.monotonic()
     for region in _panel_regions():
         region.tag_redraw()
 
@@ -128,6 +133,7 @@ def register() -> None:
 
 def unregister() -> None:
     bpy.app.handlers.load_pre.remove(_leave_file)
-    stop_timer(poll)
-    runner.cancel()
-    runner.stop_child()
+    for queue in (jobs, training):
+        stop_timer(queue.timer)
+        queue.runner.cancel()
+        queue.runner.stop_child()

@@ -19,7 +19,7 @@ PHOTO_OPTIONS: dict[str, dict[str, Any]] = {option["name"]: option for option in
 # `up` and `frame` are about files, and `device` is about the computer, so no scene holds them.
 SCENE_OPTIONS = [name for name in OPTIONS if name not in ("up", "frame", "device")]
 # What an automatic number shows once the artist takes it over.
-FIRST_VALUES = {"faces": 5000, "block_size": 0.1, "resolution": 32}
+FIRST_VALUES = {"faces": 5000, "block_size": 0.1, "resolution": 32, "minutes": 10}
 UNSET_LABELS = {"tileable": "No", "mirror": "No"}
 
 
@@ -35,8 +35,7 @@ def option_property(name: str, options: dict[str, dict[str, Any]] = OPTIONS) -> 
     if "choices" in option:
         labels = {"none": UNSET_LABELS.get(name, "Automatic")} if default is None else {}
         labels |= {str(choice): _choice_label(choice) for choice in option["choices"]}
-        # Files store an item's number. Taken from its name, that outlasts any change to the list.
-        items = [(key, label, "", zlib.crc32(key.encode()) >> 8) for key, label in labels.items()]
+        items = [(key, label, "", choice_number(key)) for key, label in labels.items()]
         return props.EnumProperty(items=items, default=str(default).lower(), **common)
     if "low" in option:
         common |= {"min": option["low"], "max": option["high"]}
@@ -49,12 +48,19 @@ def option_property(name: str, options: dict[str, dict[str, Any]] = OPTIONS) -> 
             return props.BoolProperty(default=default, **common)
         case "int":
             return props.IntProperty(default=default, **common)
+        case "float" if name == "minutes":
+            return props.FloatProperty(default=default, soft_min=1, step=100, precision=1, **common)
         case "float":
             subtype = "DISTANCE" if name in ("block_size", "height") else "FACTOR"
             return props.FloatProperty(default=default, subtype=subtype, precision=2, **common)
         case "tuple":
             return props.StringProperty(default=" ".join(default), **common)
     return props.StringProperty(default=default, **common)
+
+
+def choice_number(key: str) -> int:
+    """Files store an item's number. Taken from its name, that outlasts any change to the list."""
+    return zlib.crc32(key.encode()) >> 8
 
 
 def _choice_label(choice: str | int) -> str:

@@ -13,6 +13,7 @@ from .child import Program
 
 BUNDLE = Path(__file__).parents[1] / "bundle"  # Written by tools/build_extension.py.
 BUILD = json.loads((BUNDLE / "build.json").read_text(encoding="utf-8"))
+MODEL_SUFFIX = ".safetensors"
 
 
 class State(enum.Enum):
@@ -48,10 +49,6 @@ def _read_card(model: Path, _changed: int) -> dict[str, Any]:
     return json.loads(header["__metadata__"]["unvoxel"])
 
 
-def worker(python: Path, home: Path) -> Program:
-    return Program(python, ("-m", "unvoxel.worker"), home)
-
-
 @dataclass(frozen=True)
 class Environment:
     """A virtual environment made from Blender's own Python, so that no other has to be fetched."""
@@ -79,7 +76,7 @@ class Environment:
 
     def own_models(self) -> dict[str, dict[str, Any]]:
         """The card of each model that the artist trained or imported, by name."""
-        return {path.stem: card_of(path) for path in sorted(self.home.glob("models/*.safetensors"))}
+        return {path.stem: card_of(path) for path in sorted(self.home.glob(f"models/*{MODEL_SUFFIX}"))}
 
     def models(self, kind: str = "upscaler") -> list[str]:
         """The shipped models of a kind, then the artist's."""

@@ -50,6 +50,9 @@ class Status:
     stage: str = "Starting"
     fraction: float = 0.0
     device: str = ""
+    forecast: float | None = None  # Training's own seconds left, and its scores in percent.
+    score: float | None = None
+    general_score: float | None = None
     silence: float = 0.0
     started: float = field(default_factory=time.monotonic)
 
@@ -195,7 +198,7 @@ class Runner:
         if code == -9:
             return UnvoxelError(
                 "The backend was killed, most likely because memory ran out. "
-                "Close other programs or lower Detail, and try again."
+                "Close other programs, lower Detail if upscaling, and try again."
             )
         last_words = f" Its last words: {self.log[-1]}" if self.log else ""
         return UnvoxelError(

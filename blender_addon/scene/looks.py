@@ -37,6 +37,13 @@ class Look:
             not (self.image or self.note) and self.attribute is None and bool(np.allclose(self.colour, GREY))
         )
 
+    def lose_image(self) -> None:
+        name = f'The texture "{self.image.name}"' if self.image else "The image of an Image Texture node"
+        self.note = (
+            f"{name} is missing, so its faces come out grey. Open it in the material to get its colours."
+        )
+        self.colour, self.image = self.colour * MISSING_GREY, None
+
 
 def read_look(material: bpy.types.Material | None) -> Look:
     if material is None:
@@ -120,14 +127,9 @@ def _trace(socket: bpy.types.NodeSocket, look: Look) -> bool:
 
 
 def _trace_image(node: bpy.types.Node, look: Look) -> None:
-    if node.image is None or 0 in node.image.size:
-        name = f'The texture "{node.image.name}"' if node.image else "The image of an Image Texture node"
-        look.colour *= MISSING_GREY
-        look.note = (
-            f"{name} is missing, so its faces come out grey. Open it in the material to get its colours."
-        )
-        return
     look.image = node.image
+    if node.image is None:
+        look.lose_image()
     for feeder in _upstream(node.inputs["Vector"]):
         if feeder.type == "UVMAP":
             look.uv_map = feeder.uv_map

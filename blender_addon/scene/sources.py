@@ -46,24 +46,27 @@ class Source:
     vertex_groups: list[str] = field(default_factory=list)
 
 
+def can_have_faces(obj: bpy.types.Object) -> bool:
+    return obj.type in ("MESH", "CURVE", "SURFACE", "FONT") or obj.instance_type == "COLLECTION"
+
+
 def selected_sources(context: bpy.types.Context) -> list[bpy.types.Object]:
     """The selected objects that can have faces, the active one first."""
     objects = context.view_layer.objects
-    sources = [
-        obj
-        for obj in objects.selected
-        if obj and (obj.type in ("MESH", "CURVE", "SURFACE", "FONT") or obj.instance_type == "COLLECTION")
-    ]
+    sources = [obj for obj in objects.selected if obj and can_have_faces(obj)]
     return sorted(sources, key=lambda obj: obj != objects.active)
 
 
 class Reader:
     """Reads the objects at once, so that later changes to the scene cannot reach a job."""
 
+    weighted = True  # Whether to read vertex groups, which is slow.
+
     def __init__(self, objects: list[bpy.types.Object], budget: int = MAX_SIZE) -> None:
         self.budget = budget
         self.looks: dict[bpy.types.Material | None, Look] = {}
-        self.textures: dict[bpy.types.Image, np.ndarray] = {}
+        self.pixels: dict[bpy.types.Image, np.ndarray] = {}
+        self.textures: dict[Look, np.ndarray] = {}
         self.placed: dict[bpy.types.Object, list[tuple[Part, np.ndarray]]] = {obj: [] for obj in objects}
         parts: dict[tuple, Part] = {}
         with _shown_at_rest(objects):
@@ -80,7 +83,8 @@ class Reader:
                     # A mesh in Edit Mode has no arrays until it is copied.
                     mesh = obj.to_mesh() if obj.data.is_editmode else obj.data
                     self._spend(len(mesh.loops) - 2 * len(mesh.polygons))
-                    parts[key] = self._read_part(mesh, materials, obj.vertex_groups.keys())
+                    groups = obj.vertex_groups.keys() if self.weighted else []
+                    parts[key] = self._read_part(mesh, materials, groups)
                     obj.to_mesh_clear()
                 self.placed[owner].append((parts[key], np.array(instance.matrix_world)))
             self.matrices = {obj: obj.matrix_world.copy() for obj in objects}
@@ -110,7 +114,7 @@ class Reader:
             del arrays["locked"]
         for index, look in enumerate(looks):
             if look.image:
-                arrays[f"texture{index}"] = self.textures[look.image][..., : 4 if look.cut_out else 3]
+                arrays[f"texture{index}"] = self.textures[look]
         description = {
             "materials": [{"colour": look.colour.tolist(), "properties": look.properties} for look in looks],
             "notes": list(dict.fromkeys(look.note for look in looks if look.note)),
@@ -119,6 +123,18 @@ class Reader:
         }
         return Source(arrays, description, float(abs(np.linalg.det(to_world)) ** (1 / 3)), groups)
 
+    def read_look(self, material: bpy.types.Material | None) -> Look:
+        """Puts its image, if it has one, in `textures`."""
+        look = read_look(material)
+        if look.image and 0 in look.image.size:
+            look.lose_image()
+        if look.image:
+            if look.image not in self.pixels:
+                self._spend(look.image.size[0] * look.image.size[1] // PIXELS_PER_TRIANGLE)
+                self.pixels[look.image] = read_pixels(look.image)
+            self.textures[look] = self.pixels[look.image][..., : 4 if look.cut_out else 3]
+        return look
+
     def _spend(self, triangles: int) -> None:
         self.budget -= triangles
         if self.budget < 0:
@@ -126,11 +142,8 @@ class Reader:
 
     def _look(self, material: bpy.types.Material | None, painted: bool) -> Look:
         if material not in self.looks:
-            self.looks[material] = read_look(material)
+            self.looks[material] = self.read_look(material)
         look = self.looks[material]
-        if look.image and look.image not in self.textures:
-            self._spend(look.image.size[0] * look.image.size[1] // PIXELS_PER_TRIANGLE)
-            self.textures[look.image] = read_pixels(look.image)
         return Look(attribute="", properties=look.properties) if painted and look.is_blank else look
 
     def _read_part(self, mesh: bpy.types.Mesh, materials: tuple, groups: list[str]) -> Part:

@@ -11,13 +11,19 @@ import numpy as np
 from .. import session
 from ..errors import UnvoxelError
 from ..preferences import preferences
-from ..process.environment import BUILD, State, worker
+from ..process.child import Program
+from ..process.environment import BUILD, State
 from ..process.runner import Job, Steps
 
+WORKER = "unvoxel.worker"
 OFFLINE = (
     "Set-up has to download PyTorch, but Blender is offline. "
     "Tick Allow Online Access in Edit > Preferences > System > Network, or choose a Wheels Folder."
 )
+
+
+class _Refresh:
+    running = False  # Either queue may be the first to need it.
 
 
 def is_usable() -> bool:
@@ -29,7 +35,9 @@ def can_fetch() -> bool:
     return bool(bpy.app.online_access or preferences().wheels_folder)
 
 
-def ask(title: str, request: dict[str, Any], arrays: dict[str, np.ndarray] | None = None) -> Steps:
+def ask(
+    title: str, request: dict[str, Any], arrays: dict[str, np.ndarray] | None = None, worker: str = WORKER
+) -> Steps:
     """Steps that give the worker's Reply."""
     chosen = preferences()
     if chosen.existing_python and not chosen.existing_python.is_file():
@@ -38,9 +46,15 @@ def ask(title: str, request: dict[str, Any], arrays: dict[str, np.ndarray] | Non
         )
     if not is_usable():
         raise UnvoxelError("Unvoxel is not set up yet. Press Set Up in the 3D Viewport's sidebar (N).")
+    while _Refresh.running:
+        yield "Waiting for the backend's update"
     if not chosen.existing_python and chosen.environment.state() is State.NEEDS_REFRESH:
-        yield from _install(refresh=True)
-    return (yield _job(title, request, arrays or {}))
+        _Refresh.running = True
+        try:
+            yield from _install(refresh=True)
+        finally:
+            _Refresh.running = False
+    return (yield _job(title, request, arrays or {}, worker))
 
 
 def set_up(repair: bool = False) -> Steps:
@@ -101,7 +115,7 @@ def _install(refresh: bool) -> Steps:
         torch_index=environment.torch_index,
         megabytes=chosen.torch_build.megabytes,
     )
-    reply = yield _job(f"{title}: trial run", _check_request(), {})
+    reply = yield _job(f"{title}: trial run", _check_request(), {}, WORKER)
     try:
         environment.mark_ready(refresh)
     except OSError as error:
@@ -113,10 +127,11 @@ def _check_request() -> dict[str, Any]:
     return {"task": "check", "options": {"device": preferences().device}}
 
 
-def _job(title: str, request: dict[str, Any], arrays: dict[str, np.ndarray]) -> Job:
+def _job(title: str, request: dict[str, Any], arrays: dict[str, np.ndarray], worker: str) -> Job:
     environment = preferences().environment
     python: Path = preferences().existing_python or environment.python
-    return Job(title, worker(python, environment.home), request | {"version": BUILD["version"]}, arrays)
+    program = Program(python, ("-m", worker), environment.home)
+    return Job(title, program, request | {"version": BUILD["version"]}, arrays)
 
 
 def _installer_job(title: str, **request: Any) -> Job:

@@ -41,7 +41,7 @@ class Order:
         request = self.request | {"options": self.request["options"] | {"device": None}}
         digest = hashlib.sha1(json.dumps([request, self.source.vertex_groups]).encode())
         for array in self.source.arrays.values():
-            digest.update(np.ascontiguousarray(array))
+            digest.update(np.ascontiguousarray(array).data)
         return digest.hexdigest()
 
 

@@ -6,7 +6,7 @@ from .. import session
 from ..preferences import preferences
 from ..process.runner import Steps
 from ..tasks import backend
-from .task_operator import TaskOperator
+from .task_operator import Confirmed, TaskOperator
 
 
 class BackendOperator(TaskOperator):
@@ -17,17 +17,14 @@ class BackendOperator(TaskOperator):
         return not session.runner.busy
 
 
-class ConfirmedOperator(BackendOperator):
-    """Asks first, because undoing it costs a download."""
-
-    def invoke(self: bpy.types.Operator, context: bpy.types.Context, event: bpy.types.Event) -> set[str]:
-        self.wait = False
-        return context.window_manager.invoke_confirm(
-            self, event, message=self.__doc__, confirm_text=self.bl_label
-        )
+class InstallOperator(BackendOperator):
+    @classmethod
+    def poll(cls: type[bpy.types.Operator], context: bpy.types.Context) -> bool:
+        cls.poll_message_set("Wait for the job to end, or stop training")
+        return not (session.runner.busy or session.training.runner.busy)
 
 
-class UNVOXEL_OT_set_up(BackendOperator, bpy.types.Operator):
+class UNVOXEL_OT_set_up(InstallOperator, bpy.types.Operator):
     """Install PyTorch and Unvoxel's networks in your own data folder, and try them out"""
 
     bl_idname = "unvoxel.set_up"
@@ -37,7 +34,7 @@ class UNVOXEL_OT_set_up(BackendOperator, bpy.types.Operator):
         return backend.set_up()
 
 
-class UNVOXEL_OT_repair(ConfirmedOperator, bpy.types.Operator):
+class UNVOXEL_OT_repair(Confirmed, InstallOperator, bpy.types.Operator):
     """Download and install the backend afresh. Your trained models are kept"""
 
     bl_idname = "unvoxel.repair"
@@ -47,7 +44,7 @@ class UNVOXEL_OT_repair(ConfirmedOperator, bpy.types.Operator):
         return backend.set_up(repair=True)
 
 
-class UNVOXEL_OT_remove(ConfirmedOperator, bpy.types.Operator):
+class UNVOXEL_OT_remove(Confirmed, InstallOperator, bpy.types.Operator):
     """Delete what Set Up installed. Your trained models are kept"""
 
     bl_idname = "unvoxel.remove"
@@ -55,7 +52,7 @@ class UNVOXEL_OT_remove(ConfirmedOperator, bpy.types.Operator):
 
     @classmethod
     def poll(cls, context: bpy.types.Context) -> bool:
-        return not session.runner.busy and preferences().environment.folder.exists()
+        return super().poll(context) and preferences().environment.folder.exists()
 
     def steps(self, context: bpy.types.Context) -> Steps:
         return backend.remove()

@@ -3,6 +3,7 @@
 import bpy
 
 from ..preferences import preferences
+from ..process.environment import MODEL_SUFFIX
 from ..session import Message
 from . import status
 from .upscale_operators import shown_settings
@@ -33,7 +34,7 @@ def draw_if_missing(layout: bpy.types.UILayout, context: bpy.types.Context, name
 
 def is_missing(name: str, kind: str) -> bool:
     """A script may give a file's path, which only the backend judges."""
-    return not name.endswith(".safetensors") and name not in preferences().environment.models(kind)
+    return not name.endswith(MODEL_SUFFIX) and name not in preferences().environment.models(kind)
 
 
 class UNVOXEL_MT_models(bpy.types.Menu):

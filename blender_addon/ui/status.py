@@ -6,7 +6,7 @@ import bpy
 from .. import session
 from ..preferences import preferences
 from ..process.environment import State
-from ..process.runner import SILENCE_TO_WARN
+from ..process.runner import SILENCE_TO_WARN, Status
 from ..tasks import backend
 
 ICONS = {"INFO": "CHECKMARK", "WARNING": "INFO", "ERROR": "ERROR"}
@@ -21,7 +21,7 @@ class Sidebar:
 def draw_until_ready(layout: bpy.types.UILayout, context: bpy.types.Context) -> bool:
     """Draws the running job, or else the Set Up button if that is needed. True if there was neither."""
     if session.runner.busy:
-        _draw_progress(layout, context)
+        _draw_job(layout, context)
     elif not backend.is_usable():
         _draw_set_up(layout, context)
     else:
@@ -64,20 +64,30 @@ def draw_text(layout: bpy.types.UILayout, context: bpy.types.Context, text: str,
         column.label(text=line, icon="BLANK1" if number and icon != "NONE" else icon, translate=False)
 
 
-def _draw_progress(layout: bpy.types.UILayout, context: bpy.types.Context) -> None:
-    status = session.runner.status
+def draw_progress(layout: bpy.types.UILayout, status: Status, stop: str, icon: str) -> None:
+    """A job's title and bar, and the operator that stops it."""
     layout.label(text=status.title, translate=False)
     column = layout.column()
     column.scale_y = 1.4
     column.progress(factor=status.fraction, type="BAR", text=status.stage)
-    column.operator("unvoxel.cancel", icon="X")
+    column.operator(stop, icon=icon)
+
+
+def draw_time_left(layout: bpy.types.UILayout, seconds: float | None) -> None:
+    if seconds:
+        left = f"{seconds / 60:.0f} min" if seconds > 90 else f"{seconds + 0.5:.0f} s"
+        layout.label(text=f"About {left} left", icon="TIME")
+
+
+def _draw_job(layout: bpy.types.UILayout, context: bpy.types.Context) -> None:
+    status = session.runner.status
+    draw_progress(layout, status, "unvoxel.cancel", "X")
     if session.runner.job and status.silence > SILENCE_TO_WARN:
         draw_text(
             layout, context, f"No answer for {status.silence:.0f} s. Wait, or cancel and retry.", "TIME"
         )
-    elif seconds := status.seconds_left:
-        left = f"{seconds / 60:.0f} min" if seconds > 90 else f"{seconds + 0.5:.0f} s"
-        layout.label(text=f"About {left} left", icon="TIME")
+    else:
+        draw_time_left(layout, status.seconds_left)
     if status.device:
         draw_text(layout, context, status.device, "MEMORY")
 

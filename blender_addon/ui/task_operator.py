@@ -1,5 +1,7 @@
 """What every operator that needs the backend has in common."""
 
+from typing import Any
+
 import bpy
 
 from .. import session
@@ -10,6 +12,7 @@ from ..process.runner import Steps, Task
 class TaskOperator:
     """A click starts the task and returns. A script's call waits for it, and raises if it fails."""
 
+    queue = session.jobs
     needs_file = True
 
     wait: bpy.props.BoolProperty(
@@ -33,13 +36,24 @@ class TaskOperator:
         try:
             task = Task(self.steps(context), needs_file=self.needs_file)
         except UnvoxelError as error:
-            session.messages[:] = [session.Message("ERROR", str(error))]
+            self.queue.messages[:] = [session.Message("ERROR", str(error))]
             self.report({"ERROR"}, str(error))
             return {"CANCELLED"}
-        session.submit(task)
+        self.queue.submit(task)
         if not self.wait:
             return {"FINISHED"}
-        session.wait()
-        for message in session.messages:
+        self.queue.wait()
+        for message in self.queue.messages:
             self.report({message.level}, message.text)
         return {"CANCELLED"} if task.error else {"FINISHED"}
+
+
+class Confirmed:
+    """A TaskOperator that asks first, because Ctrl+Z cannot take it back."""
+
+    def invoke(self: Any, context: bpy.types.Context, event: bpy.types.Event) -> set[str]:
+        self.wait = False
+        title = f"{self.bl_label}: {name}" if (name := getattr(self.properties, "name", "")) else ""
+        return context.window_manager.invoke_confirm(
+            self, event, title=title, message=self.__doc__, confirm_text=self.bl_label, translate=False
+        )

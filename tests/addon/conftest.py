@@ -49,6 +49,7 @@ def addon(installed):
     preferences.python = BACKEND_PYTHON
     yield installed
     installed.session.runner.cancel()
+    installed.session.training.runner.cancel()
 
 
 @pytest.fixture

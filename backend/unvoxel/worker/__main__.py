@@ -7,9 +7,9 @@ from unvoxel.worker.serving import Tasks, serve
 
 
 def _tasks() -> Tasks:
-    from unvoxel.worker.tasks import TASKS
+    from unvoxel.worker import model_tasks, tasks
 
-    return TASKS
+    return {**tasks.TASKS, **model_tasks.TASKS}
 
 
 if __name__ == "__main__":

@@ -58,7 +58,9 @@ def _explain(error: Exception) -> str:
     traceback.print_exception(error)
     # Torch reports a failed allocation on the CPU as a plain RuntimeError.
     if isinstance(error, MemoryError) or "can't allocate memory" in str(error):
-        return "The backend ran out of memory. Close other programs or lower Detail, and try again."
+        return (
+            "The backend ran out of memory. Close other programs, lower Detail if upscaling, and try again."
+        )
     if isinstance(error, ImportError):
         return f"The backend is damaged ({error}). Press Repair under Backend."
     return f"The backend failed with {error!r}. Please report it, with Copy Diagnostics under Backend."

@@ -1,0 +1,108 @@
+"""The Train panel: four choices and one button, or the run in progress."""
+
+import bpy
+
+from .. import session
+from ..preferences import preferences
+from ..tasks import backend
+from ..ui import status
+from . import tasks
+from .collection import models_in
+from .settings import Plan, name_of
+
+INVITATION = (
+    "Teach Unvoxel one kind of shape from 30 or more detailed models. They never leave this computer."
+)
+
+
+class UNVOXEL_PT_train(status.Sidebar, bpy.types.Panel):
+    bl_label = "Train"
+    bl_options = {"DEFAULT_CLOSED"}
+    bl_order = 80
+
+    @classmethod
+    def poll(cls, context: bpy.types.Context) -> bool:
+        return backend.is_usable()
+
+    def draw_header_preset(self, context: bpy.types.Context) -> None:
+        """Shows even while the panel is folded."""
+        if session.training.runner.busy:
+            self.layout.label(text=f"{session.training.runner.status.fraction:.0%}  ")
+
+    def draw(self, context: bpy.types.Context) -> None:
+        layout = self.layout
+        if session.training.runner.busy:
+            _draw_run(layout, context)
+            return
+        for message in session.training.messages:
+            status.draw_message(layout, context, message)
+        if tasks.Latest.finished in preferences().environment.own_models():
+            layout.operator("unvoxel.open_report", icon="URL").name = tasks.Latest.finished
+            layout.separator()
+        for run in tasks.stopped_runs():
+            _draw_stopped(layout.box(), run)
+        _draw_plan(layout, context, context.scene.unvoxel_train)
+
+
+def _draw_run(layout: bpy.types.UILayout, context: bpy.types.Context) -> None:
+    now = session.training.runner.status
+    status.draw_progress(layout, now, "unvoxel.stop_training", "PAUSE")
+    status.draw_time_left(layout, now.forecast)
+    if now.general_score is None:
+        return
+    box = layout.box().column(align=True)
+    status.draw_text(box, context, "Match with unseen shapes")
+    for label, score in (("Your model", now.score), ("General model", now.general_score)):
+        row = box.split(factor=0.65)
+        row.label(text=label)
+        row.label(text="…" if score is None else f"{score:.1f}%")
+
+
+def _draw_stopped(layout: bpy.types.UILayout, run: tasks.StoppedRun) -> None:
+    when = "before it began" if run.fraction is None else f"at {run.fraction:.0%}"
+    layout.label(text=f"{run.name}: stopped {when}", translate=False)
+    row = layout.row()
+    if run.fraction is not None:
+        row.operator("unvoxel.resume_training", icon="PLAY").name = run.name
+    row.operator("unvoxel.discard_training", icon="TRASH").name = run.name
+
+
+def _draw_plan(layout: bpy.types.UILayout, context: bpy.types.Context, plan: Plan) -> None:
+    if not (plan.folder or plan.collection):
+        status.draw_text(layout, context, INVITATION)
+    layout.row().prop(plan, "source", expand=True)
+    layout.prop(plan, plan.source, text="")
+    if plan.source == "collection" and plan.collection:
+        count = len(models_in(plan.collection))
+        advice = "" if count >= 30 else "; 30 or more are best"
+        status.draw_text(layout, context, f"{count} model{'s' * (count != 1)}{advice}", "OBJECT_DATA")
+    column = layout.column()
+    column.use_property_split, column.use_property_decorate = True, False
+    column.prop(plan, "model_name", placeholder=name_of(plan), translate=False)
+    column.prop(plan, "kind")
+    column.prop(plan, "minutes")
+    if plan.kind == "photo" and not (bpy.app.online_access or preferences().pretrained):
+        status.draw_text(layout, context, "Photos need two pretrained models, which are downloaded once.")
+        layout.prop(context.preferences.system, "use_online_access")
+    status.draw_main_button(layout, "unvoxel.train", "PLAY")
+
+
+class UNVOXEL_PT_train_advanced(status.Sidebar, bpy.types.Panel):
+    bl_label = "Advanced"
+    bl_parent_id = "UNVOXEL_PT_train"
+    bl_options = {"DEFAULT_CLOSED"}
+
+    @classmethod
+    def poll(cls, context: bpy.types.Context) -> bool:
+        return not session.training.runner.busy
+
+    def draw(self, context: bpy.types.Context) -> None:
+        layout, plan = self.layout, context.scene.unvoxel_train
+        layout.use_property_split, layout.use_property_decorate = True, False
+        layout.prop(plan, "scratch")
+        layout.prop(plan, f"{plan.kind}_architecture")
+        if plan.source == "folder":
+            layout.prop(plan, "up")
+
+
+CLASSES = (UNVOXEL_PT_train, UNVOXEL_PT_train_advanced)
