@@ -8,13 +8,12 @@ from functools import partial
 from typing import NamedTuple
 
 import numpy as np
-from numba.cpython.unsafe.numbers import trailing_zeros
 
 from unvoxel.shape.field import Field
 from unvoxel.shape.lattice import CORNERS
 from unvoxel.surface.cube_cases import EDGES, cube_cases
 from unvoxel.surface.threads import in_parallel, over_range
-from unvoxel.surface.vectors import inline, kernel, real, whole
+from unvoxel.surface.vectors import inline, kernel, lowest_bit, real, whole
 
 _END_GAP = 0.03  # The share of an edge that a vertex keeps from its ends, so that no two vertices meet.
 _RIM = 0.002  # How near, in blocks, the rim of a flat cut comes to its plane.
@@ -45,7 +44,7 @@ def march(field: Field, scale: int) -> tuple[np.ndarray, np.ndarray]:
         values, own = field.sample(batch, positions), Signs(*(array[batch] for array in signs))
         _count(values, cube_cases()[0], own)
         vertices = np.empty((own.counts[:, 0].sum(), 3), np.float32)
-        _place(values, field.cells[batch], own.rows, vertices)
+        _place(values, np.ascontiguousarray(field.cells[batch]), own.rows, vertices)
         _square_cuts(vertices, field.box, steps)
         return vertices
 
@@ -119,7 +118,7 @@ def _count(values: np.ndarray, triangle_counts: np.ndarray, signs: Signs) -> Non
                         edges, vertices = edges & edges - 1, vertices + 1
                 a, b, c, d, cubes = _cube_rows(rows, i, j)
                 while cubes:
-                    faces += triangle_counts[_case(a, b, c, d, trailing_zeros(cubes))]
+                    faces += triangle_counts[_case(a, b, c, d, lowest_bit(cubes))]
                     cubes &= cubes - 1
         signs.counts[cell, 0], signs.counts[cell, 1] = vertices, faces
 
@@ -137,7 +136,7 @@ def _place(values: np.ndarray, cells: np.ndarray, rows: np.ndarray, vertices: np
                     edges = _cut_edges(rows[cell], i, j, axis) & (1 << steps) - 1
                     u, v, w = whole(axis == 0), whole(axis == 1), whole(axis == 2)
                     while edges:
-                        k = trailing_zeros(edges)
+                        k = lowest_bit(edges)
                         start, end = real(values[cell, i, j, k]), values[cell, i + u, j + v, k + w]
                         along = min(max(start / (start - end), _END_GAP), 1 - _END_GAP)
                         vertices[vertex, 0] = x + (i + u * along) * step
@@ -167,7 +166,7 @@ def _connect(
             for j in range(n - 1):
                 a, b, c, d, cubes = _cube_rows(signs.rows[cell], i, j)
                 while cubes:
-                    k = trailing_zeros(cubes)
+                    k = lowest_bit(cubes)
                     case, cube = _case(a, b, c, d, k), np.uint64(3 * ((i * n + j) * n + k))
                     for corner in range(3 * triangle_counts[case]):
                         corners[at] = numbers[cube + slots[case, corner]]
@@ -197,5 +196,5 @@ def _number_edges(
                     owner = neighbours[side, cell]
                     vertex = starts[owner, 0] + signs.firsts[owner, u, v, axis]
                     while edges:
-                        numbers[slot + 3 * trailing_zeros(edges)] = vertex
+                        numbers[slot + 3 * lowest_bit(edges)] = vertex
                         edges, vertex = edges & edges - 1, vertex + 1

@@ -5,6 +5,7 @@ from typing import Any
 
 import numba
 import numpy as np
+from numba.cpython.unsafe.numbers import trailing_zeros
 
 Vector = tuple[float, float, float]
 
@@ -24,6 +25,8 @@ inline: Callable[[Callable], Callable] = numba.njit(forceinline=True, **_PRIVATE
 # Casts to 64 bits. Numba compiles a helper anew for each mix of types, and `float` leaves float32 as it is.
 real: Callable[[Any], float] = np.float64  # type: ignore[assignment]
 whole: Callable[[Any], int] = np.int64  # type: ignore[assignment]
+
+lowest_bit: Callable[[int], int] = trailing_zeros  # type: ignore[assignment]
 
 
 @inline
