@@ -17,6 +17,7 @@ from unvoxel.networks.store import ARCHITECTURES, SHIPPED, SUFFIX, read_card
 from unvoxel.options import Options
 from unvoxel.photo.options import PhotoOptions
 from unvoxel.photo.picture import SUFFIXES
+from unvoxel.views.options import VIEWS, ViewOptions
 from unvoxel_training.options import TrainOptions
 
 ROOT = Path(__file__).parents[1]
@@ -52,6 +53,8 @@ def _build_zip(name: str, wheel: Path, stage: Path, output: Path) -> Path:
         "models": {kind: _shipped(kind) for kind in ARCHITECTURES},
         "options": _described(Options),
         "photo_options": _described(PhotoOptions),
+        "view_options": _described(ViewOptions),
+        "views": {name: about for name, (_, _, about) in VIEWS.items()},
         "train_options": _described(TrainOptions),
         "architectures": {kind: list(names) for kind, names in ARCHITECTURES.items()},
         "photo_suffixes": SUFFIXES,

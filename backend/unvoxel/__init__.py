@@ -1,4 +1,4 @@
-"""Turns blocky models and photos into smooth, coloured meshes.
+"""Turns blocky models, photos and drawings into smooth, coloured meshes.
 
 >>> import unvoxel
 >>> unvoxel.upscale("knight.vox").save("knight.glb")
@@ -9,9 +9,32 @@ from typing import TYPE_CHECKING, Any
 from unvoxel.errors import UnvoxelError
 
 if TYPE_CHECKING:
-    from unvoxel.api import Mark, Result, cut_out, from_photo, load, upscale, upscale_grid
+    from unvoxel.api import (
+        Mark,
+        Result,
+        cut_out,
+        from_maps,
+        from_photo,
+        from_views,
+        load,
+        points_from_maps,
+        upscale,
+        upscale_grid,
+    )
 
-__all__ = ["Mark", "Result", "UnvoxelError", "cut_out", "from_photo", "load", "upscale", "upscale_grid"]
+__all__ = [
+    "Mark",
+    "Result",
+    "UnvoxelError",
+    "cut_out",
+    "from_maps",
+    "from_photo",
+    "from_views",
+    "load",
+    "points_from_maps",
+    "upscale",
+    "upscale_grid",
+]
 
 
 def __getattr__(name: str) -> Any:

@@ -1,10 +1,10 @@
-"""The Python API. Keyword options are the fields of `Options`, or for photos of `PhotoOptions`.
+"""The Python API. Keyword options are the fields of `Options`, `PhotoOptions`, `ViewOptions` or `MapOptions`.
 
 The pipeline is imported only once the input has been read, because torch is slow to load.
 """
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -21,10 +21,12 @@ from unvoxel.options import Options
 from unvoxel.photo.marks import Mark
 from unvoxel.photo.options import PhotoOptions
 from unvoxel.surface.mesh import Surface
+from unvoxel.views.options import MapOptions, ViewOptions
 
 if TYPE_CHECKING:
     from unvoxel.photo.cutout import Cutout
     from unvoxel.photo.pipeline import PhotoObject
+    from unvoxel.views.pipeline import DrawnObject
 
 Source = str | Path | np.ndarray | SourceMesh | Blocks
 
@@ -118,3 +120,45 @@ def from_photo(
     from unvoxel.photo.pipeline import make_objects
 
     return make_objects(cutouts, PhotoOptions(**options), progress, Path(image).absolute())
+
+
+def from_views(
+    front: str | Path | None = None,
+    side: str | Path | None = None,
+    top: str | Path | None = None,
+    back: str | Path | None = None,
+    *,
+    progress: Callable[[str, float], None] = lambda stage, done: None,
+    **options: Any,
+) -> "DrawnObject":
+    """The object that the drawings show. `side` is seen from +X, so the object faces left in it."""
+    from unvoxel.views.reading import read_sheet
+
+    given = {"front": front, "side": side, "top": top, "back": back}
+    settings, paths = ViewOptions(**options), {view: Path(path) for view, path in given.items() if path}
+    sheet = read_sheet(paths, settings.holes)
+    from unvoxel.views.pipeline import make_object
+
+    sources = tuple(path.absolute() for path in paths.values())
+    return replace(make_object(sheet, settings, progress), source_paths=sources)
+
+
+def points_from_maps(folder: str | Path, **options: Any) -> np.ndarray:
+    """(N, 3) on the surface that a folder of the 20 cameras' depth maps or silhouettes shows."""
+    from unvoxel.multiview.folder import points_from_folder
+
+    settings = MapOptions(**options)
+    return points_from_folder(Path(folder), settings.own_model, settings.device, settings.seed)
+
+
+def from_maps(
+    folder: str | Path, *, progress: Callable[[str, float], None] = lambda stage, done: None, **options: Any
+) -> Result:
+    """The closed mesh around those points."""
+    from unvoxel.multiview.folder import blocks_from_folder
+
+    settings = MapOptions(**options)
+    blocks = blocks_from_folder(
+        Path(folder), settings.own_model, settings.device, settings.seed, settings.resolution
+    )
+    return upscale(blocks, progress=progress, faces=settings.faces, device=settings.device)

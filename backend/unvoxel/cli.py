@@ -13,6 +13,7 @@ from unvoxel.networks.command import add_models
 from unvoxel.options import Options
 from unvoxel.photo.command import add_photo
 from unvoxel.terminal import add_options, chosen_options, convert_each, output_paths, say
+from unvoxel.views.command import add_views
 
 _FORMATS = (*MESH_FORMATS, "npy")
 
@@ -33,11 +34,12 @@ def main(arguments: Sequence[str] | None = None) -> int:
 
 def _parser(command: str) -> argparse.ArgumentParser:
     parser = argparse.ArgumentParser(
-        prog="unvoxel", description="Turns blocky models and photos into smooth, coloured meshes."
+        prog="unvoxel", description="Turns blocky models, photos and drawings into smooth, coloured meshes."
     )
     commands = parser.add_subparsers(title="commands", metavar="COMMAND", required=True)
     _add_upscale(commands.add_parser("upscale", help="turn blocky models into smooth meshes"))
     add_photo(commands.add_parser("photo", help="turn photos into objects"))
+    add_views(commands.add_parser("views", help="turn front, side and top drawings into an object"))
     add_models(commands.add_parser("models", help="list the trained models"))
     commands.add_parser("doctor", help="describe this installation").set_defaults(run=_doctor)
     if command not in commands.choices:

@@ -12,6 +12,7 @@ from ..process.runner import Steps
 from ..settings import PHOTO_OPTIONS
 from ..ui.file_operator import FileOperator, file_filter
 from ..ui.task_operator import TaskOperator
+from ..views.empties import selected_empties
 from . import tasks
 from .settings import (
     Photo,
@@ -28,8 +29,7 @@ BLOCKS = PHOTO_OPTIONS["blocks"]
 
 
 def selected_images(context: bpy.types.Context) -> list[bpy.types.Image]:
-    empties = [obj for obj in context.view_layer.objects.selected if obj and obj.type == "EMPTY"]
-    return list(dict.fromkeys(obj.data for obj in empties if obj.empty_display_type == "IMAGE" and obj.data))
+    return list(dict.fromkeys(obj.data for obj in selected_empties(context)))
 
 
 class Adding(TaskOperator):

@@ -7,6 +7,7 @@ from mathutils import Matrix, Vector
 from .. import session
 from ..process.runner import Reply
 from ..scene import meshes
+from ..scene.objects import select_only
 from ..scene.sources import FIT_KEY
 from .settings import album
 
@@ -29,14 +30,10 @@ def place_side_by_side(photos: list[tuple[str, Reply]], cursor: Vector, blocks: 
             obj.location += cursor + Vector((along, 0, 0))
             collection.objects.link(obj)
         made += group
-    for obj in list(layer.objects.selected):
-        obj.select_set(False)
-    for obj in made:
-        obj.select_set(True)
-        if blocks:
-            obj.data.shade_flat()
-            obj[FIT_KEY] = "inside"
-    layer.objects.active = made[0]
+    for obj in made if blocks else ():
+        obj.data.shade_flat()
+        obj[FIT_KEY] = "inside"
+    select_only(made)
     meshes.show_colours(made[0])
     session.say("INFO", f"Done: {len(made)} object{'s' * (len(made) > 1)} in {collection.name}.")
 

@@ -73,14 +73,20 @@ def add_weights(obj: bpy.types.Object, names: list[str], weights: np.ndarray) ->
             group.add(np.flatnonzero(column == weight).tolist(), weight / 255, "REPLACE")
 
 
-def keep_own_materials(old: bpy.types.Mesh, new: bpy.types.Mesh) -> None:
+def replace_mesh(obj: bpy.types.Object, mesh: bpy.types.Mesh) -> None:
+    old, obj.data = obj.data, mesh
+    _keep_own_materials(old, mesh)
+    _discard_mesh(old)
+
+
+def _keep_own_materials(old: bpy.types.Mesh, new: bpy.types.Mesh) -> None:
     """Materials that the artist put in place of ours stay in their slots."""
     for slot, material in enumerate(old.materials[: len(new.materials)]):
         if _is_own(material):
             new.materials[slot] = material
 
 
-def discard_mesh(mesh: bpy.types.Mesh) -> None:
+def _discard_mesh(mesh: bpy.types.Mesh) -> None:
     """Removes a replaced mesh with its baked material and image, unless something else uses them."""
     if mesh.users:
         return

@@ -44,6 +44,16 @@ def swap(hidden: list[bpy.types.Object], shown: list[bpy.types.Object]) -> None:
         layer.objects.active = shown[0]
 
 
+def select_only(chosen: list[bpy.types.Object]) -> None:
+    """The first becomes the active object."""
+    layer = bpy.context.view_layer
+    for obj in list(layer.objects.selected):
+        obj.select_set(False)
+    for obj in chosen:
+        obj.select_set(True)
+    layer.objects.active = chosen[0]
+
+
 def present_objects() -> dict[int, bpy.types.Object]:
     """The view layer's objects by `session_uid`, which outlasts undo as references to them do not."""
     bpy.context.view_layer.update()

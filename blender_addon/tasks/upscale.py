@@ -162,9 +162,7 @@ def _place(order: Order, mesh: bpy.types.Mesh, present: dict[int, bpy.types.Obje
     name = f"{order.name} Smooth"
     if order.replaces in present:
         result = present[order.replaces]
-        old, result.data = result.data, mesh
-        meshes.keep_own_materials(old, mesh)
-        meshes.discard_mesh(old)
+        meshes.replace_mesh(result, mesh)
         return result
     if order.sources[0] in present:
         return objects.stand_in(name, present[order.sources[0]], mesh)

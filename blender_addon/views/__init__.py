@@ -1,11 +1,6 @@
 """From reference drawings to an object in the scene."""
 
-CLASSES: tuple[type, ...] = ()
+from . import operators, panel, settings
 
-
-def register() -> None:
-    pass
-
-
-def unregister() -> None:
-    pass
+CLASSES = (*settings.CLASSES, *operators.CLASSES, *panel.CLASSES)
+register, unregister = settings.register, settings.unregister

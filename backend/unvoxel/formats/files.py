@@ -11,7 +11,7 @@ from unvoxel.limits import MAX_FILE_BYTES, check_count
 
 
 @contextmanager
-def about(path: Path) -> Iterator[None]:
+def about(path: Path | str) -> Iterator[None]:
     """Turn what goes wrong with the input `path` into an UnvoxelError that starts with it."""
     try:
         yield

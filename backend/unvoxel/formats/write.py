@@ -35,6 +35,17 @@ def write_surface(path: str | Path, surface: Surface, transform: np.ndarray, up:
             write_stl(file, surface)
 
 
+def write_points(path: Path, points: np.ndarray) -> None:
+    """Save (N, 3) points as .npy or .ply."""
+    if path.suffix.lower() == ".npy":
+        write_grid(path, points)
+        return
+    from trimesh import PointCloud
+
+    with replacing(path) as file:
+        PointCloud(points).export(file, "ply")
+
+
 def write_grid(path: str | Path, grid: np.ndarray) -> None:
     """Save a grid as .npy."""
     with replacing(Path(path)) as file:

@@ -1,6 +1,6 @@
 """Colours: the photo's on the seen side, and on the rest those that are common nearby."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import replace
 
 import numpy as np
@@ -34,7 +34,9 @@ class Painter:
     def __init__(self, standing: Standing, surface: Surface) -> None:
         self._standing, view = standing, standing.view
         colours, coverage = view.cutout.framed(_PICTURE)
-        self._photo = spread_out(colours, _trusted(coverage > 0.5)).astype(np.float32)
+        self._photo = spread_out(
+            colours, trusted(ndimage.distance_transform_edt(coverage > 0.5), _FRINGE)
+        ).astype(np.float32)
         depths = view.depth_map(standing.upright(surface.vertices), surface.faces)
         covered = np.isfinite(depths)
         self._depths = ndimage.maximum_filter(spread_out(depths, covered), 2)[..., None]
@@ -86,12 +88,17 @@ class Painter:
 
 
 def painted(surface: Surface, standing: Standing) -> Surface:
+    return textured(surface, Painter(standing, surface).colours, _TEXELS)
+
+
+def textured(
+    surface: Surface, colours_at: Callable[[np.ndarray, np.ndarray], np.ndarray], density: float
+) -> Surface:
     """With a texture, and for formats without one, each face in the colour at its middle."""
     surface = with_normals(surface)
     assert surface.normals is not None
-    painter, normals = Painter(standing, surface), surface.normals
-    uvs, texture = bake_colours(surface.vertices, surface.faces, normals, painter.colours, _TEXELS)
-    middles = painter.colours(surface.vertices[surface.faces].mean(1), unit(normals.sum(1)))
+    uvs, texture = bake_colours(surface.vertices, surface.faces, surface.normals, colours_at, density)
+    middles = colours_at(surface.vertices[surface.faces].mean(1), unit(surface.normals.sum(1)))
     labels, palette = label_colours(middles)
     return replace(surface, labels=labels, palette=palette, uvs=uvs, texture=texture)
 
@@ -125,10 +132,10 @@ def _prevailing(batches: list[np.ndarray], points: np.ndarray, colours: np.ndarr
         yield (weights @ torch.from_numpy(colours) / weights.sum(1, keepdim=True)).numpy()
 
 
-def _trusted(mask: np.ndarray) -> np.ndarray:
-    """The mask without its fringe, but with the middles of parts that are all fringe."""
-    insets = ndimage.distance_transform_edt(mask)
-    return mask & (insets >= np.minimum(_FRINGE, 0.6 * ndimage.maximum_filter(insets, 4 * _FRINGE + 1)))
+def trusted(insets: np.ndarray, fringe: float) -> np.ndarray:
+    """A mask, given as its pixels' `insets`, without its fringe but with the middles of thin parts."""
+    thickest = ndimage.maximum_filter(insets, 4 * round(fringe) + 1)
+    return (insets > 0) & (insets >= np.minimum(fringe, 0.6 * thickest))
 
 
 def _ramp(values: np.ndarray, start: float, end: float) -> np.ndarray:

@@ -46,6 +46,12 @@ def read_picture(source: Path | bytes, mask: Path | None = None) -> Picture:
     return Picture(pixels, grey > grey.max() / 2 if alpha is None else alpha, size)
 
 
+def picture_of(pixels: np.ndarray) -> Picture:
+    """From (H, W, 4) uint8 sRGB with alpha, top row first."""
+    image, size = _decoded(Image.fromarray(pixels))
+    return Picture(np.array(image.convert("RGB")), _alpha(image), size)
+
+
 def photo_files(sources: list[Path]) -> list[Path]:
     """The files among `sources` and the photos in those that are folders, each once."""
     found = []

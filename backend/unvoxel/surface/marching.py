@@ -5,11 +5,10 @@ tells every cell its neighbours' vertex numbers, so the cells work side by side 
 """
 
 from functools import partial
-from typing import NamedTuple
+from typing import NamedTuple, Protocol
 
 import numpy as np
 
-from unvoxel.shape.field import Field
 from unvoxel.shape.lattice import CORNERS
 from unvoxel.surface.cube_cases import EDGES, cube_cases
 from unvoxel.surface.threads import in_parallel, over_range
@@ -28,7 +27,18 @@ class Signs(NamedTuple):
     counts: np.ndarray  # (N, 2) int64, of vertices and faces
 
 
-def march(field: Field, scale: int) -> tuple[np.ndarray, np.ndarray]:
+class Sampled(Protocol):
+    """What marching needs of a field. `shape.field.Field` describes each member."""
+
+    @property
+    def cells(self) -> np.ndarray: ...
+    @property
+    def box(self) -> np.ndarray: ...
+    def batches(self, samples: int) -> list[slice]: ...
+    def sample(self, batch: slice, positions: tuple[float, ...]) -> np.ndarray: ...
+
+
+def march(field: Sampled, scale: int) -> tuple[np.ndarray, np.ndarray]:
     """A closed, manifold mesh in the lattice's coordinates: (V, 3) float32 vertices, (F, 3) int32 faces."""
     # With an odd number of steps, block centres are samples and block faces lie between two.
     # Walls mostly follow block faces, and a wall through samples would break into slivers.

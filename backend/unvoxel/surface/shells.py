@@ -20,6 +20,19 @@ def drop_stray_shells(
         wanted = _enclosing_centres(vertices, shells, lattice.filled)
     else:
         wanted = _sizeable(vertices, faces, shells, lattice.filled)
+    return _only(wanted, vertices, faces, shells)
+
+
+def drop_small_shells(vertices: np.ndarray, faces: np.ndarray, least: float) -> tuple[np.ndarray, np.ndarray]:
+    """The mesh with only its largest shell, and the outer ones that hold the `least` volume."""
+    shells = _label_shells(faces, len(vertices))
+    volumes = _volumes(vertices, faces, shells[faces[:, 0]])
+    return _only(np.flatnonzero(volumes >= min(least, volumes.max())), vertices, faces, shells)
+
+
+def _only(
+    wanted: np.ndarray, vertices: np.ndarray, faces: np.ndarray, shells: np.ndarray
+) -> tuple[np.ndarray, np.ndarray]:
     if len(wanted) == shells.max() + 1:
         return vertices, faces
     kept = np.isin(shells, wanted)

@@ -18,7 +18,7 @@ from unvoxel.formats.export_mesh import placed
 from unvoxel.formats.read import read_blocks
 from unvoxel.options import Options
 from unvoxel.surface.mesh import Surface
-from unvoxel.worker import photo_tasks
+from unvoxel.worker import photo_tasks, view_tasks
 from unvoxel.worker.events import emit
 from unvoxel.worker.mesh_arrays import mesh_arrays, quads
 from unvoxel.worker.weights import transfer_weights
@@ -71,6 +71,7 @@ TASKS: dict[str, Callable[[Values, Values], Values]] = {
     "import": import_file,
     "cut_out": photo_tasks.cut_out,
     "photo": photo_tasks.photo,
+    "views": view_tasks.views,
     "check": check,
     "doctor": doctor,
 }

@@ -1,0 +1,119 @@
+"""Finding the figure in a drawing: its shape, and its colours if it has any."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from PIL import Image
+from scipy import ndimage
+
+from unvoxel.errors import UnvoxelError
+from unvoxel.photo.picture import Picture
+from unvoxel.views.filling import Filled, fill_in
+from unvoxel.views.guides import without_guides
+from unvoxel.views.masks import box_of, extents, pieces_of, rim, widened
+from unvoxel.views.paper import contrast_with, paper_of
+
+_SIDES = 400, 720  # The page is read with its longer side between these.
+_BORDER = 24  # Blank pixels around the marks, so that the outside reaches all the way round.
+_SPECK = 0.012  # Of the page.
+_BLANK = "The image is blank, or its figure is too faint. Choose another, or raise its contrast."
+
+
+@dataclass(frozen=True)
+class Figure:
+    mask: np.ndarray  # (H, W) bool, top row first
+    pixels: np.ndarray | None  # (H, W, 3) uint8 sRGB; None for plain lines or a plain silhouette
+    window: np.ndarray  # (2, 2) where the arrays' corner and far corner are on the page, as row and column
+    page: tuple[int, int]  # Its height and width
+    doubtful_holes: int
+
+
+def find_figure(picture: Picture, holes: str | None = None) -> Figure:
+    """What is drawn in the picture, without labels, specks and guides."""
+    page = picture.pixels.shape[0], picture.pixels.shape[1]
+    window = np.array([(0, 0), page], float)
+    contrast, pixels, white = _marks(picture, window)
+    drawn = _drawn_window(contrast, window)
+    if np.ptp(drawn, axis=0).max() < min(0.45 * max(page), 0.45 * max(page) ** 2 / _SIDES[1]):
+        window = (drawn + np.array([[-0.12], [0.12]]) * np.ptp(drawn, axis=0).max()).clip(0, page)
+        contrast, pixels, white = _marks(picture, window)  # A small figure deserves a closer look.
+    box = box_of(_without_specks(contrast > 0))
+    corners = np.array([[side.start - _BORDER for side in box], [side.stop + _BORDER for side in box]])
+    window = window[0] + corners * np.ptp(window, axis=0) / contrast.shape
+    contrast = np.pad(contrast[box], _BORDER)
+    pixels = np.pad(pixels[box], [(_BORDER, _BORDER)] * 2 + [(0, 0)], constant_values=255)
+    filled = fill_in(_without_specks(contrast > 0), pixels, white, holes)
+    mask = _main_pieces(_without_blur(filled.mask, contrast))
+    coloured = _is_coloured(filled, mask & (contrast > 0), pixels)
+    return Figure(mask, pixels if coloured else None, window, page, filled.doubtful_holes)
+
+
+def _marks(picture: Picture, window: np.ndarray) -> tuple[np.ndarray, np.ndarray, bool]:
+    """Within `window`: the marks' contrast, the pixels as under even light, and whether the paper is pale."""
+    sides = np.ptp(window, axis=0)
+    size = np.rint(sides * np.clip(sides.max(), *_SIDES) / sides.max()).clip(1).astype(int)[::-1].tolist()
+
+    def resized(values: np.ndarray) -> np.ndarray:
+        box = tuple(window[:, ::-1].ravel())
+        return np.asarray(Image.fromarray(values).resize(size, Image.Resampling.HAMMING, box))
+
+    pixels, white = resized(picture.pixels), False
+    if picture.mask is None:
+        pixels, paper = paper_of(pixels)
+        contrast, tone = contrast_with(paper, pixels), np.median(paper[::16, ::16], (0, 1))
+        if white := tone.min() > 120 and np.ptp(tone) < 60:
+            photographed = np.ptp(paper[::16, ::16], axis=(0, 1)).max() > 8
+            pixels = (pixels * (np.float32(250) / paper.clip(1))).clip(0, 255) if photographed else pixels
+    else:
+        contrast = resized(picture.mask * np.uint8(255))
+        pixels = np.where(contrast[..., None] > 40, pixels, 255)
+        contrast = contrast * (contrast > 40)
+    return without_guides(contrast), pixels.astype(np.uint8), white
+
+
+def _without_specks(marks: np.ndarray) -> np.ndarray:
+    pieces = pieces_of(marks)
+    lengths = extents(pieces)
+    if lengths.max() < 2 * _SPECK * max(marks.shape):
+        raise UnvoxelError(_BLANK)
+    return (lengths > _SPECK * lengths.max())[pieces]
+
+
+def _drawn_window(contrast: np.ndarray, window: np.ndarray) -> np.ndarray:
+    box = box_of(_without_specks(contrast > 0))
+    corners = np.array([[side.start for side in box], [side.stop for side in box]])
+    return window[0] + corners * np.ptp(window, axis=0) / contrast.shape
+
+
+def _without_blur(mask: np.ndarray, contrast: np.ndarray) -> np.ndarray:
+    """With its edge where the contrast is half of the mark's, and not where it fades away."""
+    soft = (contrast > 0) & (contrast < ndimage.maximum_filter(contrast, 5) // 2)
+    soft &= widened(~widened(~mask, 2), 3)  # A faint, thin part would be cut through.
+    for _ in range(2):
+        mask = mask & ~(rim(mask) & soft)
+    return mask
+
+
+def _main_pieces(mask: np.ndarray) -> np.ndarray:
+    """The largest piece, with the others that are large too or lie right by it."""
+    pieces = pieces_of(mask)
+    lengths, areas = extents(pieces), np.bincount(pieces.ravel())
+    main = (lengths * areas).argmax()
+    kept = (lengths > 0.2 * lengths[main]) & (areas > 0.1 * areas[main])
+    near = widened(kept[pieces], 0.02 * lengths[main])
+    within = np.bincount(pieces[box_of(kept[pieces])].ravel(), minlength=len(areas)) == areas
+    beside = np.bincount(pieces[near], minlength=len(areas)) > 0
+    kept |= (lengths > 0) & (beside & (areas > 0.004 * areas[main]) | within & (areas > 0.02 * areas[main]))
+    return kept[pieces]
+
+
+def _is_coloured(filled: Filled, marks: np.ndarray, pixels: np.ndarray) -> bool:
+    areas = ~widened(~marks, 3)
+    if not areas.any():  # All of it is as thin as a line.
+        return False
+    colours = pixels[areas][::7]
+    tinted = np.count_nonzero(np.ptp(colours, axis=1) > 30) * 7
+    if filled.lined:
+        return tinted > 0.004 * filled.mask.sum() or areas.sum() > 0.2 * filled.mask.sum()
+    shades = np.percentile(colours, [1, 99])
+    return tinted > 0.01 * areas.sum() or np.ptp(shades) > 40 or (shades[0] > 60 and shades[1] < 225)

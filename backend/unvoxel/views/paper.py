@@ -1,0 +1,93 @@
+"""Telling marks from the paper, which may be of any colour, grainy, unevenly lit, ruled or on a desk."""
+
+import numpy as np
+from PIL import Image
+from scipy import ndimage
+from scipy.spatial import ConvexHull
+
+from unvoxel.views.masks import extents, largest, rim, widened
+
+_THUMBNAIL = 112
+_STEP = 7  # Of 255, between the thumbnail's pixels. Light changes more slowly, and a figure's edge faster.
+_FAINTEST = 9  # Of 255. No weaker mark counts, even on clean paper.
+_FAINT_LINE = 0.36  # Lines with less than this share of the figure's contrast are ruling or construction.
+
+
+def paper_of(pixels: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """(H, W, 3) uint8 pixels with any desk around the sheet covered, and the (H, W, 3) blank sheet."""
+    border = np.concatenate([pixels[0], pixels[-1], pixels[:, 0], pixels[:, -1]])
+    if (colour := _plain_colour(border)) is not None:
+        return pixels, np.broadcast_to(colour, pixels.shape)
+    image = Image.fromarray(pixels)
+    small = np.asarray(image.reduce(-(-max(image.size) // _THUMBNAIL)))
+    small = ndimage.median_filter(small, (5, 5, 1)).astype(np.float32)  # Takes the lines off it.
+    sheet = _sheet(small)
+    steps = ndimage.morphological_gradient(small, (2, 2, 1)).max(2)
+    even = ndimage.label(sheet & (steps < _STEP))[0]
+    outermost = np.bincount(even[rim(sheet)], minlength=2)[1:].argmax() + 1
+    blank = _carried_over(small, even == outermost if even.any() else sheet)
+    paper = np.asarray(
+        Image.fromarray(np.rint(blank).astype(np.uint8)).resize(image.size, Image.Resampling.BILINEAR)
+    )
+    on_sheet = np.asarray(Image.fromarray(sheet).resize(image.size))
+    return np.where(on_sheet[..., None], pixels, paper), paper
+
+
+def contrast_with(paper: np.ndarray, pixels: np.ndarray) -> np.ndarray:
+    """(H, W) uint8: how far each mark's colour is from the paper's, and 0 where there is none."""
+    red, green, blue = np.moveaxis(np.maximum(pixels, paper) - np.minimum(pixels, paper), 2, 0)
+    contrast = np.maximum(np.maximum(red, green), blue)
+    margin = np.concatenate([contrast[:8].ravel(), contrast[:, :8].ravel(), contrast[::4, ::4].ravel()])
+    floor = max(_FAINTEST, 4 * np.percentile(margin, 25) + 4)
+    # Beside a strong edge, a JPEG rings.
+    marks = (contrast > floor) & (contrast > ndimage.maximum_filter(contrast, 7) // 8)
+    areas = widened(~widened(~marks, 2), 3)
+    return contrast * (marks & (areas | (contrast > _FAINT_LINE * _ink(contrast, floor))))
+
+
+def _plain_colour(border: np.ndarray) -> np.ndarray | None:
+    """(3,) the paper's colour, if the image was made on a computer. Figures may touch the (N, 3) border."""
+    colours, counts = np.unique(border, axis=0, return_counts=True)
+    first, *others = np.argsort(-counts)[:2]
+    shares = counts / len(border)
+    if shares[first] > 0.97:
+        return colours[first]
+    if others and shares[others[0]] > 0.15 and np.ptp(colours[[first, others[0]]], axis=0).max() > 60:
+        return max(colours[first], colours[others[0]], key=np.sum) if shares[first] < 0.75 else colours[first]
+    near = (abs(border.astype(int) - colours[first]).max(1) < 25) & (border != colours[first]).any(1)
+    return colours[first] if shares[first] > 0.3 and near.mean() < 0.1 else None
+
+
+def _sheet(small: np.ndarray) -> np.ndarray:
+    """(h, w) bool: a large, bright, convex patch with something darker around it, or else everything."""
+    light = small.min(2)
+    sheet = ndimage.binary_fill_holes(largest(light > 0.6 * np.percentile(light, 90)))
+    everything = np.ones_like(sheet)
+    if sheet.mean() < 0.3 or sheet.all():
+        return everything
+    edge = rim(sheet)
+    # A shadow has no sharp edge, and a figure's sides are rarely this straight.
+    sharp = np.median(ndimage.morphological_gradient(light, 3)[edge & widened(~sheet, 1)]) > 40
+    corners = np.argwhere(edge)
+    convex = sheet.sum() > 0.97 * ConvexHull(corners).volume
+    square = sheet.sum() > 0.82 * np.ptp(corners, axis=0).prod()
+    return ~widened(~sheet, 2) if sharp and convex and square else everything
+
+
+def _carried_over(colours: np.ndarray, known: np.ndarray) -> np.ndarray:
+    """(h, w, 3) `colours` where they are `known`, and a smooth continuation elsewhere."""
+    weighted = np.dstack([colours * known[..., None], known]).astype(np.float32)
+    sums = 1e-12 * weighted.mean((0, 1))
+    for blur, weight in ((0.8, 1), (4, 1e-2), (14, 1e-4)):
+        sums = sums + weight * ndimage.gaussian_filter(weighted, (blur, blur, 0), mode="nearest")
+    return sums[..., :3] / sums[..., 3:]
+
+
+def _ink(contrast: np.ndarray, floor: float) -> float:
+    """The contrast of the strongest marks that are long enough to be a figure's, and not a label's."""
+    coarse = ndimage.maximum_filter(contrast, 3)[::3, ::3]
+    for level in coarse.max() * 0.75 ** np.arange(1, 7):
+        pieces = ndimage.label(coarse > max(level, floor), np.ones((3, 3)))[0]
+        if pieces.any() and (lengths := extents(pieces)).max() > 0.3 * max(coarse.shape):
+            return float(np.median(coarse[pieces == lengths.argmax()]))
+    return 0.0

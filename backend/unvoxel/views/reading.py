@@ -1,0 +1,28 @@
+"""From image files to a sheet. It needs no torch, so that a bad drawing is refused at once."""
+
+from collections.abc import Mapping
+from pathlib import Path
+
+import numpy as np
+
+from unvoxel.errors import UnvoxelError
+from unvoxel.formats.files import about
+from unvoxel.photo.picture import read_picture
+from unvoxel.views.figure import find_figure
+from unvoxel.views.matching import matched
+from unvoxel.views.options import VIEWS
+from unvoxel.views.sheet import Sheet, laid
+
+
+def read_sheet(paths: Mapping[str, Path], holes: str | None) -> Sheet:
+    """`paths` is by the names of VIEWS."""
+    if not paths:
+        raise UnvoxelError("There is no drawing. Give a front, a side or a top view.")
+    drawings = []
+    for view, path in paths.items():
+        with about(path):
+            figure = find_figure(read_picture(path), holes)
+        (right, up), (height, width) = np.array(VIEWS[view][:2], float), figure.page
+        page = np.stack([np.zeros(3), -height * up, width * right])
+        drawings.append(laid(figure, f"{path.name} ({view})", page, np.cross(right, up)))
+    return matched(drawings)

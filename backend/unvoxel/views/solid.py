@@ -1,0 +1,120 @@
+"""From a sheet to a dense mesh: the network's shape, cut to outlines that are finer than it sees."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from scipy import ndimage
+
+from unvoxel.errors import UnvoxelError
+from unvoxel.multiview.carving import outline_distance
+from unvoxel.multiview.model import FILL, ViewsModel
+from unvoxel.surface.marching import march
+from unvoxel.surface.shells import drop_small_shells
+from unvoxel.views.contours import distances_to
+from unvoxel.views.grid import Grid
+from unvoxel.views.sheet import Drawing, Sheet
+
+CUBE = 32  # The network's cube in blocks, the unit in which meshes are simplified.
+_STEPS = (15, 13, 11, 9, 7, 5)  # Samples along a block. An odd number keeps them off the box's walls.
+_MOST_SQUARES, _MOST_SAMPLES = 90_000, 5_000_000  # Of the surface and of the grid, at that many steps.
+_THINNEST = 1 / 150  # No side of the box is less than this share of the longest.
+_FINER = 5  # Samples along a pixel of the network, when measuring how much of it is covered.
+_SPECK = 0.01  # Cubic blocks.
+# In the network's pixels:
+_LIFT = 0.35  # Where its shape comes this near to an outline, the outline takes over.
+_CORE = 0.3  # Every drawn ray passes this deep through the shape.
+
+
+@dataclass(frozen=True)
+class Solid:
+    """In blocks."""
+
+    vertices: np.ndarray  # (V, 3) float32
+    faces: np.ndarray  # (F, 3) int32
+    box: np.ndarray  # (2, 3) where the sheet's box lies
+
+
+def box_in_cube(sheet: Sheet) -> np.ndarray:
+    """(2, 3) the sheet's box in the network's cube, in blocks."""
+    shares = sheet.sides / sheet.sides.max()
+    return CUBE / 2 * (1 + FILL * np.outer([-1, 1], np.where(shares > 0, shares.clip(_THINNEST), 0)))
+
+
+def guessed_field(sheet: Sheet, model: ViewsModel, seed: int) -> np.ndarray:
+    """(S, S, S) over the cube, positive inside."""
+    box = box_in_cube(sheet) * model.size / CUBE
+    coverage = {axis: _coverage(each, box, model.size) for axis, each in sheet.outlines.items()}
+    return model.complete(coverage, seed)
+
+
+def _coverage(drawing: Drawing, box: np.ndarray, size: int) -> np.ndarray:
+    """(S, S) within the smooth outline, as the steps of a mask would come back as ridges."""
+    insets = distances_to(drawing.outline_in(box[:, drawing.across] * _FINER - 0.5), (size * _FINER,) * 2)
+    return (insets + 0.5).clip(0, 1).reshape(size, _FINER, size, _FINER).mean((1, 3))
+
+
+def solid_of(sheet: Sheet, coarse: np.ndarray) -> Solid:
+    """The mesh of a `guessed_field`, with the sheet's own outlines."""
+    box, per_block = box_in_cube(sheet), len(coarse) / CUBE
+    inside = coarse > -_LIFT
+    if not inside.any():
+        raise UnvoxelError("The views model made nothing of these drawings. Choose another model.")
+    found = np.array([(side.start, side.stop) for side in ndimage.find_objects(inside.view(np.uint8))[0]]).T
+    corner = np.floor(np.minimum(found[0] / per_block, box[0]))
+    counts = (np.ceil(np.maximum(found[1] / per_block, box[1])) - corner).astype(int) + 1
+    area = sum(np.count_nonzero(np.diff(inside, axis=axis)) for axis in range(3)) / per_block**2
+    affordable = min((_MOST_SQUARES / area) ** (1 / 2), (_MOST_SAMPLES / counts.prod()) ** (1 / 3))
+    steps = next((each for each in _STEPS if each <= affordable), _STEPS[-1])
+
+    # Marching cubes takes sample i to lie at i / steps - 0.5.
+    places = [
+        (np.arange(count * steps + 1) / steps - 0.5 + low) for count, low in zip(counts, corner, strict=True)
+    ]
+    field = _resampled(coarse + np.float32(_LIFT), [each * per_block - 0.5 for each in places])
+    insets = {
+        axis: _insets(each, (box - corner + 0.5) * steps, field.shape) * np.float32(per_block / steps)
+        for axis, each in sheet.outlines.items()
+    }
+    grid = Grid(_outlined(field, insets, steps / per_block), steps)
+    if len(grid.cells) == 0:
+        raise UnvoxelError("The outlines have no part in common. Check that they show the same thing.")
+    return Solid(*drop_small_shells(*march(grid, steps - 1), _SPECK), box - corner)
+
+
+def _resampled(field: np.ndarray, places: list[np.ndarray]) -> np.ndarray:
+    """At `places` along each axis, by a cubic B-spline, whose curvature has no steps."""
+    for each in places:
+        gaps = abs(each[:, None] - np.arange(len(field)))
+        weights = ((2 - gaps).clip(0) ** 3 - 4 * (1 - gaps).clip(0) ** 3) / 6
+        weights[:, [0, -1]] += (1 - weights.sum(1, keepdims=True)) / 2  # Both ends of the cube are empty.
+        field = np.tensordot(field, weights.astype(np.float32), (0, 1))
+    return field
+
+
+def _insets(drawing: Drawing, box: np.ndarray, shape: tuple[int, ...]) -> np.ndarray:
+    """How many samples each ray lies within the outline. A line too fine for the grid is widened."""
+    box, shape = box[:, drawing.across], tuple(np.take(shape, drawing.across))
+    insets = distances_to(drawing.outline_in(box), shape)
+    fine = ndimage.maximum_filter(insets, 3) < 0.4
+    lines = outline_distance(drawing.coverage(shape, box + 0.5))
+    return np.where(ndimage.maximum_filter(fine & (lines > 0), 3), np.maximum(insets, lines), insets)
+
+
+def _outlined(field: np.ndarray, insets: dict[int, np.ndarray], pixel: float) -> np.ndarray:
+    """Grown where it falls short of an outline, and cut where it passes one. A `pixel` is so many samples."""
+    hull = np.full_like(field, np.inf)
+    for axis, each in insets.items():
+        np.minimum(hull, np.expand_dims(each, axis), out=hull)
+    within = hull > 0
+    for axis, each in insets.items():
+        best = field.max(axis, initial=-np.inf, where=within)
+        lack = np.where(np.isfinite(best), np.minimum(each + _LIFT / 2, _CORE) - best, 0).clip(0)
+        spread = ndimage.gaussian_filter(ndimage.maximum_filter(lack, 2 * round(1.5 * pixel) + 1), pixel)
+        field += np.expand_dims(spread, axis)
+    near = np.nonzero((abs(field - hull) < _LIFT) & (abs(hull) < 1))
+    fillet = (_LIFT - abs(field[near] - hull[near])) ** 2 / (4 * _LIFT)
+    np.minimum(field, hull, out=field)
+    field[near] -= fillet * (1 - hull[near] ** 2) ** 2
+    for axis in range(3):
+        np.moveaxis(field, axis, 0)[[0, -1]] = -1
+    return field

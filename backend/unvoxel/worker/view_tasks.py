@@ -1,0 +1,51 @@
+"""The add-on's From Views task. Torch is imported only once the drawings have been read."""
+
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from unvoxel.formats.files import about
+from unvoxel.photo.picture import picture_of
+from unvoxel.views.figure import Figure, find_figure
+from unvoxel.views.options import ViewOptions
+from unvoxel.views.placed import Placed, arranged
+from unvoxel.views.reading import read_sheet
+from unvoxel.views.sheet import Sheet
+from unvoxel.worker.events import emit
+from unvoxel.worker.mesh_arrays import mesh_arrays
+
+Values = dict[str, Any]
+
+
+def views(request: Values, arrays: Values) -> Values:
+    """The mesh and its place, from `paths` by view or from `empties`, which name their pixels' arrays."""
+    options = ViewOptions(**request["options"])
+    emit("progress", stage="Reading the drawings", fraction=0.0)
+    if request["empties"]:
+        sheet = _sheet_of(request["empties"], arrays, options.holes)
+    else:
+        sheet = read_sheet({view: Path(path) for view, path in request["paths"].items()}, options.holes)
+    emit("progress", stage="Loading the networks", fraction=0.05)
+    from unvoxel.networks.device import choose_device, describe_device
+    from unvoxel.views.pipeline import make_object
+
+    emit("progress", device=describe_device(choose_device(options.device)))
+    result = make_object(sheet, options, lambda stage, done: emit("progress", stage=stage, fraction=done))
+    return mesh_arrays(result.surface) | {
+        "matrix": result.transform.tolist(),
+        "overlap": min(result.outline_ious[each.view] for each in sheet.outlines.values()),
+        "notes": result.notes,
+    }
+
+
+def _sheet_of(empties: list[Values], arrays: Values, holes: str | None) -> Sheet:
+    figures: dict[str, Figure] = {}
+    images, placed = [each["image"] for each in empties], []
+    for empty, image in zip(empties, images, strict=True):
+        if image not in figures:
+            with about(empty["name"]):
+                figures[image] = find_figure(picture_of(arrays[image]), holes)
+        page, facing, origin = (np.array(empty[key]) for key in ("page", "facing", "origin"))
+        placed.append(Placed(empty["name"], figures[image], page, facing, origin, images.count(image) > 1))
+    return arranged(placed)

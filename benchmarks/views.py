@@ -1,0 +1,139 @@
+"""Scores From Views on a folder of meshes, from image files to the finished mesh, and times it.
+
+Run it from the repository's root, as `python -m benchmarks.views`.
+"""
+
+import argparse
+import json
+import statistics
+import tempfile
+import time
+from pathlib import Path
+
+import numpy as np
+from tools.drawings import STYLES, on_page
+
+import unvoxel
+from unvoxel.multiview.raster import depth_range
+from unvoxel.photo.picture import read_picture
+from unvoxel.views.figure import find_figure
+from unvoxel.views.masks import box_of
+from unvoxel.views.sheet import ACROSS
+from unvoxel_training.data.paper_shape import FINE, PaperShape
+from unvoxel_training.data.poses import fit_to_cube
+from unvoxel_training.data.rays import ray_hits
+from unvoxel_training.data.sources import mesh_files, read_shape, spread
+from unvoxel_training.evaluation.metrics import iou
+from unvoxel_training.views.trials import extruded
+
+AXES = {"side": 0, "front": 1, "top": 2}
+EXAMPLES = Path(__file__).parents[1] / "examples"
+PIXELS = 2 * FINE  # Along a drawing's longer side.
+
+
+def silhouette(vertices: np.ndarray, faces: np.ndarray, axis: int, with_edges: bool) -> np.ndarray:
+    """(PIXELS, PIXELS) bool, as it is drawn, of a mesh in the unit cube."""
+    points = vertices[:, [*ACROSS[axis], axis]] * PIXELS
+    return np.rot90(np.isfinite(depth_range(points, faces, PIXELS, with_edges)[0]))
+
+
+def voxels(vertices: np.ndarray, faces: np.ndarray) -> np.ndarray:
+    """(FINE, FINE, FINE) bool: the cells whose centres a closed mesh in the unit cube holds."""
+    rays, depths, _ = ray_hits(vertices * FINE, faces, FINE, FINE)
+    flips = np.zeros((FINE**2, FINE + 1), bool)
+    np.logical_xor.at(flips, (rays, np.rint(depths).astype(int).clip(0, FINE)), True)
+    return np.logical_xor.accumulate(flips, 1)[:, :FINE].reshape((FINE,) * 3)
+
+
+def shape_scores(path: Path, views: list[str], model: str, folder: Path) -> dict[str, float]:
+    """The silhouettes are saved as black and white images, and the result is laid back over them."""
+    random, shape = np.random.default_rng(list(path.name.encode())), PaperShape.from_mesh(*read_shape(path))
+    vertices = shape.vertices / len(shape.blocks)
+    drawn = {view: silhouette(vertices, shape.faces, AXES[view], True) for view in views}
+    for view, mask in drawn.items():
+        STYLES["filled"](on_page(mask, random), random).save(folder / f"{view}.png")
+    mesh = unvoxel.from_views(**{view: folder / f"{view}.png" for view in views}, views_model=model).mesh
+    shown = sorted({axis for view in views for axis in ACROSS[AXES[view]]})
+    pixels = np.stack([np.floor(vertices.min(0) * PIXELS), np.floor(vertices.max(0) * PIXELS) + 1]).clip(
+        0, PIXELS
+    )
+    low, high = mesh.vertices.min(0), mesh.vertices.max(0)
+    scale = np.ptp(pixels, axis=0)[shown].max() / (high - low)[shown].max()
+    result = ((mesh.vertices - (low + high) / 2) * scale + pixels.mean(0)) / PIXELS
+    overlaps = [iou(silhouette(result, mesh.faces, AXES[view], False), mask) for view, mask in drawn.items()]
+    truth, hull = shape.solid(), extruded({AXES[view]: shape.depths[AXES[view], 0] < FINE for view in views})
+    return {
+        "iou": iou(voxels(result, mesh.faces), truth),
+        "iou_extruded": iou(hull, truth),
+        "outline_iou": statistics.mean(overlaps),
+        "outlines_over_95": 100 * float(np.mean(np.array(overlaps) >= 95)),
+        "triangles": len(mesh.faces),
+    }
+
+
+def reading_scores(path: Path, folder: Path) -> dict[str, float]:
+    """For each style, the IoU of the figure that is found with the one that was drawn. A refusal counts 0."""
+    random, (vertices, faces) = np.random.default_rng(list(path.name.encode())), read_shape(path)
+    mask = silhouette(fit_to_cube(vertices, 1), faces, random.integers(2), True)
+    page, scores = on_page(mask[box_of(mask)], random), dict.fromkeys(STYLES, 0.0)
+    for name, style in STYLES.items():
+        style(page, random).save(folder / "page.png", compress_level=1)
+        try:
+            figure = find_figure(read_picture(folder / "page.png"))
+        except unvoxel.UnvoxelError:
+            continue
+        steps = np.ptp(figure.window, axis=0) / figure.mask.shape
+        rows, columns = (
+            ((np.arange(0.5, side) - low) // step).astype(int).clip(0, count - 1)
+            for side, low, step, count in zip(
+                page.shape, figure.window[0], steps, figure.mask.shape, strict=True
+            )
+        )
+        scores[name] = iou(figure.mask[np.ix_(rows, columns)], page)
+    return scores
+
+
+def score(arguments: argparse.Namespace) -> None:
+    rows, refused = [], 0
+    with tempfile.TemporaryDirectory() as temporary:
+        for path in spread(mesh_files(arguments.folder), arguments.limit):
+            try:
+                if arguments.task == "shapes":
+                    rows.append(shape_scores(path, arguments.views, arguments.model, Path(temporary)))
+                else:
+                    rows.append(reading_scores(path, Path(temporary)))
+                print(path.name, {name: round(value, 1) for name, value in rows[-1].items()}, flush=True)
+            except unvoxel.UnvoxelError as error:
+                refused += 1
+                print(path.name, error)
+    for summary in (statistics.mean, statistics.median):
+        print(
+            summary.__name__,
+            json.dumps({name: round(summary(row[name] for row in rows), 1) for name in rows[0]}),
+        )
+    print(f"{len(rows)} meshes scored, {refused} refused")
+
+
+def time_example(model: str) -> None:
+    """The first run also loads the network, so it is left out."""
+    times = []
+    for _ in range(6):
+        start = time.perf_counter(), time.process_time()
+        unvoxel.from_views(EXAMPLES / "penguin-front.png", EXAMPLES / "penguin-side.png", views_model=model)
+        times.append((time.perf_counter() - start[0], time.process_time() - start[1]))
+    wall, processor = map(statistics.median, zip(*times[1:], strict=True))
+    print(f"Warm, the example takes {wall:.2f} s, and {processor:.2f} s of processor time.")
+
+
+if __name__ == "__main__":
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("task", choices=["shapes", "reading", "time"])
+    parser.add_argument("folder", type=Path, nargs="?", help="Of meshes, for shapes and reading")
+    parser.add_argument("--views", nargs="+", choices=AXES, default=["front", "side"])
+    parser.add_argument("--model", default="views")
+    parser.add_argument("--limit", type=int, default=100)
+    arguments = parser.parse_args()
+    if arguments.task == "time":
+        time_example(arguments.model)
+    else:
+        score(arguments)
