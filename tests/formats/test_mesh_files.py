@@ -1,5 +1,7 @@
 """Mesh files are read as their exporters meant them."""
 
+import json
+
 import numpy as np
 import pytest
 import trimesh
@@ -13,6 +15,7 @@ from unvoxel.formats.mesh_file import read_mesh
 from unvoxel.formats.polygons import triangulate
 
 LIBRARY = "mtllib my colours.mtl\nusemtl paint\n"
+BOX_STL = trimesh.creation.box((2, 3, 5)).export(file_type="stl_ascii").encode()
 
 
 @pytest.fixture
@@ -93,8 +96,22 @@ def test_obj_without_its_library_tries_its_own_name(save):
     assert_is_the_l(path, (255, 0, 0), "l.mtl was used")
 
 
-def test_gltf_nodes_strides_and_uvs(save):
-    mesh = read_mesh(save("square.gltf", square_gltf()))
+@pytest.mark.parametrize(
+    "data",
+    [
+        BOX_STL.replace(b"\n", b"\r"),
+        b"\xef\xbb\xbf" + BOX_STL.upper().replace(b"SOLID", b"SOLID vertex of a caf\xe9", 1),
+        b"solid facet".ljust(80) + trimesh.creation.box((2, 3, 5)).export(file_type="stl")[80:] + bytes(2),
+    ],
+    ids=["text", "capitals", "binary"],
+)
+def test_stl_however_it_was_saved(save, data):
+    assert load(save("box.stl", data)).filled.sum() == 30
+
+
+@pytest.mark.parametrize("whole", [int, float])
+def test_gltf_nodes_strides_and_uvs(save, whole):
+    mesh = read_mesh(save("square.gltf", json.dumps(json.loads(square_gltf(), parse_int=whole))))
     np.testing.assert_allclose(mesh.vertices, [(10, 0, 0), (10, 0, 2), (7, 0, 0), (7, 0, 2)], atol=1e-6)
     a, b, c = mesh.vertices[mesh.faces.T]
     np.testing.assert_allclose(np.cross(b - a, c - a), [(0, -6, 0)] * 2, atol=1e-6)
@@ -137,6 +154,8 @@ BAD_FILES = {
     "billions.ply": (l_ply("ascii").replace(b"vertex 12", b"vertex 9000000000"), "cut short"),
     "points.ply": (l_ply("ascii").replace(b"face 8", b"face 0"), "no faces"),
     "cut.stl": (trimesh.creation.box().export(file_type="stl")[:-20], "cut short"),
+    "cut-text.stl": (BOX_STL[:-100], "cut short"),
+    "comma.stl": (BOX_STL.replace(b".", b","), "three numbers"),
     "cut.off": (trimesh.creation.box().export(file_type="off")[:60], "cut short"),
     "cut.glb": (trimesh.creation.box().export(file_type="glb")[:-20], "cut short"),
     "cut.gltf": (square_gltf()[:-20], "cut short"),

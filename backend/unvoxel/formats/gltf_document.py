@@ -17,6 +17,12 @@ _WIDTHS = {"SCALAR": 1, "VEC2": 2, "VEC3": 3, "VEC4": 4}
 _COMPRESSIONS = {"KHR_draco_mesh_compression", "EXT_meshopt_compression", "KHR_meshopt_compression"}
 
 
+def _number(text: str) -> float:
+    """The format lets an index or a count be written as 1.0."""
+    value = float(text)
+    return int(value) if value.is_integer() and abs(value) < 2**53 else value
+
+
 class Document:
     """Malformed JSON shows as the KeyError, IndexError, TypeError or ValueError that it causes."""
 
@@ -31,7 +37,7 @@ class Document:
             text = bytes(file.take(file.unpack("I4s")[0]))
             if file.rest:
                 self._buffers[0] = file.take(file.unpack("I4s")[0])
-        self.json: dict[str, Any] = json.loads(text)
+        self.json: dict[str, Any] = json.loads(text, parse_float=_number)
         if not str(self.json["asset"]["version"]).startswith("2"):
             raise UnvoxelError("Only glTF 2 can be read. Export the model again as glTF 2.")
         if _COMPRESSIONS & set(self.json.get("extensionsRequired", ())):

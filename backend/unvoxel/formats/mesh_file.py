@@ -1,6 +1,6 @@
 """Any mesh file as a SourceMesh.
 
-All but STL have readers of their own, because recovering blocks needs what trimesh drops:
+The readers are our own, because recovering blocks needs what trimesh drops:
 concave faces, faces of mixed sizes, exact colours, and word of a missing texture.
 """
 
@@ -13,12 +13,12 @@ from unvoxel.blocks.placement import transformed
 from unvoxel.blocks.source import SourceMesh
 from unvoxel.errors import UnvoxelError
 from unvoxel.formats.axes import file_to_z_up
-from unvoxel.formats.cursor import damaged
 from unvoxel.formats.files import about, check_input
 from unvoxel.formats.gltf import read_gltf
 from unvoxel.formats.obj import read_obj
 from unvoxel.formats.off import read_off
 from unvoxel.formats.ply import read_ply
+from unvoxel.formats.stl import read_stl
 
 
 def read_mesh(path: str | Path, up: str | None = None) -> SourceMesh:
@@ -33,26 +33,11 @@ def read_mesh(path: str | Path, up: str | None = None) -> SourceMesh:
             return replace(mesh, vertices=transformed(mesh.vertices, file_to_z_up(path, up)))
 
 
-def _read_stl(path: Path) -> SourceMesh:
-    import trimesh
-
-    try:
-        with path.open("rb") as file, np.errstate(all="ignore"):
-            mesh = trimesh.load_mesh(file, file_type="stl", process=False)
-    except (OSError, MemoryError):
-        raise
-    except Exception as error:  # trimesh raises errors of every kind for a broken file.
-        raise damaged(f"it is cut short, or not valid STL ({error})") from error
-    if len(mesh.faces) == 0:
-        raise damaged("it is cut short, or has no faces")
-    return SourceMesh(np.array(mesh.vertices), np.array(mesh.faces))
-
-
 READERS = {
     ".obj": read_obj,
     ".gltf": read_gltf,
     ".glb": read_gltf,
     ".ply": read_ply,
-    ".stl": _read_stl,
+    ".stl": read_stl,
     ".off": read_off,
 }

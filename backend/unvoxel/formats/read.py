@@ -24,7 +24,7 @@ def read_blocks(path: str | Path, options: Options) -> Blocks:
     """The blocks of a voxel file, or those found in or made from a mesh file."""
     path = Path(path)
     suffix = path.suffix.lower()
-    # Numba and trimesh are slow to import, so only the formats that need them do.
+    # Numba is slow to import, so only the formats that need it do.
     with about(path):
         check_input(path)
         if suffix == ".vox":
