@@ -2,6 +2,7 @@
 
 import numpy as np
 import pytest
+import torch
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from scipy import ndimage
@@ -10,7 +11,8 @@ from shape_checks import ball
 from unvoxel.shape.carve import carve
 from unvoxel.shape.field import Field
 from unvoxel.shape.lattice import MARGIN, Lattice
-from unvoxel.shape.odm import FineViews, depth_maps, enlarge, exact_views, smooth_views
+from unvoxel.shape.odm import FineViews, depth_maps, enlarge, smooth_views
+from unvoxel.shape.setting import Setting
 
 FACTOR = 8
 
@@ -23,15 +25,32 @@ def table():
     return solid
 
 
-def lattice_and_views(solid):
-    x, y, z = np.array(solid.shape) // FACTOR
-    touched = solid.reshape(x, FACTOR, y, FACTOR, z, FACTOR).any((1, 3, 5))
-    return Lattice.around(touched, "inside"), exact_views(np.pad(solid, MARGIN * FACTOR), FACTOR)
+def views_of(depths, silhouettes):
+    """From whole maps, per axis (2, FACTOR U, FACTOR V). The outermost pixels count as background."""
+    index, tiles = [], [np.full((2, FACTOR, FACTOR, 1), -1.0)]
+    for maps in map(np.stack, zip(depths, silhouettes, strict=True)):
+        width, height = np.array(maps.shape[2:]) // FACTOR
+        numbers = sum(each.shape[3] for each in tiles) + np.arange(2 * width * height).reshape(
+            2, width, height
+        )
+        index.append(np.pad(numbers[:, 1:-1, 1:-1], ((0, 0), (1, 1), (1, 1))))
+        split = maps.reshape(2, 2, width, FACTOR, height, FACTOR).transpose(0, 3, 5, 1, 2, 4)
+        tiles.append(split.reshape(2, FACTOR, FACTOR, -1))
+    return FineViews(index, torch.from_numpy(np.concatenate(tiles, 3, dtype=np.float32)))
 
 
-def carved_voxels(lattice, views):
-    field = Field.bounded(lattice, carve(lattice, views), None, np.array([[-np.inf] * 3, [np.inf] * 3]))
-    return field.voxels(FACTOR, np.full(3, MARGIN), tuple(np.array(lattice.filled.shape) - 2 * MARGIN))
+def true_maps(solid):
+    fine = np.pad(solid, MARGIN * FACTOR)
+    maps = depth_maps(fine)
+    covered = [depths < length for depths, length in zip(maps, fine.shape, strict=True)]
+    return [depths / FACTOR for depths in maps], [(each - 0.5) / FACTOR for each in covered]
+
+
+def carved_voxels(solid, depths, silhouettes):
+    x, y, z = shape = tuple(np.array(solid.shape) // FACTOR)
+    lattice = Lattice.around(solid.reshape(x, FACTOR, y, FACTOR, z, FACTOR).any((1, 3, 5)), "inside")
+    field = Field.bounded(Setting(lattice), carve(lattice, views_of(depths, silhouettes)))
+    return field.voxels(FACTOR, (0, 0, 0), shape)
 
 
 @settings(max_examples=25, deadline=None, derandomize=True)
@@ -46,26 +65,35 @@ def test_depth_maps_count_the_empty_cells(shape, seed):
 
 @pytest.mark.parametrize("solid", [np.pad(ball(45), 3), table()], ids=["sphere", "table"])
 def test_true_views_give_the_shape_back(solid):
-    assert np.array_equal(carved_voxels(*lattice_and_views(solid)), solid)
+    assert np.array_equal(carved_voxels(solid, *true_maps(solid)), solid)
 
 
-def test_silhouettes_need_two_votes_and_depths_one():
-    cube = np.ones((16, 16, 16), bool)
-    lattice, views = lattice_and_views(cube)
-    pixel = MARGIN * FACTOR + 5
-    views.silhouettes[2][0, pixel, pixel] *= -1
-    assert carved_voxels(lattice, views).all()
-    views.silhouettes[2][1, pixel, pixel] *= -1
-    assert np.array_equal(np.argwhere(~carved_voxels(lattice, views)), [(5, 5, z) for z in range(16)])
+@pytest.mark.parametrize("other", [(2, 1), (0, 0), (1, 1)])
+def test_silhouettes_need_two_votes(other):
+    cube, pixel = np.ones((16, 16, 16), bool), MARGIN * FACTOR + 5
+    depths, silhouettes = true_maps(cube)
+    silhouettes[2][0, pixel, pixel] *= -1
+    assert carved_voxels(cube, depths, silhouettes).all()
+    silhouettes[other[0]][other[1], pixel, pixel] *= -1
+    removed = [(5, 5, z) for z in (range(16) if other[0] == 2 else [5])]
+    assert np.array_equal(np.argwhere(~carved_voxels(cube, depths, silhouettes)), removed)
 
-    lattice, views = lattice_and_views(cube)
-    views.depths[0][1, pixel, pixel] += 3 / FACTOR
-    assert np.array_equal(np.argwhere(~carved_voxels(lattice, views)), [(x, 5, 5) for x in (13, 14, 15)])
+
+def test_depths_need_one_vote():
+    cube, pixel = np.ones((16, 16, 16), bool), MARGIN * FACTOR + 5
+    depths, silhouettes = true_maps(cube)
+    depths[0][1, pixel, pixel] += 3 / FACTOR
+    removed = np.argwhere(~carved_voxels(cube, depths, silhouettes))
+    assert np.array_equal(removed, [(x, 5, 5) for x in (13, 14, 15)])
 
 
 def test_smoothing_calms_noise_and_keeps_a_step():
-    step = enlarge(np.array([[[2.0], [5.0]]] * 2, np.float32), 12, (1, 2))
-    noisy = step + np.random.default_rng(0).normal(0, 0.1, step.shape).astype(np.float32)
-    smoothed = smooth_views(FineViews([noisy], [np.ones_like(step)], FACTOR), 3, 1.5).depths[0]
-    assert abs(smoothed - step).max() < abs(noisy - step).max() / 3
+    step = enlarge(np.array([[[2.0], [5.0]]] * 2), 20, (1, 2)).repeat(2, 2)
+    noisy = step + np.random.default_rng(0).normal(0, 0.1, step.shape)
+    true, before = (views_of([maps], [np.ones_like(step)]) for maps in (step, noisy))
+    shown = np.unique(true.index[0])[1:]
+    errors = [
+        abs(views.tiles - true.tiles)[..., shown].max() for views in (before, smooth_views(before, 3, 1.5))
+    ]
+    assert errors[1] < errors[0] / 3
     assert abs(ndimage.uniform_filter(noisy, (1, 7, 7)) - step).max() > 1

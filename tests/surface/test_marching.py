@@ -1,5 +1,6 @@
 import numpy as np
 import pytest
+import torch
 from dense_meshes import as_trimesh
 from hypothesis import given, settings
 from hypothesis import strategies as st
@@ -8,9 +9,10 @@ from scipy.spatial import ConvexHull, KDTree
 from skimage.measure import marching_cubes
 
 from unvoxel.options import Options
-from unvoxel.shape.bricks import FIRST_BRICK, Bricks
+from unvoxel.shape.bricks import FIRST_BRICK, Bricks, Layout
 from unvoxel.shape.field import Field
 from unvoxel.shape.lattice import CORNERS, MARGIN, Lattice
+from unvoxel.shape.setting import Setting
 from unvoxel.surface.cube_cases import EDGES, cube_cases
 from unvoxel.surface.marching import march
 from unvoxel.surface.scale import meshing_scale
@@ -24,12 +26,10 @@ def field_of_balls(seed):
         return (radii - np.linalg.norm(points[..., None, :] - centres, axis=-1)).max(-1)
 
     lattice = Lattice.around(depth(np.moveaxis(np.indices((8, 8, 8)), 0, 3) + MARGIN + 0.5) > 0, "keep")
-    bricks = Bricks.near_surface(lattice, 4)
-    samples = (np.moveaxis(np.indices((4, 4, 4)), 0, 3) + 0.5) / 4
-    bricks.values[FIRST_BRICK:] = depth(
-        np.argwhere(bricks.index >= FIRST_BRICK)[:, None, None, None] + samples
-    )
-    return Field.bounded(lattice, bricks, None, np.array([[-np.inf] * 3, [np.inf] * 3]))
+    layout, samples = Layout(lattice), (np.moveaxis(np.indices((4, 4, 4)), 0, 3) + 0.5) / 4
+    bricks = Bricks(layout, torch.empty(layout.count, 4, 4, 4)).reset_far()
+    bricks.values[FIRST_BRICK:] = torch.from_numpy(depth(layout.blocks[:, None, None, None] + samples))
+    return Field.bounded(Setting(lattice), bricks)
 
 
 @settings(max_examples=8, deadline=None, derandomize=True)

@@ -7,9 +7,9 @@ import numpy as np
 from unvoxel.blocks.appearance import colours_at, textured
 from unvoxel.blocks.crossings import find_crossings
 from unvoxel.blocks.find_lattice import LatticePose, find_lattice
-from unvoxel.blocks.flood import SHUT, enclosed
 from unvoxel.blocks.grid import Blocks
 from unvoxel.blocks.paint import paint_regions, paint_sides
+from unvoxel.blocks.pieces import without_cavities
 from unvoxel.blocks.placement import affine, cropped
 from unvoxel.blocks.solid import add_sheets, add_thin_parts, centres_inside, sealed_hollows, touched_cells
 from unvoxel.blocks.source import SourceMesh
@@ -99,6 +99,6 @@ def _voxelise(mesh: SourceMesh, options: Options) -> Blocks:
         filled = centres_inside(find_crossings(vertices, mesh.faces), shape)
         add_thin_parts(filled, touched)
     else:
-        filled = enclosed(touched * SHUT)
+        filled = without_cavities(touched)
     labels, palette, locked = paint_regions(mesh, vertices, filled)
     return Blocks(labels, palette, transform, options.fit or "inside", locked)

@@ -8,7 +8,8 @@ from collections.abc import Iterator
 import numpy as np
 
 from unvoxel.blocks.crossings import Crossings
-from unvoxel.blocks.flood import SHUT, enclosed
+from unvoxel.blocks.flood import enclosed
+from unvoxel.blocks.pieces import without_cavities
 from unvoxel.blocks.touch import touching_faces
 
 _VOTES_FOR_INSIDE = 4  # Of six rays. A box with neither lid nor bottom still gets four.
@@ -23,7 +24,7 @@ def centres_inside(crossings: Crossings, shape: tuple[int, ...]) -> np.ndarray:
     inside = enclosed(walls)
     # A wall with open air on both sides is either a loose sheet or a sign that the flood leaked in.
     if not (inside.reshape(-1)[before] | inside.reshape(-1)[after]).all():
-        inside = enclosed((inside | _wound_around(crossings, shape)) * SHUT)
+        inside = without_cavities(inside | _wound_around(crossings, shape))
     return inside
 
 
@@ -55,7 +56,7 @@ def sealed_hollows(filled: np.ndarray, crossings: Crossings) -> np.ndarray:
         hollow &= winding == 0
         if not hollow.any():
             return hollow
-    return hollow & enclosed((filled & ~hollow) * SHUT)
+    return hollow & without_cavities(filled & ~hollow)
 
 
 def add_sheets(filled: np.ndarray, crossings: Crossings) -> None:

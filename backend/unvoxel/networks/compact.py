@@ -1,18 +1,18 @@
 """The default architecture: small perceptrons that work at the coarse resolution, near the surface only."""
 
-from functools import partial
-
 import numpy as np
 import torch
 from torch import nn
 
 from unvoxel.networks import polish_windows, view_windows
 from unvoxel.networks.upscaler import Upscaler
-from unvoxel.networks.view_windows import FACTOR, PATCH
-from unvoxel.shape.adjust import soften
-from unvoxel.shape.bricks import FIRST_BRICK, Bricks, PatchBlend
-from unvoxel.shape.lattice import Lattice, batches
+from unvoxel.networks.view_windows import FACTOR
+from unvoxel.shape.bricks import FIRST_BRICK, Bricks, Layout
+from unvoxel.shape.lattice import Lattice
 from unvoxel.shape.odm import FineViews, smooth_views
+from unvoxel.shape.patches import PatchBlend
+from unvoxel.shape.soften import soften
+from unvoxel.shape.twins import device_batches, upload
 
 
 class Perceptron(nn.Module):
@@ -33,15 +33,10 @@ class Perceptron(nn.Module):
         nn.init.zeros_(self.head.bias)
 
     def forward(self, windows: torch.Tensor) -> torch.Tensor:
-        features = self.stem(windows * self.input_scales)
+        features = self.stem(windows.to(self.input_scales.dtype) * self.input_scales)
         for block in self.body:
             features = features + block(features)
         return self.head(features).float()
-
-
-@torch.inference_mode()
-def _predict(network: nn.Module, windows: np.ndarray) -> np.ndarray:
-    return network(torch.from_numpy(windows).to(next(network.parameters()).device)).cpu().numpy()
 
 
 class CompactUpscaler(Upscaler):
@@ -60,38 +55,38 @@ class CompactUpscaler(Upscaler):
             for layout, width in ((view_windows, view_width), (polish_windows, polish_width))
         )
 
+    @torch.inference_mode()
     def super_resolve(self, lattice: Lattice) -> FineViews:
-        network = partial(_predict, self.views[lattice.fit])
-        depths, silhouettes = [], []
-        for axis in view_windows.axis_windows(lattice):
-            runs = (axis.windows(batch) for batch in batches(len(axis.corners)))
-            depth, silhouette = axis.blend(
-                np.concatenate([view_windows.SYMMETRY.predict(network, windows) for windows in runs])
-            )
-            depths.append(depth)
-            silhouettes.append(silhouette)
-        return smooth_views(FineViews(depths, silhouettes, FACTOR), radius=1, threshold=0.3)
+        views, device = view_windows.ViewWindows(lattice), self.device
+        predicted = view_windows.SYMMETRY.predict(
+            self.views[lattice.fit], lambda batch: upload(views.windows(batch), device), len(views.corners)
+        )
+        return smooth_views(views.blend(predicted, device), radius=1, threshold=0.3)
 
+    @torch.inference_mode()
     def polish(self, lattice: Lattice, carved: Bricks | None) -> Bricks:
-        layout = carved or Bricks.near_surface(lattice, FACTOR)
+        cells, device = lattice.mixed_cells, self.device
         hints = carved.pooled(polish_windows.HINT_FACTOR) if carved else None
-        blend = PatchBlend(layout.index, len(layout.values), FACTOR)
-        for cells in lattice.cell_batches():
-            windows = polish_windows.polish_windows(lattice, hints, cells)
-            patches = polish_windows.SYMMETRY.predict(partial(_predict, self.polishers[lattice.fit]), windows)
-            blend.add(cells, patches.reshape(-1, PATCH, PATCH, PATCH))
-        polished = blend.result()
-        return _settled(polished, carved, lattice) if lattice.fit == "inside" else polished
+        blend = PatchBlend(carved.layout if carved else Layout(lattice), FACTOR, device)
+        for run, patches in polish_windows.SYMMETRY.predict(
+            self.polishers[lattice.fit],
+            lambda batch: polish_windows.polish_windows(lattice, hints, cells[batch], device),
+            len(cells),
+        ):
+            blend.add(run, patches)
+        return _best_guess(blend.result(), carved) if lattice.fit == "inside" else blend.result()
 
 
-def _settled(polished: Bricks, carved: Bricks | None, lattice: Lattice) -> Bricks:
-    """The best guess for `inside`, whose blocks say less about the surface. Tuned on validation data."""
+def _best_guess(polished: Bricks, carved: Bricks | None) -> Bricks:
+    """For `inside`, whose blocks say less about the surface. Tuned on validation data."""
+    lattice = polished.layout.lattice
     if carved is not None:
         # Where the two agree their errors partly cancel. Where they differ widely, no view saw the surface.
-        difference = carved.values - polished.values
-        polished.values[:] += 0.4 * difference / (1 + (difference / 0.6) ** 2)
-    settled = soften(polished, lattice, 0.3)
+        for batch in device_batches(polished.layout.count, polished.device):
+            difference = carved.values[batch] - polished.values[batch]
+            polished.values[batch].addcdiv_(difference, (difference / 0.6).square_().add_(1), value=0.4)
+    guess = soften(polished, 0.3)
     # The networks give the likeliest surface, but a thin shape loses more by being too thin than too thick.
-    thinness = min(len(lattice.mixed_cells) / np.count_nonzero(lattice.filled), 2)
-    settled.values[FIRST_BRICK:] += 0.075 * thinness - 0.013
-    return settled
+    thinness = min(len(lattice.mixed_cells) / int(np.count_nonzero(lattice.filled)), 2)
+    guess.values[FIRST_BRICK:].add_(0.075 * thinness - 0.013)
+    return guess

@@ -32,5 +32,14 @@ def fast_dtype(device: torch.device) -> torch.dtype:
     if device.type == "cuda":
         native = torch.cuda.is_bf16_supported(including_emulation=False)
     else:
-        native = device.type == "cpu" and bool(torch.cpu.get_capabilities().get("avx512_bf16"))
+        native = (
+            device.type == "cpu"
+            and torch.backends.cpu.get_cpu_capability() == "AVX512"  # Less, if torch was told to use less.
+            and bool(torch.cpu.get_capabilities().get("avx512_bf16"))
+        )
     return torch.bfloat16 if native else torch.float32
+
+
+def upscaler_dtype(device: torch.device) -> torch.dtype:
+    """Every GPU has float16, which is finer than bfloat16 and holds the stored weights exactly."""
+    return fast_dtype(device) if device.type == "cpu" else torch.float16

@@ -6,11 +6,13 @@ from torch import nn
 
 from unvoxel.networks.upscaler import Upscaler
 from unvoxel.shape.lattice import MARGIN, Lattice
-from unvoxel.shape.odm import FineViews, depth_maps, enlarge, smooth_views
+from unvoxel.shape.odm import FineViews, depth_maps, smooth_views
+from unvoxel.shape.twins import upload
 
 FACTOR = 8
 RESOLUTION = 32  # Side of the grids that the networks learn from.
 DEPTH_RANGE = 70  # The bound on a depth correction, in fine voxels.
+_PIXELS_AT_ONCE = 1 << 15  # Of the coarse maps.
 
 
 class Generator(nn.Module):
@@ -68,22 +70,22 @@ class PaperUpscaler(Upscaler):
     def super_resolve(self, lattice: Lattice) -> FineViews:
         # The networks know centred cubes, so they are shown one; its overhang is cut off afterwards.
         shape = np.array(lattice.filled.shape) - 2 * MARGIN
-        side = max(shape.max(), RESOLUTION)
+        side = max(int(shape.max()), RESOLUTION)
         before = (side - shape) // 2
         cube = np.pad(
             lattice.filled[(slice(MARGIN, -MARGIN),) * 3], np.stack([before, side - shape - before], 1)
         )
-        depths, silhouettes = [], []
-        for axis, coarse in enumerate(depth_maps(cube)):
-            views = torch.from_numpy(network_input(coarse, axis)).to(self.depth.head.weight.device)
-            lead = MARGIN - np.array([before[axis], side - shape[axis] - before[axis]])[:, None, None]
-            depth = (
-                enlarge(coarse + lead, FACTOR, (1, 2))
-                + self.depth(views).cpu().numpy() * DEPTH_RANGE / FACTOR
-            )
-            silhouette = (self.silhouette(views).cpu().numpy() - 0.5) / 2
-            u, v = (slice(before[k] * FACTOR, (before[k] + shape[k]) * FACTOR) for k in range(3) if k != axis)
-            margins = ((0, 0), *[(MARGIN * FACTOR,) * 2] * 2)
-            depths.append(np.pad(depth[:, u, v], margins).astype(np.float32))
-            silhouettes.append(np.pad(silhouette[:, u, v], margins, constant_values=-0.25))
-        return smooth_views(FineViews(depths, silhouettes, FACTOR), radius=3, threshold=12 / FACTOR)
+        coarse = depth_maps(cube)
+        views = np.concatenate([network_input(maps, axis) for axis, maps in enumerate(coarse)])
+        parts = upload(views, self.device).split(max(_PIXELS_AT_ONCE // side**2, 1))
+        fine = torch.cat([torch.stack([self.depth(part), self.silhouette(part)]) for part in parts], 1)
+        tiles = fine.view(2, 6 * side, FACTOR, side, FACTOR).permute(0, 2, 4, 1, 3).flatten(3)
+        leads = MARGIN - np.stack([before, side - shape - before], 1)[..., None, None]
+        bases = upload((np.stack(coarse) + leads).astype(np.float32).ravel(), self.device)
+        tiles = torch.stack([bases + tiles[0] * (DEPTH_RANGE / FACTOR), (tiles[1] - 0.5) / 2])
+        tiles = torch.cat([tiles.new_full((2, FACTOR, FACTOR, 1), -0.25), tiles], 3)
+        index, margins = [], ((0, 0), (MARGIN, MARGIN), (MARGIN, MARGIN))
+        for axis, numbers in enumerate(1 + np.arange(6 * side**2).reshape(3, 2, side, side)):
+            u, v = (slice(before[k], before[k] + shape[k]) for k in range(3) if k != axis)
+            index.append(np.pad(numbers[:, u, v], margins))
+        return smooth_views(FineViews(index, tiles), radius=3, threshold=12 / FACTOR)

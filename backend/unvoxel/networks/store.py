@@ -150,10 +150,10 @@ def _ready_model(path: Path, _changed: int, device: "torch.device") -> Any:
 
 
 def in_working_precision(model: Any, device: "torch.device") -> Any:
-    from unvoxel.networks.device import fast_dtype
+    from unvoxel.networks.device import upscaler_dtype
 
     # The other kinds run once for each object, and their depths need the precision.
-    return model.to(device, fast_dtype(device) if model.kind == "upscaler" else None)
+    return model.to(device, upscaler_dtype(device) if model.kind == "upscaler" else None)
 
 
 def save_model(model: Any, path: Path, **about: Any) -> None:

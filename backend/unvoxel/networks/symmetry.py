@@ -3,13 +3,23 @@
 A window is a row of int8 values, each at a fixed offset from a lattice corner. Of its mirrored and turned
 copies (8 in a map, 48 in a grid) the network only ever sees one. That makes symmetric models give symmetric
 results at the cost of one evaluation, and spares training from learning each pose anew.
+
+The standard pose leans furthest along (1, 2, 3), so that similar windows get the same one. Of poses that lean
+equally, it is the one whose window sorts last. A patch is averaged over all poses that give that window.
 """
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from itertools import permutations, product
 
-import numba
 import numpy as np
+import torch
+from torch import Tensor
+
+from unvoxel.networks import symmetry_kernels as kernels
+from unvoxel.shape.twins import Table, batches, device_batches, download, runs_kernels, upload
+
+Network = Callable[[Tensor], Tensor]  # From (N, F) int8 windows to (N, P) float32 patches.
+_WINDOWS_AT_ONCE = 1 << 13
 
 
 def centred_offsets(side: int, dimensions: int) -> np.ndarray:
@@ -20,8 +30,13 @@ def centred_offsets(side: int, dimensions: int) -> np.ndarray:
 class Symmetry:
     """How a window and the patch predicted from it change under each symmetry."""
 
-    def __init__(self, inputs: Sequence[np.ndarray], outputs: Sequence[np.ndarray]) -> None:
-        """Each channel is its (n, D) offsets. The first input channel decides the pose where it can."""
+    def __init__(
+        self, inputs: Sequence[np.ndarray], outputs: Sequence[np.ndarray], listed: np.ndarray
+    ) -> None:
+        """Each channel is its (n, D) offsets. The first input channel decides how a window leans.
+
+        `listed` holds the places in a patch, in the order and shape that `predict` is to give them in.
+        """
         dimensions = inputs[0].shape[1]
         poses = np.array(
             [
@@ -30,28 +45,80 @@ class Symmetry:
                 for signs in product((1, -1), repeat=dimensions)
             ]
         )  # (G, D, D)
-        self._input_order = _orders(inputs, poses)
-        self._output_order = _orders(outputs, poses)
-        # The pose that leans furthest along (1, 2, 3) wins, so similar windows get the same pose.
-        nearness = np.round(1000 * np.exp(-(inputs[0] ** 2).sum(1) / 18)).astype(np.int32)
-        self._moments = np.ascontiguousarray(inputs[0].T * nearness, np.int32)  # (D, n)
-        self._leanings = poses @ np.arange(1, dimensions + 1)  # (G, D)
+        self._input_order, self._output_order = _orders(inputs, poses), _orders(outputs, poses)
+        self._restoring = np.argsort(self._output_order, 1).take(listed.ravel(), 1).astype(np.uint16)
+        self._shape = listed.shape
+        nearness = np.round(1000 * np.exp(-(inputs[0] ** 2).sum(1) / 18))
+        moments = np.ascontiguousarray(inputs[0].T * nearness, np.int16)  # (D, n)
+        leanings = poses @ np.arange(1, dimensions + 1)  # (G, D)
+        self._posing = self._input_order, moments, leanings
+        # Leanings are whole numbers below 2 ** 24, so float32 sums them exactly.
+        self._tables = [
+            Table((leanings @ moments).T.astype(np.float32)),
+            *(Table(order.astype(np.int64)) for order in (self._input_order, self._restoring)),
+            Table(np.arange(self._input_order.shape[1], 0, -1, dtype=np.int16)),
+        ]
 
     def standardise(self, windows: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """(N, F) int8 windows in their standard pose, and (N,) the pose that gave each."""
-        return _standardise(windows, self._input_order, self._moments, self._leanings)
+        standard = windows.copy()
+        return standard, kernels.standardise(standard, *self._posing)
 
     def pose_patches(self, patches: np.ndarray, poses: np.ndarray) -> np.ndarray:
         """(N, P) patches turned as their windows were."""
         return np.take_along_axis(patches, self._output_order[poses], 1)
 
-    def predict(self, network: Callable[[np.ndarray], np.ndarray], windows: np.ndarray) -> np.ndarray:
-        """(N, P) float32 patches for (N, F) windows. Windows that are alike are evaluated once."""
-        standard, poses = self.standardise(windows)
-        distinct, which = _distinct(standard)
-        patches = network(distinct)
-        _symmetrise(patches, distinct, self._input_order, self._output_order)
-        return _restore(patches, which, poses, self._output_order)
+    def predict(
+        self, network: Network, windows_of: Callable[[slice], Tensor], count: int
+    ) -> Iterator[tuple[slice, Tensor]]:
+        """For `count` windows, which are made and used up in batches: runs of them, and their patches."""
+        for batch in batches(count, _WINDOWS_AT_ONCE):
+            windows, start = windows_of(batch), batch.start
+            twin = self._by_kernels if runs_kernels(windows.device) else self._by_torch
+            for patches in twin(network, windows):
+                yield slice(start, start + len(patches)), patches.view(-1, *self._shape)
+                start += len(patches)
+
+    def _by_kernels(self, network: Network, windows: Tensor) -> Iterator[Tensor]:
+        """Windows that are alike are evaluated once."""
+        rows, device = windows.numpy(), windows.device
+        # Flat walls repeat their windows, and are the slowest to pose, as many poses tie.
+        count, copies = kernels.distinct(rows)
+        poses = kernels.standardise(rows[:count], *self._posing)[copies]
+        count, which = kernels.distinct(rows[:count])
+        which = which[copies]
+        patches = np.empty((count, self._output_order.shape[1]), np.float32)
+        for run in device_batches(count, device):
+            patches[run] = network(windows[run]).numpy()
+            kernels.symmetrise(patches[run], rows[run], self._output_order, *self._posing)
+        for run in device_batches(len(rows), device):
+            yield torch.from_numpy(kernels.restore(patches, which[run], poses[run], self._restoring))
+
+    def _by_torch(self, network: Network, windows: Tensor) -> Iterator[Tensor]:
+        leanings, posing, restoring, countdown = (table.on(windows.device) for table in self._tables)
+        leaning = windows[:, : len(leanings)].float() @ leanings
+        rounds = _rounds(download(leaning == leaning.amax(1, keepdim=True)), windows.device)
+        posed = [windows[rows].gather(1, posing[poses]) for rows, poses in rounds]
+        standard = posed[0].clone()
+        for (rows, _), rival in zip(rounds[1:], posed[1:], strict=True):
+            best = standard[rows]
+            sorts_later = ((rival > best) * countdown).amax(1) > ((rival < best) * countdown).amax(1)
+            standard[rows] = torch.where(sorts_later[:, None], rival, best)
+        patches = network(standard)
+        totals, counts = torch.zeros_like(patches), patches.new_zeros(len(patches), 1)
+        for (rows, poses), rival in zip(rounds, posed, strict=True):
+            same = (rival == standard[rows]).all(1, keepdim=True).float()
+            totals.index_add_(0, rows, patches[rows].gather(1, restoring[poses]) * same)
+            counts.index_add_(0, rows, same)
+        yield totals / counts
+
+
+def _rounds(leading: np.ndarray, device: torch.device) -> tuple[Tensor, ...]:
+    """From (N, G) bool leading poses, (2, n) rows and poses: every window's first, then all seconds, ..."""
+    rows, poses = np.nonzero(leading)
+    ranks = np.arange(len(rows)) - np.searchsorted(rows, rows)
+    pairs = np.stack([rows, poses])[:, np.argsort(ranks, kind="stable")]
+    return upload(pairs, device).split(np.bincount(ranks).tolist(), 1)
 
 
 def _orders(channels: Sequence[np.ndarray], poses: np.ndarray) -> np.ndarray:
@@ -62,90 +129,3 @@ def _orders(channels: Sequence[np.ndarray], poses: np.ndarray) -> np.ndarray:
         orders.append(start + np.searchsorted(offsets @ digits, offsets @ poses.transpose(0, 2, 1) @ digits))
         start += len(offsets)
     return np.concatenate(orders, 1).astype(np.uint16)
-
-
-@numba.njit(cache=True, nogil=True)
-def _standardise(
-    windows: np.ndarray, order: np.ndarray, moments: np.ndarray, leanings: np.ndarray
-) -> tuple[np.ndarray, np.ndarray]:
-    standard, poses = np.empty_like(windows), np.empty(len(windows), np.int64)
-    leaning = np.empty(len(order), np.int64)
-    for row in range(len(windows)):
-        window = windows[row]
-        leaning[:] = 0
-        for axis in range(len(moments)):
-            moment = 0
-            for i in range(moments.shape[1]):
-                moment += moments[axis, i] * window[i]
-            for pose in range(len(order)):
-                leaning[pose] += leanings[pose, axis] * moment
-        best = int(leaning.argmax())
-        for pose in range(best + 1, len(order)):
-            if leaning[pose] == leaning[best] and _compare(window, order[pose], order[best]) > 0:
-                best = pose
-        poses[row] = best
-        for i in range(len(window)):
-            standard[row, i] = window[order[best, i]]
-    return standard, poses
-
-
-@numba.njit(cache=True, nogil=True)
-def _distinct(windows: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """Move the distinct rows to the front. Returns them, and (N,) which of them each row was."""
-    weights = (np.arange(1, windows.shape[1] + 1) ** 3 * 2654435761 >> 16).astype(np.int16)
-    table, which = np.full(2 * len(windows) + 1, -1), np.empty(len(windows), np.int64)
-    count = 0
-    for row in range(len(windows)):
-        code = 0
-        for i in range(len(weights)):
-            code += weights[i] * windows[row, i]
-        slot = code % len(table)
-        while table[slot] >= 0 and not np.array_equal(windows[table[slot]], windows[row]):
-            slot = (slot + 1) % len(table)
-        if table[slot] < 0:
-            table[slot] = count
-            for i in range(len(weights)):
-                windows[count, i] = windows[row, i]
-            count += 1
-        which[row] = table[slot]
-    return windows[:count], which
-
-
-@numba.njit(cache=True, inline="always")
-def _compare(window: np.ndarray, one: np.ndarray, other: np.ndarray) -> int:
-    """Which of two poses of a window sorts later: positive for `one`, 0 if they are equal."""
-    difference = 0
-    for i in range(len(window)):
-        difference = window[one[i]] - window[other[i]]
-        if difference:
-            break
-    return difference
-
-
-@numba.njit(cache=True, nogil=True)
-def _symmetrise(
-    patches: np.ndarray, windows: np.ndarray, input_order: np.ndarray, output_order: np.ndarray
-) -> None:
-    """Average each patch over the poses that leave its window as it is."""
-    original = np.empty(patches.shape[1], np.float32)
-    for row in range(len(windows)):
-        count = 1
-        for pose in range(1, len(input_order)):
-            if _compare(windows[row], input_order[pose], input_order[0]) == 0:
-                for i in range(len(original) if count == 1 else 0):
-                    original[i] = patches[row, i]
-                for i in range(len(original)):
-                    patches[row, i] += original[output_order[pose, i]]
-                count += 1
-        for i in range(len(original) if count > 1 else 0):
-            patches[row, i] /= count
-
-
-@numba.njit(cache=True, nogil=True)
-def _restore(patches: np.ndarray, which: np.ndarray, poses: np.ndarray, order: np.ndarray) -> np.ndarray:
-    restored = np.empty((len(which), patches.shape[1]), np.float32)
-    for row in range(len(which)):
-        patch, target, places = patches[which[row]], restored[row], order[poses[row]]
-        for i in range(len(patch)):
-            target[places[i]] = patch[i]
-    return restored

@@ -18,6 +18,11 @@ class Upscaler(torch.nn.Module, ABC):
     fits: tuple[str, ...]
     config: dict[str, Any]
 
+    @property
+    def device(self) -> torch.device:
+        """Where the weights are, and so the views and the field will be."""
+        return next(self.parameters()).device
+
     @abstractmethod
     def super_resolve(self, lattice: Lattice) -> FineViews:
         """Smoothed fine views, predicted from the lattice's six ODMs."""

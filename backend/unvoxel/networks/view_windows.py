@@ -1,12 +1,18 @@
 """What the compact view network sees of an ODM, and how its patches become fine views."""
 
+from collections.abc import Iterable
+
 import numba
 import numpy as np
+import torch
+from torch import Tensor
 
 from unvoxel.networks.symmetry import Symmetry, centred_offsets
-from unvoxel.shape.bricks import REACH, fade
+from unvoxel.shape.bricks import REACH
 from unvoxel.shape.lattice import MARGIN, Lattice
-from unvoxel.shape.odm import depth_maps
+from unvoxel.shape.odm import FineViews, depth_maps
+from unvoxel.shape.patches import add_to_rows, by_corner, corner_fade
+from unvoxel.shape.twins import upload
 
 FACTOR = 4  # Predicted samples along a block's side.
 PATCH = 2 * FACTOR  # A patch covers the 2 x 2 pixels around a corner.
@@ -16,88 +22,97 @@ _LEVELS = 8  # Relative depths are cut off here; the background counts as this d
 
 # Depth and coverage far around; close by, three depth layers and the far side; then one flag.
 _CHANNELS = [centred_offsets(WIDE, 2)] * 2 + [centred_offsets(NEAR, 2)] * 4 + [centred_offsets(1, 2)]
-SYMMETRY = Symmetry(_CHANNELS, [centred_offsets(PATCH, 2)] * 2)
+_BY_CORNER = np.stack([by_corner(FACTOR, 2), by_corner(FACTOR, 2) + PATCH**2], 1)  # (4, 2, f ** 2)
+SYMMETRY = Symmetry(_CHANNELS, [centred_offsets(PATCH, 2)] * 2, _BY_CORNER)
 INPUT_SCALES = np.repeat([0.15, 0.5, 1, 1, 1, 0.25, 4], [len(channel) for channel in _CHANNELS])
 OUTPUTS = 2 * PATCH**2  # Depths behind the corner's nearest pixel, then silhouettes.
 
 
-class AxisWindows:
-    """The windows of the two views along one axis: one per corner that touches a covered pixel."""
+class ViewWindows:
+    """The windows of all six views: one per pixel corner that touches a covered pixel."""
 
-    def __init__(self, lattice: Lattice, axis: int, depths: np.ndarray) -> None:
-        self._depths, self._length = depths, lattice.filled.shape[axis]
-        self._coverage = lattice.states.max(axis)  # (U, V) int8
-        self._spans = lattice.spans(axis)
-        nearest = np.minimum(depths, np.roll(depths, 1, 1))
-        nearest = np.minimum(nearest, np.roll(nearest, 1, 2))
-        self.corners = np.argwhere(nearest < self._length)  # (N, 3): side, u, v
-        self.bases = nearest[tuple(self.corners.T)]  # (N,) the depth that each patch is measured from
+    def __init__(self, lattice: Lattice) -> None:
+        self._depths, self._lengths = tuple(depth_maps(lattice.filled)), np.array(lattice.labels.shape)
+        self._spans = np.array([lattice.spans(axis) for axis in range(3)])
+        coverage, corners, bases = [], [], []
+        for axis, (depths, length) in enumerate(zip(self._depths, self._lengths, strict=True)):
+            coverage.append(lattice.with_ends(depths[0] < length, [k for k in range(3) if k != axis]))
+            nearest = np.minimum(depths, np.roll(depths, 1, 1))
+            nearest = np.minimum(nearest, np.roll(nearest, 1, 2))
+            side, u, v = np.nonzero(nearest < length)
+            corners.append(np.stack([np.full_like(side, axis), side, u, v], 1))
+            bases.append(nearest[side, u, v])
+        self._coverage = tuple(coverage)  # Per axis (U, V) int8
+        self.corners = np.concatenate(corners)  # (N, 4): axis, side, u, v
+        self.bases = np.concatenate(bases)  # (N,) the depth that each patch is measured from
 
     def windows(self, chosen: slice | np.ndarray) -> np.ndarray:
         """(n, F) int8 for the chosen corners."""
-        windows = np.empty((len(self.bases[chosen]), len(INPUT_SCALES)), np.int8)
-        _gather(self._depths, self._coverage, self._length, self.corners[chosen], self.bases[chosen], windows)
-        windows[:, -1] = self._spans & (self.bases[chosen] == MARGIN)
+        corners, bases = self.corners[chosen], self.bases[chosen]
+        windows = np.empty((len(bases), len(INPUT_SCALES)), np.int8)
+        _gather(self._depths, self._coverage, self._lengths, corners, bases, windows)
+        windows[:, -1] = self._spans[corners[:, 0]] & (bases == MARGIN)
         return windows
 
-    def blend(self, patches: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        """Fine depths and silhouettes, each (2, FACTOR U, FACTOR V), from (N, OUTPUTS) patches."""
-        _, width, height = self._depths.shape
-        depths, weights, silhouettes = np.zeros((3, 2, width * FACTOR, height * FACTOR), np.float32)
-        silhouettes -= REACH
-        patches = patches.reshape(-1, 2, PATCH, PATCH)
-        _scatter(patches, fade(PATCH, 2), self.corners, self.bases, depths, weights, silhouettes)
-        return depths / np.maximum(weights, np.float32(1e-12)), silhouettes
+    def blend(self, predicted: Iterable[tuple[slice, Tensor]], device: torch.device) -> FineViews:
+        """Fine views from runs of corners and their (n, 4, 2, f ** 2) patches."""
+        index, corner_tiles = self._tiles()
+        rows, bases = upload(corner_tiles, device), upload(self.bases.astype(np.float32), device)
+        fade = corner_fade(FACTOR, 2).on(device)
+        totals = torch.zeros(corner_tiles.max() + 1, 3 * FACTOR**2, device=device)
+        for run, patches in predicted:
+            depths, silhouettes = patches.clamp(-1, DEEPEST)[:, :, 0], patches[:, :, 1]
+            # A depth at the bound only says "further back", so it yields to a patch that can reach.
+            weights = (DEEPEST - 0.5 - depths).clamp_(1e-3, 1).mul_(fade)
+            parts = weights * (depths + bases[run, None, None]), fade * (silhouettes + REACH), weights
+            add_to_rows(totals, rows[run], torch.cat(parts, 2))
+        tiles = totals.T.contiguous().view(3, FACTOR, FACTOR, -1)
+        tiles[0].div_(tiles[2].clamp_(min=1e-12))
+        tiles[1].sub_(REACH)
+        return FineViews(index, tiles[:2])
 
-
-def axis_windows(lattice: Lattice) -> list[AxisWindows]:
-    return [AxisWindows(lattice, axis, depths) for axis, depths in enumerate(depth_maps(lattice.filled))]
+    def _tiles(self) -> tuple[list[np.ndarray], np.ndarray]:
+        """Number the pixels that patches cover. Returns `FineViews.index`, and (N, 4) each corner's tiles."""
+        index, rows, count = [], [], 0
+        for axis, depths in enumerate(self._depths):
+            _, width, height = depths.shape
+            corners = self.corners[self.corners[:, 0] == axis, 1:] @ (width * height, height, 1)
+            pixels = corners[:, None] - (height + 1, height, 1, 0)
+            covered = np.zeros(depths.shape, bool)
+            covered.put(pixels, True)
+            index.append(np.zeros(depths.shape, np.int64))
+            index[-1][covered] = count + 1 + np.arange(np.count_nonzero(covered))
+            count += np.count_nonzero(covered)
+            rows.append(index[-1].take(pixels))
+        return index, np.concatenate(rows)
 
 
 @numba.njit(cache=True, nogil=True)
 def _gather(
-    depths: np.ndarray,
-    coverage: np.ndarray,
-    length: int,
+    all_depths: tuple[np.ndarray, ...],
+    all_coverage: tuple[np.ndarray, ...],
+    lengths: np.ndarray,
     corners: np.ndarray,
     bases: np.ndarray,
     out: np.ndarray,
 ) -> None:
+    rim = (WIDE - NEAR) // 2
     for row in range(len(corners)):
-        side, base = corners[row, 0], bases[row]
-        u, v = corners[row, 1] - WIDE // 2, corners[row, 2] - WIDE // 2
+        axis, side, base, window = corners[row, 0], corners[row, 1], bases[row], out[row]
+        depths, coverage = all_depths[axis].reshape(2, -1), all_coverage[axis].reshape(-1)
+        height, far_end = all_coverage[axis].shape[1], lengths[axis] - base
+        first = (corners[row, 2] - WIDE // 2) * height + corners[row, 3] - WIDE // 2
         for i in range(WIDE):
+            # Under the ground a line starts in the margin of the one before, and line 0 is all margin.
+            start = max(first + i * height, 0)
+            line, covered = depths[side, start:], coverage[start:]
             for j in range(WIDE):
-                depth = min(max(depths[side, u + i, v + j] - base, -_LEVELS), _LEVELS)
-                out[row, i * WIDE + j] = depth
-                out[row, WIDE**2 + i * WIDE + j] = coverage[u + i, v + j]
-        u, v = corners[row, 1] - NEAR // 2, corners[row, 2] - NEAR // 2
+                window[i * WIDE + j] = min(max(line[j] - base, -_LEVELS), _LEVELS)
+                window[WIDE**2 + i * WIDE + j] = covered[j]
         for i in range(NEAR):
+            opposite = depths[1 - side, first + (rim + i) * height + rim :]
             for j in range(NEAR):
-                place, depth = 2 * WIDE**2 + i * NEAR + j, depths[side, u + i, v + j] - base
+                place, depth = 2 * WIDE**2 + i * NEAR + j, window[(rim + i) * WIDE + rim + j]
                 for layer in range(3):
-                    out[row, place + layer * NEAR**2] = depth < layer
-                far_side = length - depths[1 - side, u + i, v + j] - base
-                out[row, place + 3 * NEAR**2] = min(max(far_side, 0), _LEVELS)
-
-
-@numba.njit(cache=True, nogil=True)
-def _scatter(
-    patches: np.ndarray,
-    fade: np.ndarray,
-    corners: np.ndarray,
-    bases: np.ndarray,
-    depths: np.ndarray,
-    weights: np.ndarray,
-    silhouettes: np.ndarray,
-) -> None:
-    for row in range(len(corners)):
-        side, u, v = corners[row, 0], (corners[row, 1] - 1) * FACTOR, (corners[row, 2] - 1) * FACTOR
-        for i in range(PATCH):
-            for j in range(PATCH):
-                depth = min(max(patches[row, 0, i, j], -1.0), DEEPEST)
-                # A depth at the bound only says "further back", so it yields to a patch that can reach.
-                weight = fade[i, j] * min(max(DEEPEST - 0.5 - depth, 1e-3), 1.0)
-                depths[side, u + i, v + j] += weight * (bases[row] + depth)
-                weights[side, u + i, v + j] += weight
-                silhouettes[side, u + i, v + j] += fade[i, j] * (patches[row, 1, i, j] + REACH)
+                    window[place + layer * NEAR**2] = depth < layer
+                window[place + 3 * NEAR**2] = min(max(far_end - opposite[j], 0), _LEVELS)

@@ -3,6 +3,7 @@
 from dataclasses import replace
 
 import numpy as np
+import torch
 from scipy import ndimage
 
 from unvoxel.networks.upscaler import Upscaler
@@ -11,6 +12,7 @@ from unvoxel.photo.view import sampled, shortfall
 from unvoxel.shape.bricks import FIRST_BRICK, REACH, Bricks
 from unvoxel.shape.lattice import MARGIN, Lattice
 from unvoxel.shape.odm import FineViews
+from unvoxel.shape.twins import download, upload
 
 _RAYS = 96  # Across the frame, when looking for where the shape falls short of the outline.
 _CORE = 0.35  # How deep, in blocks, every ray well within the outline should pass through the shape.
@@ -36,20 +38,20 @@ class OutlinedUpscaler(Upscaler):
 
 
 def _outlined(bricks: Bricks, standing: Standing) -> Bricks:
-    blocks, factor = np.argwhere(bricks.index >= FIRST_BRICK) - MARGIN, bricks.factor
+    blocks, factor = bricks.layout.blocks - MARGIN, bricks.factor
     within = (np.indices((factor,) * 3).reshape(3, -1).T + 0.5) / factor
     points = (blocks[:, None] + within).reshape(-1, 3).astype(np.float32)
     guessed = ndimage.gaussian_filter(standing.distances, 0.7)[..., None]
     guessed = sampled(guessed, (points + RIM) / np.array(standing.distances.shape, np.float32))[:, 0]
     guessed = np.minimum(guessed, points[:, 2] - _SOLE).clip(-REACH, REACH)
-    values = _GUESS_SHARE * guessed + (1 - _GUESS_SHARE) * bricks.values[FIRST_BRICK:].ravel()
+    values = _GUESS_SHARE * guessed + (1 - _GUESS_SHARE) * download(bricks.values[FIRST_BRICK:]).ravel()
     if not standing.mirrored:  # A mirrored shape cannot agree with the outline on both sides.
         places = standing.view.places(standing.upright(points))
         insets = standing.view.inset(places) / BLOCK
         values += shortfall(values, np.minimum(insets + _FILLET / 2, _CORE), places, _RAYS)
         values = _smooth_minimum(values, insets)
-    values = values.clip(-REACH, REACH).reshape(-1, factor, factor, factor)
-    return replace(bricks, values=np.concatenate([bricks.values[:FIRST_BRICK], values], dtype=np.float32))
+    values = values.clip(-REACH, REACH).reshape(-1, factor, factor, factor).astype(np.float32)
+    return replace(bricks, values=torch.cat([bricks.values[:FIRST_BRICK], upload(values, bricks.device)]))
 
 
 def _smooth_minimum(a: np.ndarray, b: np.ndarray) -> np.ndarray:

@@ -26,8 +26,7 @@ from unvoxel.photo.paint import painted, painted_blocks
 from unvoxel.photo.pretrained import library_for
 from unvoxel.photo.stand import Standing, stand
 from unvoxel.photo.view import View
-from unvoxel.pipeline import part, upscale_blocks
-from unvoxel.shape.build import Progress
+from unvoxel.pipeline import Progress, part, upscale_blocks
 from unvoxel.surface.mesh import Surface
 
 SCALE = 4  # The blocks are small, and a guess has no finer detail to show.

@@ -1,118 +1,98 @@
 """Gentle changes to the predicted field, so that the hard bounds seldom have to leave a mark."""
 
-import numba
-import numpy as np
+from functools import cache
 
-from unvoxel.shape.bricks import FIRST_BRICK, Bricks, PatchBlend
-from unvoxel.shape.lattice import MARGIN, SIDES, Lattice
+import numpy as np
+import torch
+
+from unvoxel.shape.bricks import FIRST_BRICK, Bricks
+from unvoxel.shape.joints import Joints
+from unvoxel.shape.lattice import AROUND, MARGIN, SIDES
+from unvoxel.shape.patches import add_to_rows
 from unvoxel.shape.rods import hold_thin_parts
+from unvoxel.shape.twins import Table, device_batches, download, upload
 
 _CENTRE_DEPTH = 0.03  # How far each block centre is eased to its own side.
 _VOLUME_SLACK = 0.08  # The share of the blocks' volume that a result may gain or lose.
 _SOLE_REACH = 0.15  # How much deeper than the lowest one a bottom block is pushed to reach the ground.
 _RIDGE = 0.12  # How deep a thin part must be to hold together between samples.
 _GRAZE = 0.3  # How far from the shape all samples of a block that it touches can be.
-_SOFTEST = 0.6  # Standard deviation of the blur at softness 1, in blocks.
-_BLUR_PASS = 0.25  # The most that one pass blurs; more would reach past a patch.
 
 
-def towards_promises(bricks: Bricks, lattice: Lattice, stands: bool) -> None:
+def ease_to_keep(bricks: Bricks, joints: Joints, stands: bool) -> None:
     """Change the bricks in place. If the shape `stands`, it is about to be cut flat at the ground."""
-    if lattice.fit == "inside":
-        _lift_thin_parts(bricks, lattice.filled)
-        return
-    _keep_volume(bricks, lattice.filled)
-    hold_thin_parts(bricks, lattice)
-    _ease_past_centres(bricks, lattice.filled)
+    _keep_volume(bricks)
+    hold_thin_parts(bricks, joints)
+    _ease_past_centres(bricks)
     if stands:
-        _reach_ground(bricks, lattice.filled)
+        _reach_ground(bricks)
 
 
-def soften(bricks: Bricks, lattice: Lattice, softness: float) -> Bricks:
-    """Round the field's edges by blurring it."""
-    passes = int(np.ceil((softness * _SOFTEST / _BLUR_PASS) ** 2))
-    side = 2 * bricks.factor
-    for _ in range(passes):
-        blur = _blur_matrix(side, softness * _SOFTEST / np.sqrt(passes) * bricks.factor)
-        blend = PatchBlend(bricks.index, len(bricks.values), bricks.factor)
-        for cells in lattice.cell_batches():
-            patches = blur @ (bricks.patches(cells) @ blur.T)
-            blend.add(cells, (blur @ patches.reshape(len(cells), side, -1)).reshape(patches.shape))
-        bricks = blend.result()
-    return bricks
+def lift_thin_parts(bricks: Bricks) -> None:
+    """With `inside` the shape touches every block, so thicken it in place where a thin part would fade."""
+    blocks = bricks.layout.blocks[bricks.layout.filled]
+    peaks = download(bricks.values.flatten(1).amax(1))
+    heights = peaks[bricks.layout.bricks_near(blocks, np.vstack([(0, 0, 0), SIDES])).T.copy()]  # (7, N)
+    _add_bumps(bricks, blocks, np.maximum(_RIDGE - heights.max(0), -_GRAZE - heights[0]).clip(0))
 
 
-def _blur_matrix(side: int, deviation: float) -> np.ndarray:
-    """(side, side) Gaussian weights, narrowed near the ends so that a slope stays as it is."""
-    places = np.arange(side)
-    gaps = abs(places[:, None] - places)
-    weights = np.exp(-0.5 * (gaps / deviation) ** 2) * (gaps <= np.minimum(places, places[::-1])[:, None])
-    return (weights / weights.sum(1, keepdims=True)).astype(np.float32)
-
-
-def _keep_volume(bricks: Bricks, filled: np.ndarray) -> None:
+def _keep_volume(bricks: Bricks) -> None:
     """Grow or shrink the shape evenly until its volume is near that of the blocks."""
-    near = bricks.index >= FIRST_BRICK
-    values = bricks.values[FIRST_BRICK:]
-    expected, slack = np.count_nonzero(filled & near), _VOLUME_SLACK * np.count_nonzero(filled)
+    values, f, layout = bricks.values[FIRST_BRICK:], bricks.factor, bricks.layout
+    slack = _VOLUME_SLACK * np.count_nonzero(layout.lattice.filled)
+    parts = [values[batch] for batch in device_batches(len(values), bricks.device)]
     for _ in range(3):
-        shares = (values * bricks.factor + 0.5).clip(0, 1)
-        excess = shares.sum() / bricks.factor**3 - expected
+        # A sample's voxel is full once it is half a voxel inside, and empty as far outside.
+        depth = float(torch.stack([part.clamp(-0.5 / f, 0.5 / f).sum() for part in parts]).sum())
+        excess = depth / f**2 + len(values) / 2 - np.count_nonzero(layout.filled)
         if abs(excess) <= slack * 1.1:
             break
-        area = np.count_nonzero((shares > 0) & (shares < 1)) / bricks.factor**2
-        growth = np.float32(np.clip((np.clip(excess, -slack, slack) - excess) / max(area, 1), -0.1, 0.1))
-        values += growth
+        area = float(torch.stack([part.abs().lt_(0.5 / f).sum() for part in parts]).sum()) / f**2
+        values += float(np.clip((np.clip(excess, -slack, slack) - excess) / max(area, 1), -0.1, 0.1))
 
 
-def _ease_past_centres(bricks: Bricks, filled: np.ndarray) -> None:
+def _ease_past_centres(bricks: Bricks) -> None:
     """Where the surface passes on the wrong side of a block centre, move it over in a wide, shallow bump."""
-    blocks = np.argwhere(bricks.index >= FIRST_BRICK)
-    middle = slice(bricks.factor // 2 - 1, bricks.factor // 2 + 1)
-    centres = bricks.values[bricks.index[tuple(blocks.T)], middle, middle, middle].mean((1, 2, 3))
-    sides = np.where(filled[tuple(blocks.T)], 1, -1)
-    lacking = _CENTRE_DEPTH - sides * centres
-    wrong = lacking > 0
-    _add_bumps(bricks.values, bricks.index, blocks[wrong] + 0.5, (sides * lacking)[wrong])
+    centres = download(bricks.values[FIRST_BRICK:].flatten(1) @ _middle(bricks.factor).on(bricks.device))
+    sides = np.where(bricks.layout.filled, 1, -1)
+    _add_bumps(bricks, bricks.layout.blocks, sides * (_CENTRE_DEPTH - sides * centres).clip(0))
 
 
-def _reach_ground(bricks: Bricks, filled: np.ndarray) -> None:
+def _reach_ground(bricks: Bricks) -> None:
     """Push the flatter parts of the underside just through the ground, where they will be cut off."""
-    x, y = np.nonzero(filled[:, :, MARGIN])
+    x, y = np.nonzero(bricks.layout.lattice.filled[:, :, MARGIN])
+    if not len(x):
+        return
+    blocks = np.stack([x, y, np.full(len(x), MARGIN - 1)], 1)
+    rows = upload(bricks.layout.bricks_near(blocks, np.array([(0, 0, 0), (0, 0, 1)])), bricks.device)
     middle = slice(bricks.factor // 2 - 1, bricks.factor // 2 + 1)
-    above = bricks.values[bricks.index[x, y, MARGIN], middle, middle, 0]
-    below = bricks.values[bricks.index[x, y, MARGIN - 1], middle, middle, -1]
-    lacking = (_CENTRE_DEPTH - (above + below).mean((1, 2)) / 2).clip(0)
-    points = np.stack([x + 0.5, y + 0.5, np.full(len(x), MARGIN - 0.25)], 1)
-    _add_bumps(
-        bricks.values, bricks.index, points, 1.2 * np.minimum(lacking, lacking.min(initial=1) + _SOLE_REACH)
-    )
+    below, above = bricks.values[rows][:, :, middle, middle].unbind(1)
+    lacking = (_CENTRE_DEPTH - download((below[..., -1] + above[..., 0]).mean((1, 2))) / 2).clip(0)
+    _add_bumps(bricks, blocks, 1.2 * np.minimum(lacking, lacking.min(initial=1) + _SOLE_REACH), raised=0.25)
 
 
-@numba.njit(cache=True, nogil=True)
-def _add_bumps(values: np.ndarray, index: np.ndarray, points: np.ndarray, heights: np.ndarray) -> None:
-    """Add bumps that fade out over one block, so that equal ones a block apart sum to a plateau."""
-    f = values.shape[1]
-    first, weights = np.empty(3, np.int64), np.empty((3, 2 * f))
-    for bump in range(len(points)):
-        for axis in range(3):
-            first[axis] = round((points[bump, axis] - 1) * f)
-            for i in range(2 * f):
-                weights[axis, i] = np.cos(((first[axis] + i + 0.5) / f - points[bump, axis]) * np.pi / 2) ** 2
-        for i, j, k in np.ndindex(2 * f, 2 * f, 2 * f):
-            x, y, z = first[0] + i, first[1] + j, first[2] + k
-            brick = index[x // f, y // f, z // f]
-            if brick >= FIRST_BRICK:
-                values[brick, x % f, y % f, z % f] += (
-                    heights[bump] * weights[0, i] * weights[1, j] * weights[2, k]
-                )
+def _add_bumps(bricks: Bricks, blocks: np.ndarray, heights: np.ndarray, raised: float = 0.0) -> None:
+    """Add bumps of (N,) heights at the centres of (N, 3) different blocks, or `raised` above them."""
+    blocks, heights, device = blocks[heights != 0], heights[heights != 0].astype(np.float32), bricks.device
+    for batch in device_batches(len(blocks), device):
+        rows = upload(bricks.layout.bricks_near(blocks[batch], AROUND), device)
+        bumps = upload(heights[batch, None, None], device) * _bump(bricks.factor, raised).on(device)
+        add_to_rows(bricks.values.flatten(1), rows, bumps)
+    bricks.reset_far()
 
 
-def _lift_thin_parts(bricks: Bricks, filled: np.ndarray) -> None:
-    """With `inside` the shape touches every block, so thicken it where a thin part would fade away."""
-    blocks = np.argwhere(filled & (bricks.index >= FIRST_BRICK))
-    peaks = bricks.values.reshape(len(bricks.values), -1).max(1)
-    around = np.vstack([(0, 0, 0), SIDES])
-    heights = peaks[bricks.index[tuple((blocks[:, None] + around).T)]]  # (7, N)
-    lacking = np.maximum(_RIDGE - heights.max(0), -_GRAZE - heights[0])
-    _add_bumps(bricks.values, bricks.index, blocks[lacking > 0] + 0.5, lacking[lacking > 0])
+@cache
+def _middle(factor: int) -> Table:
+    """(f ** 3,) weights that average the eight samples around a block's centre."""
+    return Table(np.pad(np.full((2, 2, 2), 1 / 8, np.float32), factor // 2 - 1).ravel())
+
+
+@cache
+def _bump(factor: int, raised: float) -> Table:
+    """(27, f ** 3) a bump's heights in the blocks AROUND its own.
+
+    It fades out over one block, so that equal ones a block apart sum to a plateau.
+    """
+    samples = (np.indices((factor,) * 3).reshape(3, -1).T + 0.5) / factor - (0.5, 0.5, 0.5 + raised)
+    gaps = AROUND[:, None] + samples
+    return Table((np.cos(gaps * np.pi / 2) ** 2 * (abs(gaps) < 1)).prod(2).astype(np.float32))

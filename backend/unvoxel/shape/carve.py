@@ -1,62 +1,50 @@
 """Carving: from six fine views to a signed field."""
 
-import numba
 import numpy as np
+import torch
+from torch import Tensor
 
-from unvoxel.shape.bricks import FIRST_BRICK, REACH, Bricks
+from unvoxel.shape.bricks import FIRST_BRICK, REACH, Bricks, Layout
 from unvoxel.shape.lattice import Lattice
 from unvoxel.shape.odm import FineViews
+from unvoxel.shape.twins import device_batches, upload
 
 
 def carve(lattice: Lattice, views: FineViews, by_depth: bool = True, by_silhouette: bool = True) -> Bricks:
     """What remains after removing all that is in front of one depth or outside two silhouettes."""
-    bricks = Bricks.near_surface(lattice, views.factor)
-    blocks = np.argwhere(bricks.index >= FIRST_BRICK)
-    _carve(
-        bricks.values[FIRST_BRICK:],
-        blocks,
-        np.array(lattice.filled.shape),
-        tuple(views.depths),
-        tuple(views.silhouettes),
-        by_depth,
-        by_silhouette,
+    layout = Layout(lattice)
+    f, device, blocks = views.factor, views.tiles.device, layout.blocks.T
+    pixels = [maps[:, *np.delete(blocks, axis, 0)] for axis, maps in enumerate(views.index)]
+    ends = np.stack([blocks, np.array(lattice.labels.shape)[:, None] - blocks], 1)
+    tiles, starts = upload(np.stack([pixels, ends]), device)  # Each (3, 2, B): by axis and side
+    steps = (torch.arange(f, device=device) + 0.5) / f
+    steps = torch.stack([steps, -steps], 1)[:, None, :, None]  # (f, 1, 2, 1)
+    values = views.tiles.new_empty(layout.count, f, f, f)
+    for batch in device_batches(blocks.shape[1], device):
+        depths, silhouettes = views.pick(tiles[..., batch])  # Each (f, f, 3, 2, n)
+        field = depths.new_full((f, f, f, depths.shape[-1]), REACH)
+        if by_depth:
+            field.clamp_(max=_behind_depths(starts[..., batch] + steps, depths, silhouettes))
+        if by_silhouette:
+            field.clamp_(max=_within_silhouettes(silhouettes))
+        values[FIRST_BRICK:][batch].flatten(1).copy_(field.clamp_(min=-REACH).flatten(0, 2).T)
+    return Bricks(layout, values).reset_far()
+
+
+def _behind_depths(travelled: Tensor, depths: Tensor, silhouettes: Tensor) -> Tensor:
+    """(f, f, f, n): how far behind all six depths the samples are. Their rays `travelled` (f, 3, 2, n)."""
+    # A view has no say on depth where it sees background.
+    behind = (travelled[:, None, None] - depths).clamp_(min=-4 * silhouettes)  # (f, f, f, 3, 2, n)
+    x, y, z = torch.minimum(*behind.unbind(4)).unbind(3)  # Each has its ray's axis first.
+    return torch.minimum(x, y.movedim(0, 1)).clamp_(max=z.movedim(0, 2))
+
+
+def _within_silhouettes(silhouettes: Tensor) -> Tensor:
+    """(f, f, f, n): the second lowest of the six silhouettes, which is the lowest of all pairs' higher."""
+    sides = silhouettes.unbind(3)
+    (x, y, z), (x_pair, y_pair, z_pair) = (
+        [maps.unsqueeze(axis) for axis, maps in enumerate(choose(*sides).unbind(2))]
+        for choose in (torch.minimum, torch.maximum)
     )
-    return bricks
-
-
-@numba.njit(cache=True, nogil=True, fastmath=True)
-def _carve(
-    values: np.ndarray,
-    blocks: np.ndarray,
-    lengths: np.ndarray,
-    depths: tuple[np.ndarray, ...],
-    silhouettes: tuple[np.ndarray, ...],
-    by_depth: bool,
-    by_silhouette: bool,
-) -> None:
-    f = values.shape[1]
-    # Per sample: the nearest depth, and the lowest and second lowest silhouette.
-    behind, lowest, second = np.empty((3, f**3), np.float32)
-    for brick in range(len(blocks)):
-        behind[:] = lowest[:] = second[:] = REACH
-        for axis in range(3):
-            u_axis, v_axis = (1 if axis == 0 else 0), (1 if axis == 2 else 2)
-            u_stride, v_stride, ray_stride = f ** (2 - u_axis), f ** (2 - v_axis), f ** (2 - axis)
-            first_u, first_v = blocks[brick, u_axis] * f, blocks[brick, v_axis] * f
-            depth_map, silhouette_map = depths[axis], silhouettes[axis]
-            for side, u, v in np.ndindex(2, f, f):
-                depth = depth_map[side, first_u + u, first_v + v]
-                silhouette = silhouette_map[side, first_u + u, first_v + v]
-                for step in range(f):
-                    sample = u * u_stride + v * v_stride + step * ray_stride
-                    along = blocks[brick, axis] + (step + 0.5) / f
-                    travelled = lengths[axis] - along if side else along
-                    # A view has no say on depth where it sees background.
-                    spared = -4 * silhouette
-                    behind[sample] = min(behind[sample], max(travelled - depth, spared))
-                    second[sample] = min(second[sample], max(lowest[sample], silhouette))
-                    lowest[sample] = min(lowest[sample], silhouette)
-        out = values[brick].reshape(-1)
-        for sample in range(f**3):
-            value = min(behind[sample] if by_depth else REACH, second[sample] if by_silhouette else REACH)
-            out[sample] = max(value, -REACH)
+    median = torch.maximum(x, y).clamp_(max=z).clamp_(min=torch.minimum(x, y))
+    return median.clamp_(max=x_pair).clamp_(max=y_pair).clamp_(max=z_pair)

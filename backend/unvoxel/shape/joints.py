@@ -1,32 +1,42 @@
 """Where blocks meet only at an edge or a corner, and the result must join them."""
 
+from dataclasses import dataclass
 from functools import cache
 from itertools import combinations
 
 import numpy as np
-from scipy import ndimage
 
-from unvoxel.shape.lattice import CORNERS, HAS_CORNER, Lattice, corner_blocks
+from unvoxel.blocks.pieces import pieces
+from unvoxel.shape.lattice import AROUND, CORNERS, HAS_CORNER, Lattice, cell_cases, near
 
 # (16, 2): the corners at the ends of each diagonal of a cell's faces and of its body.
 DIAGONALS = np.array([(a, b) for a, b in combinations(range(8), 2) if (a ^ b).bit_count() > 1])
+# (8, 8): which of the blocks AROUND one are the corners of each of its eight cells.
+_OWN_CELLS = (CORNERS[:, None] + CORNERS) @ (9, 3, 1)
 
 
-def joints(lattice: Lattice) -> np.ndarray:
-    """(N, 16) bool: for each mixed cell, the diagonals that are joints.
+@dataclass(frozen=True)
+class Joints:
+    """The diagonals of a lattice's mixed cells that are joints."""
 
-    Two bulky parts that are joined face to face elsewhere, such as a wheel and its arch, need none.
-    """
-    found = _loose_diagonals()[lattice.cases[tuple(lattice.mixed_cells.T)]]
-    cell, diagonal = np.nonzero(found)
-    if len(cell):
-        bulky = np.zeros_like(lattice.filled)
-        for corner in CORNERS:
-            bulky |= np.roll(lattice.cases == 255, corner - 1, (0, 1, 2))
-        parts = (ndimage.label(lattice.filled)[0] * bulky)[corner_blocks(lattice.mixed_cells[cell])]  # (n, 8)
-        one, other = np.take_along_axis(parts, DIAGONALS[diagonal], 1).T
-        found[cell, diagonal] = (one != other) | (one == 0)
-    return found
+    cells: np.ndarray  # (J,) rising rows of `mixed_cells`
+    diagonals: np.ndarray  # (J,) rows of DIAGONALS
+    ends: np.ndarray  # (J, 2, 3) the two blocks
+
+
+def find_joints(lattice: Lattice) -> Joints:
+    """Two bulky parts that are joined face to face elsewhere, such as a wheel and its arch, need none."""
+    filled = lattice.filled
+    cells, diagonals = np.nonzero(_loose_diagonals()[cell_cases(filled, lattice.mixed_cells)])
+    ends = lattice.mixed_cells[cells, None] - 1 + CORNERS[DIAGONALS[diagonals]]
+    around = near(filled, ends.reshape(-1, 3), AROUND)
+    needless = around[:, _OWN_CELLS].all(2).any(1).reshape(-1, 2).all(1)  # So far, that both are bulky
+    if needless.any():
+        starts, numbers = pieces(filled)
+        places = np.ravel_multi_index(ends.T, filled.shape)  # (2, J)
+        one, other = numbers[np.searchsorted(starts, places, "right") - 1]
+        needless &= one == other
+    return Joints(cells[~needless], diagonals[~needless], ends[~needless])
 
 
 @cache

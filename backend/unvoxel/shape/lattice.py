@@ -14,66 +14,89 @@ MARGIN = 8  # Empty blocks on every side: the reach of the widest window.
 CORNERS = np.array(list(product((0, 1), repeat=3)))  # (8, 3), in the order of a case's bits
 HAS_CORNER = (np.arange(256)[:, None] >> np.arange(8) & 1).astype(bool)  # (256, 8), by case
 SIDES = np.vstack([np.eye(3, dtype=int), -np.eye(3, dtype=int)])  # (6, 3), to a block's face neighbours
+AROUND = np.array(list(product((-1, 0, 1), repeat=3)))  # (27, 3), to a block and all that touch it
 
 
 @dataclass(frozen=True)
 class Lattice:
     """Blocks without cavities, with MARGIN empty ones around them."""
 
-    filled: np.ndarray  # (X, Y, Z) bool
+    labels: np.ndarray  # (X, Y, Z), 0 where empty, and equal for blocks of one colour
     fit: str
-    labels: np.ndarray  # (X, Y, Z), equal for blocks of one colour
 
     @classmethod
     def around(cls, blocks: np.ndarray, fit: str) -> "Lattice":
         """Pad a grid of labels or booleans that is cropped to its blocks."""
-        labels = np.pad(blocks, MARGIN)
-        return cls(labels > 0, fit, labels)
+        return cls(padded(blocks), fit)
 
     @cached_property
-    def cases(self) -> np.ndarray:
-        """(X, Y, Z) uint8."""
-        return cell_cases(self.filled)
+    def filled(self) -> np.ndarray:
+        """(X, Y, Z) bool."""
+        return self.labels.astype(bool, copy=False)
 
     @cached_property
     def mixed_cells(self) -> np.ndarray:
         """(N, 3) the cells with both filled and empty corners."""
-        return np.argwhere((self.cases != 0) & (self.cases != 255))
+        return self.cells_between(self.filled)
+
+    def cells_between(self, core: np.ndarray) -> np.ndarray:
+        """(N, 3) the cells that have a filled corner, and a corner outside the (X, Y, Z) bool `core`."""
+        # Only the columns that hold something are searched.
+        x, y = np.nonzero(widened(self.filled.any(2), (1,)))
+        some = self.filled[x - 1, y - 1] | self.filled[x - 1, y] | self.filled[x, y - 1] | self.filled[x, y]
+        every = core[x - 1, y - 1] & core[x - 1, y] & core[x, y - 1] & core[x, y]
+        between = (some | np.roll(some, 1)) & ~(every & np.roll(every, 1))
+        column, z = np.divmod(np.flatnonzero(between), between.shape[1])
+        return np.stack([x[column], y[column], z], 1)
 
     @cached_property
     def states(self) -> np.ndarray:
-        """(X, Y, Z) int8 as the networks see them: 1 filled, 0 empty, -1 past an end that the shape reaches.
+        """(X, Y, Z) int8: the blocks as the networks see them."""
+        return self.with_ends(self.filled, [0, 1, 2])
+
+    def with_ends(self, marked: np.ndarray, axes: list[int]) -> np.ndarray:
+        """A bool grid over `axes` as int8: 1 if marked, else 0, or -1 past an end that the shape reaches.
 
         Voxelising makes the longest side span whole blocks, so with `inside` the shape touches both its ends.
         """
-        states = self.filled.astype(np.int8)
-        for axis in range(3):
-            if self.spans(axis):
-                layers = np.moveaxis(states, axis, 0)
-                layers[:MARGIN] = layers[-MARGIN:] = -1
+        ends = [place for place, axis in enumerate(axes) if self.spans(axis)]
+        states = marked.astype(np.int8) if ends else marked.view(np.int8)
+        for place in ends:
+            layers = np.moveaxis(states, place, 0)
+            layers[:MARGIN] = layers[-MARGIN:] = -1
         return states
-
-    def cell_batches(self) -> list[np.ndarray]:
-        """The mixed cells in runs that are small enough to bound memory on any size of model."""
-        return [self.mixed_cells[batch] for batch in batches(len(self.mixed_cells))]
 
     def spans(self, axis: int) -> bool:
         """Whether the shape is known to reach both ends of the blocks along `axis`."""
-        return self.fit == "inside" and self.filled.shape[axis] == max(self.filled.shape)
+        return self.fit == "inside" and self.labels.shape[axis] == max(self.labels.shape)
 
 
-def batches(count: int, size: int = 8192) -> list[slice]:
-    return [slice(start, start + size) for start in range(0, count, size)]
+def padded(blocks: np.ndarray) -> np.ndarray:
+    """A grid in C order with MARGIN zeros on every side."""
+    grid = np.zeros(np.add(blocks.shape, 2 * MARGIN), blocks.dtype)
+    grid[(slice(MARGIN, -MARGIN),) * 3] = blocks
+    return grid
 
 
-def cell_cases(marked: np.ndarray) -> np.ndarray:
-    """(X, Y, Z) uint8: which corners of each cell are marked."""
-    cases: np.ndarray = marked.astype(np.uint8)
-    for axis, shift in ((2, 1), (1, 2), (0, 4)):
-        cases = np.roll(cases, 1, axis) | (cases << shift)
-    return cases
+def widened(marked: np.ndarray, steps: tuple[int, ...] = (-1, 1)) -> np.ndarray:
+    """A bool grid with an empty margin, joined along each axis in turn by its copies moved by `steps`."""
+    for axis in range(marked.ndim):
+        for moved in [np.roll(marked, step, axis) for step in steps]:
+            marked = marked | moved
+    return marked
 
 
-def corner_blocks(cells: np.ndarray) -> tuple[np.ndarray, ...]:
-    """An index that picks from a grid of blocks the (N, 8) corners of (N, 3) cells."""
-    return tuple(cells[:, axis, None] + (CORNERS[:, axis] - 1) for axis in range(3))
+def flat_places(blocks: np.ndarray, offsets: np.ndarray, shape: tuple[int, ...]) -> np.ndarray:
+    """(N, K): where in a flattened grid the blocks at (K, 3) offsets from (N, 3) blocks are."""
+    strides = np.array([shape[1] * shape[2], shape[2], 1])
+    return (blocks @ strides)[:, None] + offsets @ strides
+
+
+def near(grid: np.ndarray, blocks: np.ndarray, offsets: np.ndarray) -> np.ndarray:
+    """(N, K): what an (X, Y, Z) grid holds at (K, 3) offsets from (N, 3) blocks."""
+    return grid.take(flat_places(blocks, offsets, grid.shape))
+
+
+def cell_cases(marked: np.ndarray, cells: np.ndarray) -> np.ndarray:
+    """(N,) uint8: which corners of (N, 3) cells are marked in an (X, Y, Z) bool grid."""
+    return np.packbits(near(marked, cells, CORNERS - 1), bitorder="little")

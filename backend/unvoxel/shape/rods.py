@@ -4,62 +4,86 @@ Among sampled shapes a lone block is mostly the tip of something blunt, so the n
 is a nose, a stem or a knob, and a line of blocks is a limb.
 """
 
+from functools import cache
+from itertools import product
+
 import numba
 import numpy as np
+import torch
 
-from unvoxel.shape.bricks import FIRST_BRICK, Bricks
-from unvoxel.shape.joints import DIAGONALS, joints
-from unvoxel.shape.lattice import CORNERS, SIDES, Lattice
+from unvoxel.shape.bricks import FIRST_BRICK, Bricks, Layout
+from unvoxel.shape.joints import Joints
+from unvoxel.shape.lattice import AROUND, SIDES, near
+from unvoxel.shape.twins import batches, upload
 
 _JOINT_RADIUS = 0.3  # Between blocks that meet only at an edge or a corner.
 _LIMB_RADIUS = 0.42  # Of a block that stands out alone, and of a line of blocks.
 _FILLET = 0.15  # Over what difference in distance a rod blends into the shape.
+# (64, 3): the blocks that a rod can reach, from the lowest corner of the box around its two ends.
+_REACHED = np.array(list(product(range(-1, 3), repeat=3)))
 
 
-def hold_thin_parts(bricks: Bricks, lattice: Lattice) -> None:
+def hold_thin_parts(bricks: Bricks, joints: Joints) -> None:
     """Make the field contain a rod along every joint and limb."""
-    rods = np.full_like(bricks.values, -np.inf)
-    _draw(rods, bricks.index, *_joints(lattice), _JOINT_RADIUS)
-    _draw(rods, bricks.index, *_limbs(bricks, lattice), _LIMB_RADIUS)
-    drawn = np.isfinite(rods[:, 0, 0, 0])
-    shape, rods = bricks.values[drawn], rods[drawn]
-    overlap = (_FILLET - abs(shape - rods)).clip(0)
-    bricks.values[drawn] = np.maximum(shape, rods) + overlap**2 / (4 * _FILLET)
+    layout, values = bricks.layout, bricks.values.flatten(1)
+    rods, drawn = np.empty(values.shape, np.float32), np.zeros(layout.count, bool)
+    for all_ends, radius in ((joints.ends, _JOINT_RADIUS), (_limbs(layout), _LIMB_RADIUS)):
+        for batch in batches(len(all_ends), 8192):
+            ends = all_ends[batch]
+            directions = (ends[:, 1] - ends[:, 0] + 1) @ (9, 3, 1)
+            reached = layout.bricks_near(ends.min(1), _REACHED)
+            _draw(rods, drawn, reached, directions, _distances(bricks.factor), np.float32(radius))
+    if drawn.any():
+        rows, wanted = upload(np.flatnonzero(drawn), bricks.device), upload(rods[drawn], bricks.device)
+        shape = values.index_select(0, rows)
+        overlap = (_FILLET - (shape - wanted).abs_()).clamp_(min=0)
+        values[rows] = torch.maximum(shape, wanted).addcmul_(overlap, overlap, value=1 / (4 * _FILLET))
 
 
-def _joints(lattice: Lattice) -> tuple[np.ndarray, np.ndarray]:
-    """(N, 3) twice: the pairs of blocks that meet only diagonally."""
-    cell, diagonal = np.nonzero(joints(lattice))
-    starts, ends = lattice.mixed_cells[cell] - 1 + CORNERS[DIAGONALS[diagonal].T]
-    return starts, ends
-
-
-def _limbs(bricks: Bricks, lattice: Lattice) -> tuple[np.ndarray, np.ndarray]:
-    """(N, 3) twice: blocks that are bare all round one axis, and each of their neighbours along it."""
-    blocks = np.argwhere(lattice.filled & (bricks.index >= FIRST_BRICK))
-    covered = lattice.filled[tuple((blocks[:, None] + SIDES).T)].T  # (N, 6)
-    slender = (covered[:, :3] | covered[:, 3:]).sum(1) == 1
-    row, side = np.nonzero(covered & slender[:, None])
+def _limbs(layout: Layout) -> np.ndarray:
+    """(N, 2, 3): blocks that are bare all round one axis, and each of their neighbours along it."""
+    lattice, blocks = layout.lattice, layout.blocks[layout.filled]
+    covered = near(lattice.filled, blocks, SIDES)  # (N, 6)
+    covered_axes = (covered[:, :3] | covered[:, 3:]).view(np.uint8) @ np.ones(3, np.uint8)
+    loose = blocks[covered_axes == 0]  # Each gets a rod of no length: a ball.
+    blocks, covered = blocks[covered_axes == 1], covered[covered_axes == 1]
+    row, side = np.nonzero(covered)
     starts, ends = blocks[row], blocks[row] + SIDES[side]
     # A block in the middle of a wider layer of its own colour may well be the pole of a ball.
-    centred = lattice.filled[tuple((ends[:, None] + SIDES).T)].all(0)
+    centred = near(lattice.filled, ends, SIDES).all(1)
     same_colour = lattice.labels[tuple(starts.T)] == lattice.labels[tuple(ends.T)]
     pole = centred & same_colour & (covered[row].sum(1) == 1)
-    loose = blocks[~covered.any(1)]  # Each gets a rod of no length: a ball.
-    return np.vstack([starts[~pole], loose]), np.vstack([ends[~pole], loose])
+    return np.stack([np.vstack([starts[~pole], loose]), np.vstack([ends[~pole], loose])], 1)
+
+
+@cache
+def _distances(factor: int) -> np.ndarray:
+    """(27, 64, f ** 3) float32, from a rod in each direction to the samples of the blocks that it can reach.
+
+    They are infinite in the blocks that do not touch the box around its ends.
+    """
+    directions = AROUND[:, None, None].astype(np.float32)
+    samples = (np.indices((factor,) * 3).reshape(3, -1).T + 0.5) / factor - 0.5
+    points = (_REACHED[:, None] + samples).astype(np.float32) + np.minimum(directions, 0)
+    along = ((points * directions).sum(3) / (directions**2).sum(3).clip(1)).clip(0, 1)
+    distances = np.linalg.norm(points - along[..., None] * directions, axis=3)
+    return np.where((_REACHED[:, None] <= abs(directions) + 1).all(3), distances, np.float32(np.inf))
 
 
 @numba.njit(cache=True, nogil=True)
-def _draw(values: np.ndarray, index: np.ndarray, starts: np.ndarray, ends: np.ndarray, radius: float) -> None:
-    """Raise the blocks around each rod to its signed distance."""
-    f = values.shape[1]
-    for rod in range(len(starts)):
-        dx, dy, dz = ends[rod] - starts[rod]
-        for a, b, c in np.ndindex(3 + abs(dx), 3 + abs(dy), 3 + abs(dz)):
-            a, b, c = a - 1 + min(dx, 0), b - 1 + min(dy, 0), c - 1 + min(dz, 0)
-            brick = index[starts[rod, 0] + a, starts[rod, 1] + b, starts[rod, 2] + c]
-            for i, j, k in np.ndindex(f if brick >= FIRST_BRICK else 0, f, f):
-                x, y, z = a + (i + 0.5) / f - 0.5, b + (j + 0.5) / f - 0.5, c + (k + 0.5) / f - 0.5
-                along = min(max((x * dx + y * dy + z * dz) / max(dx * dx + dy * dy + dz * dz, 1), 0.0), 1.0)
-                distance = np.sqrt((x - along * dx) ** 2 + (y - along * dy) ** 2 + (z - along * dz) ** 2)
-                values[brick, i, j, k] = max(values[brick, i, j, k], radius - distance)
+def _draw(
+    rods: np.ndarray,
+    drawn: np.ndarray,
+    reached: np.ndarray,
+    directions: np.ndarray,
+    distances: np.ndarray,
+    radius: np.float32,
+) -> None:
+    """Raise the (N, 64) bricks that rods reach to their signed distance, and mark them as drawn."""
+    for rod, block in np.ndindex(reached.shape):
+        brick, gaps = reached[rod, block], distances[directions[rod], block]
+        if brick >= FIRST_BRICK and gaps[0] < np.inf:
+            row, again = rods[brick], drawn[brick]
+            for i in range(len(row)):
+                row[i] = max(row[i], radius - gaps[i]) if again else radius - gaps[i]
+            drawn[brick] = True

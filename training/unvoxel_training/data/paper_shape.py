@@ -3,8 +3,8 @@
 from dataclasses import dataclass
 
 import numpy as np
-from scipy import ndimage
 
+from unvoxel.blocks.pieces import without_cavities
 from unvoxel.blocks.touch import touching_faces
 from unvoxel.networks.paper import FACTOR, RESOLUTION
 from unvoxel.shape.odm import depth_maps, enlarge
@@ -26,7 +26,7 @@ class PaperShape:
         blocks, voxels = np.zeros((RESOLUTION,) * 3, bool), np.zeros((FINE,) * 3, bool)
         touching_faces(vertices, faces, blocks)
         touching_faces(vertices * FACTOR, faces, voxels)
-        return cls(vertices, faces, ndimage.binary_fill_holes(blocks), np.stack(depth_maps(voxels)))
+        return cls(vertices, faces, without_cavities(blocks), np.stack(depth_maps(voxels)))
 
     def solid(self) -> np.ndarray:
         """(256, 256, 256) bool: the enlarged blocks, carved by the true ODMs."""

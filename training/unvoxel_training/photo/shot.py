@@ -3,8 +3,8 @@
 from dataclasses import dataclass, replace
 
 import numpy as np
-from scipy import ndimage
 
+from unvoxel.blocks.pieces import without_cavities
 from unvoxel.blocks.touch import touching_faces
 from unvoxel.errors import UnvoxelError
 from unvoxel.photo.camera import GRID, SEEN_DEPTH, SIDE, Camera, to_cells
@@ -56,7 +56,7 @@ class Shot:
 
     def blocks(self) -> np.ndarray:
         """GRID bool: the touched cells with cavities filled, as the paper has them."""
-        return ndimage.label(np.pad(~self.touched(), 1, constant_values=True))[0][1:-1, 1:-1, 1:-1] != 1
+        return without_cavities(self.touched())
 
 
 def first_hits(cells: np.ndarray, faces: np.ndarray, side: int) -> tuple[np.ndarray, ...]:

@@ -12,11 +12,12 @@ from torch.nn.functional import binary_cross_entropy_with_logits
 
 from unvoxel.networks import polish_windows, view_windows
 from unvoxel.networks.compact import CompactUpscaler
-from unvoxel.networks.device import fast_dtype
+from unvoxel.networks.device import upscaler_dtype
 from unvoxel.networks.view_windows import DEEPEST, FACTOR, PATCH
-from unvoxel.shape.bricks import fade
 from unvoxel.shape.carve import carve
 from unvoxel.shape.lattice import Lattice
+from unvoxel.shape.patches import fade
+from unvoxel.shape.twins import download
 from unvoxel_training.data.cache import Arrays
 from unvoxel_training.data.rows import Rows
 from unvoxel_training.loop import Stage
@@ -103,15 +104,15 @@ def _view_rows(fit: str, examples: list[Path], path: Path) -> Rows:
 
 def _polish_rows(model: CompactUpscaler, fit: str, examples: list[Path], path: Path) -> Rows:
     """Windows that hold what the trained view network carves, as they will when the model is used."""
-    carver = deepcopy(model).to(fast_dtype(next(model.parameters()).device))
+    carver = deepcopy(model).to(upscaler_dtype(model.device))
     random = np.random.default_rng(0)
 
     def rows(arrays: Arrays) -> tuple[np.ndarray, np.ndarray]:
         lattice, hints = Lattice.around(arrays["blocks"], fit), None
         if random.random() > _UNHINTED:
             hints = carve(lattice, carver.super_resolve(lattice)).pooled(polish_windows.HINT_FACTOR)
-        windows = polish_windows.polish_windows(lattice, hints, arrays["cells"].astype(int))
-        standard, poses = polish_windows.SYMMETRY.standardise(windows)
+        windows = polish_windows.polish_windows(lattice, hints, arrays["cells"].astype(int), model.device)
+        standard, poses = polish_windows.SYMMETRY.standardise(download(windows))
         return standard, polish_windows.SYMMETRY.pose_patches(arrays["field_patches"], poses)
 
     parts = map(rows, _read(examples, fit, "blocks", "cells", "field_patches"))

@@ -4,8 +4,9 @@ import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 from scipy import ndimage
 
+from unvoxel.blocks.pieces import without_cavities
 from unvoxel.blocks.touch import touching_faces
-from unvoxel.networks.view_windows import DEEPEST, FACTOR, PATCH, SYMMETRY, axis_windows
+from unvoxel.networks.view_windows import DEEPEST, FACTOR, PATCH, SYMMETRY, ViewWindows
 from unvoxel.shape.bricks import REACH
 from unvoxel.shape.lattice import MARGIN, Lattice
 from unvoxel_training.data.cache import Arrays
@@ -64,7 +65,7 @@ def _sample_centres(field: np.ndarray, random: np.random.Generator) -> tuple[np.
 def _example(filled: np.ndarray, field: np.ndarray, fit: str, random: np.random.Generator) -> Arrays:
     """`field` has FACTOR samples along each block of `filled`."""
     box = ndimage.find_objects(filled.view(np.uint8))[0]
-    blocks = ndimage.binary_fill_holes(filled[box])
+    blocks = without_cavities(filled[box])
     lattice = Lattice.around(blocks, fit)
     origin = np.array([side.start for side in box]) - MARGIN  # Of the lattice, in `filled`.
     count = _ROWS
@@ -87,12 +88,12 @@ def _view_rows(
     lattice: Lattice, field: np.ndarray, origin: np.ndarray, count: int, random: np.random.Generator
 ) -> tuple[np.ndarray, np.ndarray]:
     """About `count` view windows in their standard pose, and their true depths and coverage, all int8."""
-    axes = axis_windows(lattice)
-    share = count / sum(len(axis.corners) for axis in axes)
+    views = ViewWindows(lattice)
+    drawn = random.random(len(views.corners)) < count / len(views.corners)
     windows, patches = [], []
-    for index, axis in enumerate(axes):
-        chosen = np.flatnonzero(random.random(len(axis.corners)) < share)
-        sides, places = axis.corners[chosen, 0], axis.corners[chosen, 1:] + np.delete(origin, index)
+    for index in range(3):
+        chosen = np.flatnonzero(drawn & (views.corners[:, 0] == index))
+        sides, places = views.corners[chosen, 1], views.corners[chosen, 2:] + np.delete(origin, index)
         pixels = sliding_window_view(np.moveaxis(field, index, 2), (PATCH, PATCH, field.shape[index]))[
             :, :, 0
         ]
@@ -103,9 +104,9 @@ def _view_rows(
         lead = np.where(
             sides, lattice.filled.shape[index] + origin[index] - rays.shape[1] / FACTOR, -origin[index]
         )
-        depths = _first_crossing(rays) / FACTOR + (lead - axis.bases[chosen])[:, None]
+        depths = _first_crossing(rays) / FACTOR + (lead - views.bases[chosen])[:, None]
         coverage = (0.5 + 16 * rays.max(1)).clip(0, 1)
-        windows.append(axis.windows(chosen))
+        windows.append(views.windows(chosen))
         patches.append(
             np.hstack(
                 [_quantised(depths.clip(-1, DEEPEST), DEPTH_LEVELS), _quantised(coverage, FIELD_LEVELS)]

@@ -9,8 +9,7 @@ from unvoxel.blocks.to_mesh import block_mesh
 from unvoxel.networks.paper import FACTOR
 from unvoxel.networks.upscaler import Upscaler
 from unvoxel.options import Options
-from unvoxel.pipeline import upscale_blocks, upscale_grid
-from unvoxel.shape.build import STAGES
+from unvoxel.pipeline import STAGES, upscale_blocks, upscale_grid
 from unvoxel.shape.odm import depth_maps, enlarge
 from unvoxel_training.data.generated import Mesh
 from unvoxel_training.data.paper_shape import PaperShape
