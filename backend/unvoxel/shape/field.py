@@ -87,7 +87,7 @@ def _deep(lattice: Lattice, with_bricks: np.ndarray) -> np.ndarray:
     """(X, Y, Z) bool: the filled blocks that touch no empty one, and are not among (N, 3) `with_bricks`."""
     deep = lattice.filled.copy()
     deep.put(flat_places(lattice.mixed_cells, CORNERS - 1, deep.shape), False)
-    deep.put(np.ravel_multi_index(with_bricks.T, deep.shape, "clip"), False)  # The margin is empty anyway.
+    deep.put(np.ravel_multi_index(tuple(with_bricks.T), deep.shape, "clip"), False)  # Into the empty margin
     return deep
 
 

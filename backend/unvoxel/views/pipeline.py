@@ -15,8 +15,7 @@ from unvoxel.multiview.raster import depth_range
 from unvoxel.networks.device import choose_device
 from unvoxel.networks.store import find_model, ready_model
 from unvoxel.options import Options
-from unvoxel.pipeline import part
-from unvoxel.shape.build import Progress
+from unvoxel.pipeline import Progress, part
 from unvoxel.surface.finish import finish
 from unvoxel.surface.mesh import Surface
 from unvoxel.views.options import ViewOptions
