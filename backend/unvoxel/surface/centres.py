@@ -28,7 +28,7 @@ def _cells(low: float, high: float) -> tuple[int, int]:
 @inline
 def box_holds_centre(low: Vector, high: Vector) -> bool:
     x, y, z = _cells(low[0], high[0]), _cells(low[1], high[1]), _cells(low[2], high[2])
-    return x[0] < x[1] and y[0] < y[1] and z[0] < z[1]
+    return (x[0] < x[1]) & (y[0] < y[1]) & (z[0] < z[1])
 
 
 @inline

@@ -90,13 +90,12 @@ def _price_spokes(
         if _may_join(mesh, rules.free, whole(fans.spokes[0, k]), vertex, other, on_border):
             offset = sub(row(mesh.points, other), row(mesh.points, vertex))
             cost = rules.length_cost * squared(offset)
-            if not merged:
-                if rules.free:
-                    cost += _best_place(mesh, vertex, other)[0]
-                else:
-                    cost += _cost_in_place(mesh, vertex, other, on_border)
+            if not rules.free:  # So cheap that working it out in vain beats a branch that is hard to foresee.
+                cost += (not merged) * _cost_in_place(mesh, vertex, other, on_border)
+            elif not merged:
+                cost += _best_place(mesh, vertex, other)[0]
         cheapest = min(cheapest, cost)
-        fans.costs[k] = NEVER if merged else cost
+        fans.costs[k] = max(cost, merged * NEVER)
     mesh.cheapest[vertex] = cheapest
 
 
@@ -159,11 +158,10 @@ def _collapse_cheapest(
 ) -> bool:
     """Merge the vertex into a neighbour, if some collapse is cheap and safe."""
     while True:
-        best = 0
-        for k in range(1, count):
-            if fans.costs[k] < fans.costs[best]:
-                best = k
-        if not fans.costs[best] <= rules.limit:
+        best, least = 0, NEVER
+        for k in range(count):
+            best, least = best + (fans.costs[k] < least) * (k - best), min(least, fans.costs[k])
+        if not least <= rules.limit:
             return False
         fans.costs[best] = NEVER
         other = whole(fans.rim[0, best])

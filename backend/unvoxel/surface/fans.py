@@ -67,15 +67,14 @@ def may_move(
 ) -> bool:
     """Whether the faces around a vertex stay sound, and pass no centre, as it moves to `new`."""
     old = row(mesh.points, vertex)
-    low, high = lowest(old, new), highest(old, new)
+    low, high, sound = lowest(old, new), highest(old, new), True
     for k in range(count):
         a, b = row(mesh.points, fans.rim[side, k]), row(mesh.points, fans.rim[side, k + 1])
         low, high = lowest(low, a), highest(high, a)
-        survives = fans.rim[side, k] != partner and fans.rim[side, k + 1] != partner
-        if survives and not _stays_sound(old, new, a, b):
-            return False
-    if not (keep_centres and box_holds_centre(low, high)):
-        return True
+        vanishes = (fans.rim[side, k] == partner) | (fans.rim[side, k + 1] == partner)
+        sound &= vanishes | _stays_sound(old, new, a, b)
+    if not (sound and keep_centres and box_holds_centre(low, high)):
+        return sound
     for k in range(count):
         start, end = fans.rim[side, k], fans.rim[side, k + 1]
         # The edge's own two faces sweep once, with the first vertex to move; then they are flat.
@@ -109,7 +108,6 @@ def fatness(a: Vector, b: Vector, c: Vector) -> float:
 def _stays_sound(old: Vector, new: Vector, a: Vector, b: Vector) -> bool:
     was, now = normal(old, a, b), normal(new, a, b)
     agreement = dot(was, now)
-    if not agreement * abs(agreement) > LEAST_TURN_COSINE**2 * squared(was) * squared(now):
-        return False
+    upright = agreement * abs(agreement) > LEAST_TURN_COSINE**2 * squared(was) * squared(now)
     fat = fatness(new, a, b)
-    return fat > SLIVER**2 or fat >= fatness(old, a, b)
+    return upright & ((fat > SLIVER**2) | (fat >= fatness(old, a, b)))

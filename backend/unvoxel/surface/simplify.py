@@ -18,8 +18,8 @@ from unvoxel.surface.untangle import without_crossings
 TOLERANCE_PER_BLOCK = 0.0004  # Of the model's diagonal,
 TOLERANCES = (0.007, 0.016)  # within these bounds, in blocks.
 # The limit in each sweep, in tolerances.
-THINNING = (0.15, 0.2, 0.25, 0.3, 0.35)
-BEFORE_FAIRING = (0.35, 0.42, 0.5, 0.6, 0.7, 0.8)
+THINNING = (0.25, 0.35, 0.4)
+BEFORE_FAIRING = (0.4, 0.5, 0.6, 0.7, 0.8)
 AFTER_FAIRING = (0.4, 0.6, 0.8, 1.0)
 FAIRING_REACH = 10.0  # Tolerances that fairing may move a vertex.
 GROWTH = 1.15  # Of the limit, from sweep to sweep, on the way to a budget.
