@@ -74,6 +74,19 @@ def test_a_turned_and_flipped_sheet_turns_the_result():
     np.testing.assert_allclose(bounds(result), [(-1.5, -1.75, 1), (-0.5, -0.25, 3)], atol=0.03)
 
 
+def test_one_sheet_serves_two_empties_and_one_undo_takes_the_result_back(addon):
+    sheet, other = drawing(400, 200, (100, 100), (25, 50)), drawing(400, 200, (300, 100), (75, 50))
+    sheet.pixels.foreach_set(np.minimum(sheet.pixels, other.pixels, dtype=np.float32))
+    select(reference("Front", sheet, FRONT, (1, 3, 0), 4), reference("Side", sheet, SIDE, (-3, -1, 0), 4))
+    bpy.ops.ed.undo_push()
+    bpy.ops.unvoxel.from_views(wait=False)
+    addon.session.wait()
+    corner = np.array([0.25, 0.75, 0.5])
+    np.testing.assert_allclose(bounds(bpy.context.view_layer.objects.active), [-corner, corner], atol=0.02)
+    bpy.ops.ed.undo()
+    assert sorted(bpy.data.objects.keys()) == ["Front", "Side"]
+
+
 @pytest.mark.parametrize(
     ("name", "value", "cause"),
     [

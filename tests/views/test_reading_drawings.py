@@ -7,7 +7,7 @@ import pytest
 from hypothesis import example, given, settings
 from hypothesis import strategies as st
 from hypothesis.extra.numpy import arrays
-from PIL import Image, ImageDraw
+from PIL import Image, ImageDraw, ImageOps
 from scipy import ndimage
 from tools.drawings import STYLES, on_page
 from view_drawings import boot, ellipse, figure_of, likeness, mug, save, vase
@@ -62,6 +62,66 @@ def test_ruling_and_guides_are_rubbed_out():
     assert likeness(figure_of(page).mask, ellipse(240, 400)) > 0.97
 
 
+def ringed(background="white", fill=None):
+    """A page with an ellipse of 240 by 400 pixels."""
+    page = Image.new("RGB", (500, 600), background)
+    ImageDraw.Draw(page).ellipse([130, 100, 369, 499], fill, "black", 3)
+    return page
+
+
+@pytest.mark.parametrize(
+    "add",
+    [
+        lambda draw: draw.rectangle([12, 12, 487, 587], None, "black", 3),
+        lambda draw: draw.rectangle([0, 0, 12, 600], "#222"),
+        lambda draw: draw.line([(420, 100), (470, 100), (470, 499), (420, 499)], "black", 2),
+        lambda draw: (
+            draw.line([(340, 200), (440, 120)], "black", 2),
+            draw.text((440, 100), "wet", "black", font_size=18),
+        ),
+    ],
+    ids=["frame", "scanner's edge", "dimension", "pointer"],
+)
+def test_what_is_drawn_around_the_figure_is_left_out(add):
+    page = ringed()
+    add(ImageDraw.Draw(page))
+    assert likeness(figure_of(page).mask, ellipse(240, 400)) > 0.97
+
+
+def test_so_is_what_lies_behind_it():
+    rows, columns = np.indices((600, 500))
+    shadow = ndimage.gaussian_filter(np.float32(np.hypot((rows - 495) * 8, columns - 250) < 170), 8)
+    checks = (rows // 12 + columns // 12) % 2
+    for behind in (255 - 110 * shadow, 255 - 50 * checks, 70 + rows / 5):
+        page = np.array(ringed("#ff00ff", "#c04020"))
+        page = np.where((page == (255, 0, 255)).all(2, keepdims=True), np.uint8(behind)[..., None], page)
+        assert likeness(figure_of(Image.fromarray(page)).mask, ellipse(240, 400)) > 0.97
+
+
+@pytest.mark.parametrize("desk", ["#5a3c23", "#c0c0c0"])
+def test_a_sheet_on_a_desk_may_lie_in_a_shadow(desk):
+    photo = np.array(ImageOps.expand(ringed(), 70, desk).rotate(2, Image.Resampling.BICUBIC, fillcolor=desk))
+    light = 0.9 - 0.25 / (1 + np.exp((800 - np.indices(photo.shape[:2]).sum(0)) / 20))
+    figure = figure_of(Image.fromarray(np.uint8(photo * light[..., None])))
+    assert likeness(figure.mask, ellipse(240, 400)) > 0.95 and figure.pixels is None
+
+
+def test_a_ground_line_closes_the_feet_but_not_the_gap_between_them():
+    page, arch = Image.new("L", (500, 500), 255), np.ones((300, 300), bool)
+    arch[120:, 100:200] = False
+    corners = [(100, 400), (100, 100), (400, 100), (400, 400), (300, 400), (300, 220), (200, 220), (200, 400)]
+    for line in (corners[:4], corners[4:], [(20, 400), (480, 400)]):
+        ImageDraw.Draw(page).line(line, 0, 3)
+    assert likeness(figure_of(page).mask, arch) > 0.95
+
+
+def test_a_soft_pencil_on_a_clear_layer_is_an_outline_unless_lines_are_wires():
+    page = Image.new("RGBA", (500, 600))
+    ImageDraw.Draw(page).ellipse([130, 100, 369, 499], None, (0, 0, 0, 80), 3)
+    assert likeness(figure_of(page).mask, ellipse(240, 400)) > 0.97
+    assert likeness(figure_of(page, "every").mask, ellipse(240, 400)) < 0.1
+
+
 def test_an_open_outline_and_a_blank_page_are_named():
     page = Image.new("L", (400, 400), 255)
     with pytest.raises(UnvoxelError, match="blank"):
@@ -89,6 +149,9 @@ def test_views_that_cannot_belong_together_name_the_cause(tmp_path):
         sheet_of(tmp_path, front=front, side=side, top=ellipse(200, 200))
     with pytest.raises(UnvoxelError, match="opposite sides, but their outlines differ"):
         sheet_of(tmp_path, front=boot(), back=boot())
+    both = save(tmp_path / "both.png", np.hstack([front, np.zeros((300, 50), bool), side]))
+    with pytest.raises(UnvoxelError, match="holds several figures"):
+        read_sheet({"front": both, "side": both}, None)
     # A narrow boot with a wide bar across the top of its shaft.
     side, front = boot(200, 200), np.zeros((200, 200), bool)
     front[:90] = front[:, 75:125] = True

@@ -22,8 +22,12 @@ _SHORTEST = 16
 @dataclass(frozen=True)
 class Picture:
     pixels: np.ndarray  # (H, W, 3) uint8 sRGB, top row first
-    mask: np.ndarray | None  # (H, W) bool, if the file came with its own cut-out
+    opacity: np.ndarray | None  # (H, W) uint8, if the file came with its own cut-out
     size: tuple[int, int]  # Width and height before scaling down. Marks are in these pixels.
+
+    @property
+    def mask(self) -> np.ndarray | None:
+        return None if self.opacity is None else self.opacity >= 128
 
 
 def read_picture(source: Path | bytes, mask: Path | None = None) -> Picture:
@@ -43,7 +47,7 @@ def read_picture(source: Path | bytes, mask: Path | None = None) -> Picture:
     given = given.resize(image.size, Image.Resampling.BILINEAR)
     alpha, grey = _alpha(given), np.array(given.convert("L"))
     # Half of the brightest, as some tools write masks of 0 and 1.
-    return Picture(pixels, grey > grey.max() / 2 if alpha is None else alpha, size)
+    return Picture(pixels, (grey > grey.max() / 2) * np.uint8(255) if alpha is None else alpha, size)
 
 
 def picture_of(pixels: np.ndarray) -> Picture:
@@ -70,9 +74,9 @@ def photo_files(sources: list[Path]) -> list[Path]:
 
 
 def _alpha(image: Image.Image) -> np.ndarray | None:
-    """(H, W) bool. A few clear pixels, such as a screenshot's corners, cut nothing out."""
-    opaque = np.array(image.getchannel("A")) >= 128 if image.mode == "RGBA" else None
-    return opaque if opaque is not None and opaque.mean() < 0.98 else None
+    """(H, W) uint8. A few clear pixels, such as a screenshot's corners, cut nothing out."""
+    alpha = np.array(image.getchannel("A")) if image.mode == "RGBA" else None
+    return alpha if alpha is not None and np.mean(alpha >= 128) < 0.98 else None
 
 
 def _read(source: Path | bytes) -> tuple[Image.Image, tuple[int, int]]:

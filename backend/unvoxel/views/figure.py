@@ -1,19 +1,16 @@
 """Finding the figure in a drawing: its shape, and its colours if it has any."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
-from PIL import Image
 from scipy import ndimage
 
 from unvoxel.errors import UnvoxelError
 from unvoxel.photo.picture import Picture
 from unvoxel.views.filling import Filled, fill_in
-from unvoxel.views.guides import without_guides
+from unvoxel.views.marks import SIDES, marks_in
 from unvoxel.views.masks import box_of, extents, pieces_of, rim, widened
-from unvoxel.views.paper import contrast_with, paper_of
 
-_SIDES = 400, 720  # The page is read with its longer side between these.
 _BORDER = 24  # Blank pixels around the marks, so that the outside reaches all the way round.
 _SPECK = 0.012  # Of the page.
 _BLANK = "The image is blank, or its figure is too faint. Choose another, or raise its contrast."
@@ -27,48 +24,30 @@ class Figure:
     page: tuple[int, int]  # Its height and width
     doubtful_holes: int
 
+    @property
+    def groups(self) -> np.ndarray:
+        """(H, W) labels from 1 for the parts that stand well apart, as the views on one sheet do."""
+        return pieces_of(widened(self.mask, 0.01 * max(self.mask.shape))) * self.mask
+
 
 def find_figure(picture: Picture, holes: str | None = None) -> Figure:
     """What is drawn in the picture, without labels, specks and guides."""
     page = picture.pixels.shape[0], picture.pixels.shape[1]
     window = np.array([(0, 0), page], float)
-    contrast, pixels, white = _marks(picture, window)
-    drawn = _drawn_window(contrast, window)
-    if np.ptp(drawn, axis=0).max() < min(0.45 * max(page), 0.45 * max(page) ** 2 / _SIDES[1]):
+    marks = marks_in(picture, window)
+    drawn = _drawn_window(marks.contrast, window)
+    if np.ptp(drawn, axis=0).max() < 0.45 * max(page) * min(1, max(page) / SIDES[1]):
         window = (drawn + np.array([[-0.12], [0.12]]) * np.ptp(drawn, axis=0).max()).clip(0, page)
-        contrast, pixels, white = _marks(picture, window)  # A small figure deserves a closer look.
-    box = box_of(_without_specks(contrast > 0))
-    corners = np.array([[side.start - _BORDER for side in box], [side.stop + _BORDER for side in box]])
-    window = window[0] + corners * np.ptp(window, axis=0) / contrast.shape
+        marks = marks_in(picture, window)  # A small figure deserves a closer look.
+    contrast = marks.contrast * _without_specks(marks.contrast > 0)
+    box, border = box_of(contrast > 0), _BORDER * np.ptp(window, axis=0) / contrast.shape
+    window = _drawn_window(contrast, window) + [-border, border]
     contrast = np.pad(contrast[box], _BORDER)
-    pixels = np.pad(pixels[box], [(_BORDER, _BORDER)] * 2 + [(0, 0)], constant_values=255)
-    filled = fill_in(_without_specks(contrast > 0), pixels, white, holes)
+    pixels = np.pad(marks.pixels[box], [(_BORDER, _BORDER)] * 2 + [(0, 0)], constant_values=255)
+    filled = fill_in(replace(marks, contrast=contrast, pixels=pixels), holes)
     mask = _main_pieces(_without_blur(filled.mask, contrast))
     coloured = _is_coloured(filled, mask & (contrast > 0), pixels)
     return Figure(mask, pixels if coloured else None, window, page, filled.doubtful_holes)
-
-
-def _marks(picture: Picture, window: np.ndarray) -> tuple[np.ndarray, np.ndarray, bool]:
-    """Within `window`: the marks' contrast, the pixels as under even light, and whether the paper is pale."""
-    sides = np.ptp(window, axis=0)
-    size = np.rint(sides * np.clip(sides.max(), *_SIDES) / sides.max()).clip(1).astype(int)[::-1].tolist()
-
-    def resized(values: np.ndarray) -> np.ndarray:
-        box = tuple(window[:, ::-1].ravel())
-        return np.asarray(Image.fromarray(values).resize(size, Image.Resampling.HAMMING, box))
-
-    pixels, white = resized(picture.pixels), False
-    if picture.mask is None:
-        pixels, paper = paper_of(pixels)
-        contrast, tone = contrast_with(paper, pixels), np.median(paper[::16, ::16], (0, 1))
-        if white := tone.min() > 120 and np.ptp(tone) < 60:
-            photographed = np.ptp(paper[::16, ::16], axis=(0, 1)).max() > 8
-            pixels = (pixels * (np.float32(250) / paper.clip(1))).clip(0, 255) if photographed else pixels
-    else:
-        contrast = resized(picture.mask * np.uint8(255))
-        pixels = np.where(contrast[..., None] > 40, pixels, 255)
-        contrast = contrast * (contrast > 40)
-    return without_guides(contrast), pixels.astype(np.uint8), white
 
 
 def _without_specks(marks: np.ndarray) -> np.ndarray:

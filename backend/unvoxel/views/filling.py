@@ -7,6 +7,7 @@ from scipy import ndimage
 from scipy.spatial import ConvexHull
 
 from unvoxel.errors import UnvoxelError
+from unvoxel.views.marks import Marks
 from unvoxel.views.masks import box_of, depth_in, extents, pieces_of, rim, widened
 from unvoxel.views.regions import OUTSIDE, Regions
 
@@ -15,6 +16,7 @@ _GAPS = (0.008, 0.016, 0.03, 0.055)  # A line is carried across these.
 _OPENINGS = (0.12, 0.25, 0.45)  # A gap this wide is reported.
 _FINE_PEN, _BROAD_PEN = 0.02, 0.045
 _STUB = 0.06  # A shorter stroke that sticks out is a slip of the pen.
+_LETTERS = 0.12  # A smaller piece may be writing, and a stroke that ends by it points from it to the figure.
 _PLACES = (
     ("top left", "top", "top right"),
     ("left", "middle", "right"),
@@ -29,45 +31,46 @@ class Filled:
     doubtful_holes: int  # Those that might be white parts.
 
 
-def fill_in(marks: np.ndarray, pixels: np.ndarray, may_be_white: bool, holes: str | None) -> Filled:
-    """The figure of (H, W) `marks`, which have a blank border, in (H, W, 3) `pixels`.
-
-    `may_be_white` is whether a colouring could have left parts in the paper's colour.
-    """
-    size, regions = _size(marks), Regions.between(marks)
-    if holes == "every" and not _has_lines(regions, marks, size):
+def fill_in(page: Marks, holes: str | None) -> Filled:
+    """The figure of marks that have a blank border."""
+    marks = page.contrast > 0
+    if holes == "every":
         return Filled(marks, False, 0)
-    depths = depth_in(marks)
+    size, regions, depths = _size(marks), Regions.between(marks), depth_in(marks)
     ridges = depths[marks & (depths >= ndimage.maximum_filter(depths, 3))]
     width = 2 * float(np.median(ridges)) - 0.5
     pen = min(1.5 * width + 2, _BROAD_PEN * size) if width < _BROAD_PEN * size else _FINE_PEN * size
     regions = regions.bridged([gap * size for gap in _GAPS]) if ridges.min() < pen else regions
-    walled = regions.walled(pen)
-    lined = width < _BROAD_PEN * size and _line_share(regions, walled, pen) > (
-        0.45 if width < _FINE_PEN * size else 0.9
-    )
-    inked = lined or _is_inked(regions, depths, pixels)
+    # On a computer, a broad line may as well be the bar of a chair.
+    needed = 0.45 if width < _FINE_PEN * size or page.photographed else 0.9
+    lined = width < _BROAD_PEN * size and _line_share(regions, regions.walled(pen), pen) > needed
+    inked = lined or (page.on_pale and _is_inked(regions, depths, page.pixels))
     pen = pen if lined else min(pen, _FINE_PEN * size)
-    coloured = (
-        may_be_white
-        and np.ptp(np.percentile(pixels[depths >= min(3, depths.max())], [3, 97], 0), 0).max() > 40
-    )
-    numbers = np.arange(len(walled))
+    shades = np.percentile(page.pixels[depths >= min(3, depths.max())], [3, 97], 0)
+    unclear = inked or (page.on_pale and np.ptp(shades, axis=0).max() > 40)
     walled = regions.walled(pen) & inked
+    numbers = np.arange(len(walled))
     blank = (numbers > OUTSIDE) & (numbers <= regions.enclosed) & ~walled
-    air = (
-        blank & (regions.areas > (0.012 if inked or coloured else 0.004) ** 2 * size**2) & (holes != "never")
-    )
-    judged = holes is None and (inked or coloured)
-    if judged:
-        air &= ~regions.inhabited(air) & ~(regions.belly() & inked)
-        # With nothing but its outline and one loop within, a figure has no detail that the loop could be.
-        bare = lined and np.count_nonzero(walled & (regions.areas > pen**2)) == 1
-        air = regions.banded(air, width if lined else pen / 2, 2.3 if bare or not inked else 0.85)
+    air = blank & (regions.areas > ((0.012 if unclear else 0.004) * size) ** 2) & (holes != "never")
+    if judged := holes is None and unclear:
+        air = _likely_holes(regions, air, walled, width if lined else None, pen, inked)
     mask = marks | (walled | blank & ~air)[regions.labels]
     if width < _FINE_PEN * size:
-        mask = _without_strays(mask, regions, size, width, inked)
+        mask = _without_strays(mask, size, width, inked)
     return Filled(mask, lined, int(air.sum() * judged))
+
+
+def _likely_holes(
+    regions: Regions, loops: np.ndarray, walled: np.ndarray, line: float | None, pen: float, inked: bool
+) -> np.ndarray:
+    """Of the `loops` within a figure. `line` is its lines' width, if it has only those."""
+    # With nothing but its outline and one loop within, a figure has no detail that the loop could be.
+    bare = line is not None and np.count_nonzero(walled & (regions.areas > pen**2)) == 1
+    holes = loops & ~regions.inhabited(loops) & ~(regions.belly() & inked & (not bare))
+    holes = regions.banded(holes, line or pen / 2, 2.3 if bare or not inked else 0.85)
+    if line and (loops & ~holes).any():  # Where hubs or eyes are drawn as loops, so are windows.
+        holes &= ~regions.set_in(walled & (regions.areas > 0.25 * regions.areas[OUTSIDE + 1 :].sum()), pen)
+    return holes
 
 
 def _size(marks: np.ndarray) -> int:
@@ -75,12 +78,6 @@ def _size(marks: np.ndarray) -> int:
     pieces = pieces_of(marks)
     lengths = extents(pieces)
     return max(side.stop - side.start for side in box_of((lengths > 0.4 * lengths.max())[pieces]))
-
-
-def _has_lines(regions: Regions, marks: np.ndarray, size: int) -> bool:
-    """Whether nearly all of the outline is a fine line with blank paper within it."""
-    pen = _FINE_PEN * size
-    return _line_share(regions, regions.walled(pen), pen) > 0.9
 
 
 def _line_share(regions: Regions, walled: np.ndarray, pen: float) -> float:
@@ -101,16 +98,22 @@ def _is_inked(regions: Regions, depths: np.ndarray, pixels: np.ndarray) -> bool:
     return bool(np.mean(line < 0.6 * inner) > 0.7)
 
 
-def _without_strays(mask: np.ndarray, regions: Regions, size: int, width: float, inked: bool) -> np.ndarray:
-    """Less the short strokes that stick out. Refuses long ones that are an outline with a piece missing."""
+def _without_strays(mask: np.ndarray, size: int, width: float, inked: bool) -> np.ndarray:
+    """Less the strokes that are no part of it. Refuses those that are an outline with a piece missing."""
     body = widened(~widened(~mask, width / 2 + 1.5), width / 2 + 2.5)
+    pieces = pieces_of(mask)
+    if inked and extents(pieces_of(body)).max() > 0.6 * size:  # Then lines that stand apart are dimensions.
+        solid = np.bincount(pieces[body], minlength=pieces.max() + 1) > 0.2 * np.bincount(pieces.ravel())
+        mask = mask & (solid | (extents(pieces) < _LETTERS * size))[pieces]
     strokes = pieces_of(mask & ~body)
     lengths = extents(strokes)
     if lengths[lengths > 0.2 * size].sum() > 0.4 * size:
         _refuse_if_open(mask, mask & body, size, width)
     # A sharp tip is as thin as a stroke, but shorter still.
     slips = (lengths < _STUB * size) & (lengths > 2 * width + 3)
-    return mask & ~slips[strokes] if inked else mask
+    notes = (extents(pieces) < _LETTERS * size)[pieces] & mask
+    leaders = np.bincount(strokes[widened(notes, 0.05 * size) & ~notes], minlength=len(lengths)) > 0
+    return mask & ~(slips | leaders & (lengths > 2 * width + 3))[strokes] if inked else mask
 
 
 def _refuse_if_open(mask: np.ndarray, body: np.ndarray, size: int, width: float) -> None:

@@ -3,7 +3,7 @@
 import numpy as np
 from scipy import ndimage
 
-from unvoxel.views.masks import widened
+from unvoxel.views.masks import box_of, extents, pieces_of, widened
 
 _SLOPES = np.tan(np.radians(np.arange(-3, 3.01, 0.15)))  # A scan or a photo is rarely square.
 _WIDEST = 5  # Pixels.
@@ -22,7 +22,22 @@ def without_guides(contrast: np.ndarray) -> np.ndarray:
     silhouette = np.median(solid) if len(solid) > 0.5 * np.count_nonzero(thin) else None
     page = np.pad(contrast, 3 * _REACH)
     level, upright = _guides(page, thin, silhouette), _guides(page.T, thin.T, silhouette).T
-    return (page * ~(level | upright))[(slice(3 * _REACH, -3 * _REACH),) * 2]
+    kept = (page > 0) & ~(level | upright)
+    return (page * (kept | _soles(kept, level & (page > 0))))[(slice(3 * _REACH, -3 * _REACH),) * 2]
+
+
+def _soles(kept: np.ndarray, rubbed: np.ndarray) -> np.ndarray:
+    """The `rubbed` stretches that close the figure where it stands on a ground line, or ends at one above."""
+    if not (kept.any() and rubbed.any()):
+        return np.zeros_like(kept)
+    pieces = pieces_of(kept)
+    lengths = extents(pieces)
+    span, rows = box_of((lengths > 0.4 * lengths.max())[pieces])[0], np.arange(len(kept))[:, None]
+    ends = rubbed & ((rows < span.start + 2 * _REACH) | (rows > span.stop - 2 * _REACH))
+    regions = ndimage.label(~(kept | ends))[0]
+    # Between two legs, nothing but the ground line parts a region from the outside.
+    walled = np.unique(regions[widened(regions == 1, _REACH) & ~widened(ends, _REACH + 1)])
+    return ends & widened(np.isin(regions, walled[walled > 1]), _WIDEST)
 
 
 def _guides(page: np.ndarray, thin: np.ndarray, silhouette: float | None) -> np.ndarray:

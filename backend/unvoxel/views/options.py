@@ -24,8 +24,9 @@ class ViewOptions:
         None,
         str,
         "Holes",
-        "Whether the blank areas within a figure are holes through it. By default each is judged by its look",
-        choices=("every", "never"),
+        "Which blank areas within a figure go through it. every: lines are wires. "
+        "inner: those that do not lie along the outline. By default each is judged by its look",
+        choices=("every", "inner", "never"),
     )
     seed: int = option(
         0, int, "Variation", "0 is the best guess. Other numbers vary what no drawing shows", low=0, high=9999

@@ -3,29 +3,37 @@
 import numpy as np
 from PIL import Image
 from scipy import ndimage
-from scipy.spatial import ConvexHull
 
-from unvoxel.views.masks import extents, largest, rim, widened
+from unvoxel.views.backdrop import border_of, sheet_in, without_checks
+from unvoxel.views.masks import extents, rim, widened
 
 _THUMBNAIL = 112
 _STEP = 7  # Of 255, between the thumbnail's pixels. Light changes more slowly, and a figure's edge faster.
+_BEND = 2.5  # Of 255. The edge of a shadow is steeper than that, but sets in this gently.
 _FAINTEST = 9  # Of 255. No weaker mark counts, even on clean paper.
 _FAINT_LINE = 0.36  # Lines with less than this share of the figure's contrast are ruling or construction.
 
 
 def paper_of(pixels: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """(H, W, 3) uint8 pixels with any desk around the sheet covered, and the (H, W, 3) blank sheet."""
-    border = np.concatenate([pixels[0], pixels[-1], pixels[:, 0], pixels[:, -1]])
-    if (colour := _plain_colour(border)) is not None:
+    pixels = without_checks(pixels)
+    if (colour := _plain_colour(border_of(pixels))) is not None:
         return pixels, np.broadcast_to(colour, pixels.shape)
     image = Image.fromarray(pixels)
-    small = np.asarray(image.reduce(-(-max(image.size) // _THUMBNAIL)))
-    small = ndimage.median_filter(small, (5, 5, 1)).astype(np.float32)  # Takes the lines off it.
-    sheet = _sheet(small)
-    steps = ndimage.morphological_gradient(small, (2, 2, 1)).max(2)
-    even = ndimage.label(sheet & (steps < _STEP))[0]
+    thumbnail = np.asarray(image.reduce(-(-max(image.size) // _THUMBNAIL)))
+    small = ndimage.median_filter(thumbnail, (5, 5, 1)).astype(np.float32)  # Takes the lines off it.
+    steady = (ndimage.maximum_filter(small, (2, 2, 1)) - ndimage.minimum_filter(small, (2, 2, 1))).max(
+        2
+    ) < _STEP
+    bends = abs(small - ndimage.uniform_filter(small, (3, 3, 1))).max(2)
+    steady |= ndimage.maximum_filter(bends, 2) < _BEND
+    marked = abs(thumbnail - small).max(2) > _STEP
+    sheet = sheet_in(small, steady, marked)
+    even = ndimage.label(sheet & steady)[0]
     outermost = np.bincount(even[rim(sheet)], minlength=2)[1:].argmax() + 1
-    blank = _carried_over(small, even == outermost if even.any() else sheet)
+    # Next to a figure, even the thumbnail's steady pixels have taken some of its colour.
+    bare = (even == outermost) & ~marked & ~widened(~steady & sheet, 1)
+    blank = _carried_over(small, bare if bare.any() else sheet)
     paper = np.asarray(
         Image.fromarray(np.rint(blank).astype(np.uint8)).resize(image.size, Image.Resampling.BILINEAR)
     )
@@ -39,8 +47,9 @@ def contrast_with(paper: np.ndarray, pixels: np.ndarray) -> np.ndarray:
     contrast = np.maximum(np.maximum(red, green), blue)
     margin = np.concatenate([contrast[:8].ravel(), contrast[:, :8].ravel(), contrast[::4, ::4].ravel()])
     floor = max(_FAINTEST, 4 * np.percentile(margin, 25) + 4)
-    # Beside a strong edge, a JPEG rings.
-    marks = (contrast > floor) & (contrast > ndimage.maximum_filter(contrast, 7) // 8)
+    # Along a shadow's edge the paper's colour is unsure, and beside a strong mark a JPEG rings.
+    unsure = ndimage.morphological_gradient(paper[..., 1], 21)
+    marks = (contrast > floor + unsure) & (contrast > ndimage.maximum_filter(contrast, 7) // 8)
     areas = widened(~widened(~marks, 2), 3)
     return contrast * (marks & (areas | (contrast > _FAINT_LINE * _ink(contrast, floor))))
 
@@ -52,26 +61,11 @@ def _plain_colour(border: np.ndarray) -> np.ndarray | None:
     shares = counts / len(border)
     if shares[first] > 0.97:
         return colours[first]
-    if others and shares[others[0]] > 0.15 and np.ptp(colours[[first, others[0]]], axis=0).max() > 60:
+    two = [first, *others]
+    if shares[two].min() > 0.15 and shares[two].sum() > 0.8 and np.ptp(colours[two], axis=0).max() > 60:
         return max(colours[first], colours[others[0]], key=np.sum) if shares[first] < 0.75 else colours[first]
     near = (abs(border.astype(int) - colours[first]).max(1) < 25) & (border != colours[first]).any(1)
-    return colours[first] if shares[first] > 0.3 and near.mean() < 0.1 else None
-
-
-def _sheet(small: np.ndarray) -> np.ndarray:
-    """(h, w) bool: a large, bright, convex patch with something darker around it, or else everything."""
-    light = small.min(2)
-    sheet = ndimage.binary_fill_holes(largest(light > 0.6 * np.percentile(light, 90)))
-    everything = np.ones_like(sheet)
-    if sheet.mean() < 0.3 or sheet.all():
-        return everything
-    edge = rim(sheet)
-    # A shadow has no sharp edge, and a figure's sides are rarely this straight.
-    sharp = np.median(ndimage.morphological_gradient(light, 3)[edge & widened(~sheet, 1)]) > 40
-    corners = np.argwhere(edge)
-    convex = sheet.sum() > 0.97 * ConvexHull(corners).volume
-    square = sheet.sum() > 0.82 * np.ptp(corners, axis=0).prod()
-    return ~widened(~sheet, 2) if sharp and convex and square else everything
+    return colours[first] if shares[first] > 0.3 and near.mean() < 0.03 else None
 
 
 def _carried_over(colours: np.ndarray, known: np.ndarray) -> np.ndarray:

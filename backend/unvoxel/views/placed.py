@@ -7,7 +7,6 @@ import numpy as np
 
 from unvoxel.errors import UnvoxelError
 from unvoxel.views.figure import Figure
-from unvoxel.views.masks import extents, pieces_of, widened
 from unvoxel.views.matching import SIDE_NAMES, check_opposites, checked
 from unvoxel.views.sheet import Drawing, Sheet, laid
 
@@ -82,10 +81,7 @@ def _shared_span(drawings: list[Drawing], axis: int) -> np.ndarray:
 def _own_figure(image: Placed, images: list[Placed]) -> Figure:
     """Of several views on one page, the one that was moved to the origin or onto another image's plane."""
     figure = image.figure
-    if not image.shared:
-        return figure
-    groups = pieces_of(widened(figure.mask, 0.01 * max(figure.mask.shape))) * figure.mask
-    if len(extents(groups)) <= 2:
+    if not image.shared or (groups := figure.groups).max() < 2:
         return figure
     for point in (np.zeros(3), image.origin, *(each.origin for each in images)):
         on_page = (point - image.page[0]) @ np.linalg.pinv(image.page[1:]) * figure.page

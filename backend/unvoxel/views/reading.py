@@ -22,6 +22,8 @@ def read_sheet(paths: Mapping[str, Path], holes: str | None) -> Sheet:
     for view, path in paths.items():
         with about(path):
             figure = find_figure(read_picture(path), holes)
+            if [*paths.values()].count(path) > 1 and figure.groups.max() > 1:
+                raise UnvoxelError("The image holds several figures. Crop each view to a file of its own.")
         (right, up), (height, width) = np.array(VIEWS[view][:2], float), figure.page
         page = np.stack([np.zeros(3), -height * up, width * right])
         drawings.append(laid(figure, f"{path.name} ({view})", page, np.cross(right, up)))

@@ -58,7 +58,9 @@ class Regions:
         length = self.total(self.shores & (self.from_outside <= pen + 1))
         shore, closed = self.total(self.shores), np.arange(len(length)) <= self.enclosed
         # Beside the mouth of an open pocket, the outside is near too.
-        return length > np.where(closed, np.minimum(0.1 * shore, 2 * pen), np.maximum(0.15 * shore, 5 * pen))
+        return length > np.where(
+            closed, np.minimum(0.1 * shore, 2 * pen), np.clip(0.15 * shore, 5 * pen, 12 * pen)
+        )
 
     def banded(self, candidates: np.ndarray, pen: float, reach: float) -> np.ndarray:
         """The candidates that much of the way round have only a band to the air, as within a handle.
@@ -75,6 +77,10 @@ class Regions:
             from_air = depth_in((self.labels != OUTSIDE) & ~holes[self.labels])
             candidates = candidates & (holes | (self.total(self.shores & (from_air <= pen + 1)) < 2 * pen))
         return holes
+
+    def set_in(self, others: np.ndarray, pen: float) -> np.ndarray:
+        """For each region, whether most of the way round it has only a line to one of the `others`."""
+        return self.total(self.shores & widened(others[self.labels], pen + 1)) > 0.7 * self.total(self.shores)
 
     def belly(self) -> np.ndarray:
         """For each region, whether it is the figure's middle, and what is around it is no ring or frame."""
