@@ -28,40 +28,39 @@ from unvoxel_training.views.trials import extruded
 
 AXES = {"side": 0, "front": 1, "top": 2}
 EXAMPLES = Path(__file__).parents[1] / "examples"
-PIXELS = 2 * FINE  # Along a drawing's longer side.
+PIXELS = 512  # Along the longer side of a figure that is only read.
 
 
-def silhouette(vertices: np.ndarray, faces: np.ndarray, axis: int, with_edges: bool) -> np.ndarray:
-    """(PIXELS, PIXELS) bool, as it is drawn, of a mesh in the unit cube."""
-    points = vertices[:, [*ACROSS[axis], axis]] * PIXELS
-    return np.rot90(np.isfinite(depth_range(points, faces, PIXELS, with_edges)[0]))
+def silhouette(
+    vertices: np.ndarray, faces: np.ndarray, axis: int, size: int, with_edges: bool = False
+) -> np.ndarray:
+    """(size, size) bool, indexed by the two other axes, of a mesh whose unit is the pixel."""
+    return np.isfinite(depth_range(vertices[:, [*ACROSS[axis], axis]], faces, size, with_edges)[0])
 
 
 def voxels(vertices: np.ndarray, faces: np.ndarray) -> np.ndarray:
-    """(FINE, FINE, FINE) bool: the cells whose centres a closed mesh in the unit cube holds."""
-    rays, depths, _ = ray_hits(vertices * FINE, faces, FINE, FINE)
+    """(FINE, FINE, FINE) bool: the cells whose centres a closed mesh holds."""
+    rays, depths, _ = ray_hits(vertices, faces, FINE, FINE)
     flips = np.zeros((FINE**2, FINE + 1), bool)
     np.logical_xor.at(flips, (rays, np.rint(depths).astype(int).clip(0, FINE)), True)
     return np.logical_xor.accumulate(flips, 1)[:, :FINE].reshape((FINE,) * 3)
 
 
 def shape_scores(path: Path, views: list[str], model: str, folder: Path) -> dict[str, float]:
-    """The silhouettes are saved as black and white images, and the result is laid back over them."""
+    """The true solid's silhouettes are saved as images, and the result is laid back over it."""
     random, shape = np.random.default_rng(list(path.name.encode())), PaperShape.from_mesh(*read_shape(path))
-    vertices = shape.vertices / len(shape.blocks)
-    drawn = {view: silhouette(vertices, shape.faces, AXES[view], True) for view in views}
-    for view, mask in drawn.items():
-        STYLES["filled"](on_page(mask, random), random).save(folder / f"{view}.png")
+    drawn = {AXES[view]: shape.depths[AXES[view], 0] < FINE for view in views}
+    box = np.array([[0, 0, 0], [FINE] * 3])
+    for view, (axis, mask) in zip(views, drawn.items(), strict=True):
+        STYLES["filled"](on_page(np.rot90(mask), random), random).save(folder / f"{view}.png")
+        box[:, ACROSS[axis]] = np.transpose([(side.start, side.stop) for side in box_of(mask)])
     mesh = unvoxel.from_views(**{view: folder / f"{view}.png" for view in views}, views_model=model).mesh
-    shown = sorted({axis for view in views for axis in ACROSS[AXES[view]]})
-    pixels = np.stack([np.floor(vertices.min(0) * PIXELS), np.floor(vertices.max(0) * PIXELS) + 1]).clip(
-        0, PIXELS
-    )
+    shown = sorted({each for axis in drawn for each in ACROSS[axis]})
     low, high = mesh.vertices.min(0), mesh.vertices.max(0)
-    scale = np.ptp(pixels, axis=0)[shown].max() / (high - low)[shown].max()
-    result = ((mesh.vertices - (low + high) / 2) * scale + pixels.mean(0)) / PIXELS
-    overlaps = [iou(silhouette(result, mesh.faces, AXES[view], False), mask) for view, mask in drawn.items()]
-    truth, hull = shape.solid(), extruded({AXES[view]: shape.depths[AXES[view], 0] < FINE for view in views})
+    scale = np.ptp(box, axis=0)[shown].max() / (high - low)[shown].max()
+    result = (mesh.vertices - (low + high) / 2) * scale + box.mean(0)
+    overlaps = [iou(silhouette(result, mesh.faces, axis, FINE), mask) for axis, mask in drawn.items()]
+    truth, hull = shape.solid(), extruded(drawn)
     return {
         "iou": iou(voxels(result, mesh.faces), truth),
         "iou_extruded": iou(hull, truth),
@@ -74,7 +73,7 @@ def shape_scores(path: Path, views: list[str], model: str, folder: Path) -> dict
 def reading_scores(path: Path, folder: Path) -> dict[str, float]:
     """For each style, the IoU of the figure that is found with the one that was drawn. A refusal counts 0."""
     random, (vertices, faces) = np.random.default_rng(list(path.name.encode())), read_shape(path)
-    mask = silhouette(fit_to_cube(vertices, 1), faces, random.integers(2), True)
+    mask = np.rot90(silhouette(fit_to_cube(vertices, PIXELS), faces, random.integers(2), PIXELS, True))
     page, scores = on_page(mask[box_of(mask)], random), dict.fromkeys(STYLES, 0.0)
     for name, style in STYLES.items():
         style(page, random).save(folder / "page.png", compress_level=1)

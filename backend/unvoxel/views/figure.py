@@ -8,7 +8,7 @@ from scipy import ndimage
 from unvoxel.errors import UnvoxelError
 from unvoxel.photo.picture import Picture
 from unvoxel.views.filling import Filled, fill_in
-from unvoxel.views.marks import SIDES, marks_in
+from unvoxel.views.marks import LARGEST, marks_in
 from unvoxel.views.masks import box_of, extents, pieces_of, rim, widened
 
 _BORDER = 24  # Blank pixels around the marks, so that the outside reaches all the way round.
@@ -36,8 +36,8 @@ def find_figure(picture: Picture, holes: str | None = None) -> Figure:
     window = np.array([(0, 0), page], float)
     marks = marks_in(picture, window)
     drawn = _drawn_window(marks.contrast, window)
-    if np.ptp(drawn, axis=0).max() < 0.45 * max(page) * min(1, max(page) / SIDES[1]):
-        window = (drawn + np.array([[-0.12], [0.12]]) * np.ptp(drawn, axis=0).max()).clip(0, page)
+    if np.ptp(drawn, axis=0).max() < 0.45 * max(page) * min(1, max(page) / LARGEST):
+        window = (drawn + np.array([[-0.12], [0.12]]) * np.ptp(drawn, axis=0).max()).round().clip(0, page)
         marks = marks_in(picture, window)  # A small figure deserves a closer look.
     contrast = marks.contrast * _without_specks(marks.contrast > 0)
     box, border = box_of(contrast > 0), _BORDER * np.ptp(window, axis=0) / contrast.shape

@@ -13,7 +13,7 @@ from unvoxel.views.guides import without_guides
 from unvoxel.views.masks import widened
 from unvoxel.views.paper import contrast_with, paper_of
 
-SIDES = 400, 720  # The page is read with its longer side between these.
+_SMALLEST, LARGEST = 400, 800  # The page is read with its longer side between these.
 _CLUTTERED = 0.2  # With marks along this share of a photo's edge, they are not the drawing's.
 
 
@@ -28,7 +28,9 @@ class Marks:
 def marks_in(picture: Picture, window: np.ndarray) -> Marks:
     """Within `window` (2, 2), the rows and columns of two corners."""
     sides = np.ptp(window, axis=0)
-    size = np.rint(sides * np.clip(sides.max(), *SIDES) / sides.max()).clip(1).astype(int)[::-1].tolist()
+    # A small image is enlarged a whole number of times, which moves no edge.
+    scale = min(np.ceil(_SMALLEST / sides.max()), LARGEST / sides.max())
+    size = np.rint(sides * scale).clip(1).astype(int)[::-1].tolist()
 
     def resized(values: np.ndarray) -> np.ndarray:
         box = tuple(window[:, ::-1].ravel())
