@@ -14,7 +14,7 @@ MATERIAL_KEY = "unvoxel"  # A custom property that lets later results reuse a ma
 
 def build_mesh(name: str, reply: Reply) -> bpy.types.Mesh:
     mesh = bpy.data.meshes.new(name)
-    _fill(mesh, name, reply)
+    refill_mesh(mesh, reply)
     return mesh
 
 
@@ -22,12 +22,13 @@ def refill_mesh(mesh: bpy.types.Mesh, reply: Reply) -> None:
     """New geometry in the same mesh. Materials that the artist put in place of ours stay in their slots."""
     materials = list(mesh.materials)
     mesh.clear_geometry()
-    _fill(mesh, mesh.name, reply)
+    for stage in STAGES:
+        stage(mesh, reply.arrays)
+    add_materials(mesh, reply)
     _discard_baked(materials)
 
 
-def _fill(mesh: bpy.types.Mesh, name: str, reply: Reply) -> None:
-    arrays = reply.arrays
+def _add_geometry(mesh: bpy.types.Mesh, arrays: dict[str, np.ndarray]) -> None:
     faces = arrays["faces"]  # (F, K), triangles or quads
     mesh.vertices.add(len(arrays["vertices"]))
     mesh.edges.add(len(arrays["edges"]))
@@ -40,18 +41,29 @@ def _fill(mesh: bpy.types.Mesh, name: str, reply: Reply) -> None:
     mesh.polygons.foreach_set("loop_start", np.arange(0, faces.size, faces.shape[1], dtype=np.int32))
     mesh.attributes.new("material_index", "INT", "FACE").data.foreach_set("value", arrays["face_materials"])
     mesh.update()
-    image = None
+
+
+def _add_colours(mesh: bpy.types.Mesh, arrays: dict[str, np.ndarray]) -> None:
     if "png" in arrays:
         mesh.uv_layers.new(name="UVMap", do_init=False).uv.foreach_set("vector", arrays["uvs"].ravel())
-        image = packed_image(name, arrays["png"].tobytes(), "png")
     else:  # Never both: a game engine would multiply them.
         colours = mesh.color_attributes.new(COLOUR_ATTRIBUTE, "BYTE_COLOR", "CORNER")
         rgba = np.insert(arrays["colours"], 3, 255, axis=1) / np.float32(255)  # (F, 4)
-        colours.data.foreach_set("color_srgb", rgba.repeat(faces.shape[1], 0).ravel())
+        colours.data.foreach_set("color_srgb", rgba.repeat(arrays["faces"].shape[1], 0).ravel())
         mesh.color_attributes.active_color_name = mesh.color_attributes.default_color_name = COLOUR_ATTRIBUTE
+
+
+def _add_normals(mesh: bpy.types.Mesh, arrays: dict[str, np.ndarray]) -> None:
     if "normals" in arrays:
         mesh.attributes.new("sharp_edge", "BOOLEAN", "EDGE").data.foreach_set("value", arrays["sharp"])
-        mesh.normals_split_custom_set(arrays["normals"].reshape(-1, 3).tolist())
+        mesh.normals_split_custom_set(arrays["normals"].reshape(-1, 3))
+
+
+STAGES = (_add_geometry, _add_colours, _add_normals)
+
+
+def add_materials(mesh: bpy.types.Mesh, reply: Reply) -> None:
+    image = packed_image(mesh.name, reply.arrays["png"].tobytes(), "png") if "png" in reply.arrays else None
     while len(mesh.materials) > len(reply.values["materials"]):
         mesh.materials.pop()
     for slot, properties in enumerate(reply.values["materials"]):

@@ -149,8 +149,9 @@ class Reader:
     def _read_part(self, mesh: bpy.types.Mesh, materials: tuple, groups: list[str]) -> Part:
         corners = _get(mesh.loop_triangles, "loops", np.int32, 3)  # (F, 3)
         polygons = _get(mesh.loop_triangle_polygons, "value", np.int32)  # (F,)
-        faces = _get(mesh.loops, "vertex_index", np.int32)[corners]
-        slots = _get(mesh.polygons, "material_index", np.int32)[polygons].clip(0, max(len(materials) - 1, 0))
+        faces = _integers(mesh, ".corner_vert", len(mesh.loops))[corners]
+        slots = _integers(mesh, "material_index", len(mesh.polygons))[polygons]
+        slots = slots.clip(0, max(len(materials) - 1, 0))
         used, face_looks = np.unique(slots, return_inverse=True)
         looks = [self._look((*materials, None)[slot], bool(mesh.color_attributes)) for slot in used]
         colours = np.ones((len(faces), 3, 3), np.float32)
@@ -174,6 +175,12 @@ def _get(items: bpy.types.bpy_prop_collection, name: str, dtype: type, width: in
     values: np.ndarray = np.empty(len(items) * width, dtype)
     items.foreach_get(name, values)
     return values.reshape(-1, width) if width > 1 else values
+
+
+def _integers(mesh: bpy.types.Mesh, name: str, count: int) -> np.ndarray:
+    """(count,) int32: a built-in attribute, which reads far faster so than as a property of each item."""
+    attribute = mesh.attributes.get(name)
+    return _get(attribute.data, "value", np.int32) if attribute else np.zeros(count, np.int32)
 
 
 def _colour_attribute(mesh: bpy.types.Mesh, name: str) -> bpy.types.Attribute | None:

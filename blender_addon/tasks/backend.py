@@ -23,7 +23,7 @@ OFFLINE = (
 
 
 class _Refresh:
-    running = False  # Either queue may be the first to need it.
+    running = False  # Any queue may be the first to need it.
 
 
 def is_usable() -> bool:

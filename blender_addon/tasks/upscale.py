@@ -1,5 +1,6 @@
 """Upscale and Update: read the sources now, and put the results in their place when all are done."""
 
+import contextlib
 import hashlib
 import json
 from dataclasses import dataclass
@@ -19,6 +20,7 @@ from ..scene.sources import Reader, Source
 from ..settings import RECORD_VERSION, Settings, backend_options, restore, snapshot
 from . import backend
 from .deliver import deliver, where
+from .drafts import Draft
 
 MADE_FROM_KEY = "unvoxel_made_from"  # On a result's mesh: its order's fingerprint.
 
@@ -124,25 +126,31 @@ def _run(entries: list[Order | str], place: tuple[int, str]) -> Steps:
         if isinstance(order, Order):
             alike.setdefault(order.fingerprint, []).append(order)
     done = []
-    for number, orders in enumerate(alike.values(), 1):
-        first = orders[0]
-        title = first.name + (f" ({number} of {len(alike)})" if len(alike) > 1 else "")
-        try:
-            done.append((orders, (yield from backend.ask(title, first.request, first.source.arrays))))
-        except UnvoxelError as error:
-            problems.append(f"{first.name}: {error}")
-    if done:
-        yield from deliver(lambda: _place_all(done), place)
+    with contextlib.ExitStack() as leftovers:
+        for number, orders in enumerate(alike.values(), 1):
+            first = orders[0]
+            title = first.name + (f" ({number} of {len(alike)})" if len(alike) > 1 else "")
+            try:
+                reply = yield from backend.ask(title, first.request, first.source.arrays)
+            except UnvoxelError as error:
+                problems.append(f"{first.name}: {error}")
+                continue
+            draft = Draft(f"{first.name} Smooth", reply)
+            leftovers.callback(draft.discard)
+            yield from draft.steps()
+            done.append((orders, draft))
+        if done:
+            yield from deliver(lambda: _place_all(done), place)
     if problems:
         more = [f"{len(problems) - 3} more failed."] if len(problems) > 3 else []
         raise UnvoxelError("\n".join(problems[:3] + more))
 
 
-def _place_all(done: list[tuple[list[Order], Reply]]) -> None:
+def _place_all(done: list[tuple[list[Order], Draft]]) -> None:
     present = objects.present_objects()
     results, sources, triangles = [], [], 0
-    for orders, reply in done:
-        mesh = meshes.build_mesh(f"{orders[0].name} Smooth", reply)
+    for orders, draft in done:
+        mesh, reply = draft.finish(), draft.reply
         for order in orders:
             mine = [present[uid] for uid in order.sources if uid in present]
             results.append(_place(order, mesh, present))

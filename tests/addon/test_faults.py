@@ -160,6 +160,30 @@ def test_undo_during_the_job(addon):
     assert_overlays(results()[0], np.eye(4))
 
 
+@pytest.mark.parametrize("stages", [1, 2])
+def test_undo_and_cancel_while_a_large_mesh_is_built(addon, monkeypatch, stages):
+    drafts = addon.tasks.drafts
+    monkeypatch.setattr(drafts, "AT_ONCE", 0)
+
+    def build(stages):
+        poll_until(addon, lambda: any(mesh.get(drafts.STAGE_KEY) == stages for mesh in bpy.data.meshes))
+
+    stairs()
+    bpy.ops.unvoxel.upscale(wait=False)
+    build(stages)
+    bpy.ops.unvoxel.cancel()
+    assert bpy.data.meshes.keys() == ["Cubes"]
+    bpy.ops.ed.undo_push()
+    bpy.ops.unvoxel.upscale(wait=False)
+    for stage in range(1, stages + 1):  # The undo removes the mesh, or takes it back to its first stage.
+        build(stage)
+        bpy.ops.ed.undo_push()
+    bpy.ops.ed.undo()
+    addon.session.wait()
+    assert_overlays(results()[0], np.eye(4))
+    assert results()[0].data.name == "Stairs Smooth" and results()[0].data.has_custom_normals
+
+
 def test_another_file_opened_during_the_job(addon, said, tmp_path):
     stairs()
     bpy.ops.wm.save_as_mainfile(filepath=str(tmp_path / "other.blend"))

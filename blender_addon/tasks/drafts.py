@@ -1,0 +1,49 @@
+"""Builds a result's mesh ahead of its delivery, so that neither a large one nor many stall the interface."""
+
+import bpy
+
+from ..process.runner import Reply, Steps
+from ..scene import meshes
+from .deliver import interruption
+
+AT_ONCE = 40_000  # Face corners. A mesh with more is built a stage at a time.
+STAGE_KEY = "unvoxel_stage"  # On the mesh, because an undo may remove it or take it back some stages.
+
+
+class Draft:
+    def __init__(self, name: str, reply: Reply) -> None:
+        self.name, self.reply = name, reply
+        self.known: tuple[str, int] | None = None  # The mesh's own name, and its session_uid.
+
+    def steps(self) -> Steps:
+        for _ in meshes.STAGES:
+            if self.reply.arrays["faces"].size > AT_ONCE:
+                yield "Building the mesh"
+            while reason := interruption():
+                yield reason
+            self._advance()
+
+    def finish(self) -> bpy.types.Mesh:
+        """The mesh with its materials. It is then no longer the draft's."""
+        for _ in meshes.STAGES:
+            mesh = self._advance()
+        del mesh[STAGE_KEY]
+        self.known = None
+        meshes.add_materials(mesh, self.reply)
+        return mesh
+
+    def discard(self) -> None:
+        if mesh := self._find():
+            bpy.data.meshes.remove(mesh)
+
+    def _find(self) -> bpy.types.Mesh | None:
+        mesh = self.known and bpy.data.meshes.get((self.known[0], None))
+        return mesh if mesh and (mesh.name, mesh.session_uid) == self.known else None
+
+    def _advance(self) -> bpy.types.Mesh:
+        mesh = self._find() or bpy.data.meshes.new(self.name)
+        self.known, stage = (mesh.name, mesh.session_uid), mesh.get(STAGE_KEY, 0)
+        if stage < len(meshes.STAGES):
+            meshes.STAGES[stage](mesh, self.reply.arrays)
+            mesh[STAGE_KEY] = stage + 1
+        return mesh
