@@ -72,7 +72,9 @@ class Queue:
 jobs = Queue(lambda: (preferences().patience, 60 * preferences().idle_minutes), redraw_every=0.1)
 # Training yields to all other work, so its silence is no sign of a hang. It frees its memory at once.
 training = Queue(lambda: (math.inf, 0), redraw_every=0.5)
-training.runner.log = jobs.runner.log
+shelf = Queue(lambda: (preferences().patience, 0), redraw_every=0.5)  # Imports, exports and removes models.
+training.runner.log = shelf.runner.log = jobs.runner.log
+QUEUES = (jobs, training, shelf)
 
 runner, messages = jobs.runner, jobs.messages
 say, submit, poll, wait, cancel = jobs.say, jobs.submit, jobs.poll, jobs.wait, jobs.cancel
@@ -133,7 +135,7 @@ def register() -> None:
 
 def unregister() -> None:
     bpy.app.handlers.load_pre.remove(_leave_file)
-    for queue in (jobs, training):
+    for queue in QUEUES:
         stop_timer(queue.timer)
         queue.runner.cancel()
         queue.runner.stop_child()

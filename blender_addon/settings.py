@@ -21,6 +21,8 @@ SCENE_OPTIONS = [name for name in OPTIONS if name not in ("up", "frame", "device
 # What an automatic number shows once the artist takes it over.
 FIRST_VALUES = {"faces": 5000, "block_size": 0.1, "resolution": 32, "minutes": 10}
 UNSET_LABELS = {"tileable": "No", "mirror": "No"}
+# From 4.5 on, Blender flags a relative path as an error unless the property allows it.
+PATH_OPTIONS = {"PATH_SUPPORTS_BLEND_RELATIVE"} if bpy.app.version >= (4, 5) else set()
 
 
 def is_switched(name: str) -> bool:

@@ -2,6 +2,7 @@
 
 import bpy
 
+from .. import session
 from ..errors import UnvoxelError
 from ..scene import objects
 from ..scene.objects import selected_results
@@ -40,6 +41,7 @@ class UNVOXEL_OT_live(OnResults, bpy.types.Operator):
             _turn_off(results)
         else:
             _turn_on(results)
+            session.messages.clear()  # They are about a mesh that Live will replace.
         watching.wake()
 
 

@@ -7,6 +7,7 @@ import bpy
 from bpy import props
 
 from .. import session
+from ..photos.settings import album
 from ..preferences import absolute_path, preferences
 from ..process.environment import MODEL_SUFFIX
 from ..process.runner import Steps
@@ -14,6 +15,8 @@ from ..tasks import backend
 from ..ui import status
 from ..ui.file_operator import FileOperator, file_filter
 from ..ui.task_operator import Confirmed, TaskOperator
+from ..ui.upscale_operators import shown_settings
+from ..views.settings import shown_sheet
 from .settings import KINDS
 
 
@@ -21,17 +24,30 @@ def report_of(name: str) -> Path:
     return preferences().environment.home / "models" / f"{name}.html"
 
 
+def choices_of(context: bpy.types.Context, kind: str) -> list[tuple[bpy.types.PropertyGroup, str]]:
+    """The options that name a model of this kind: the scene's, and that of the selected result."""
+    if kind == "photo":
+        return [(album(), "photo_model")]
+    if kind == "views":
+        return [(context.scene.unvoxel_views, "views_model"), (shown_sheet(context), "views_model")]
+    return [(context.scene.unvoxel, "model"), (shown_settings(context), "model")]
+
+
 def _ask(title: str, done: str, **request: Any) -> Steps:
     reply = yield from backend.ask(title, request)
-    session.say("INFO", done.format_map(request | reply.values))
+    session.shelf.say("INFO", done.format_map(request | reply.values))
 
 
-class UNVOXEL_OT_import_model(FileOperator, bpy.types.Operator):
+class OnShelf:
+    queue = session.shelf
+    needs_file = False
+
+
+class UNVOXEL_OT_import_model(OnShelf, FileOperator, bpy.types.Operator):
     """Add a model that was exported on another computer. None of yours is replaced"""
 
     bl_idname = "unvoxel.import_model"
     bl_label = "Import Model"
-    needs_file = False
 
     filter_glob: file_filter([MODEL_SUFFIX])
     name: props.StringProperty(
@@ -45,15 +61,14 @@ class UNVOXEL_OT_import_model(FileOperator, bpy.types.Operator):
 
 def _import_all(paths: list[Path], name: str | None) -> Steps:
     for path in paths:
-        yield from _ask(path.name, "Imported {name}.", task="import_model", path=str(path), name=name)
+        yield from _ask("Importing", "Imported {name}.", task="import_model", path=str(path), name=name)
 
 
-class UNVOXEL_OT_export_model(TaskOperator, bpy.types.Operator):
+class UNVOXEL_OT_export_model(OnShelf, TaskOperator, bpy.types.Operator):
     """Save a copy of this model, for a backup or for another computer"""
 
     bl_idname = "unvoxel.export_model"
     bl_label = "Export Model"
-    needs_file = False
 
     name: props.StringProperty(name="Name", options={"HIDDEN"})
     filepath: props.StringProperty(subtype="FILE_PATH", options={"HIDDEN", "SKIP_SAVE"})
@@ -69,20 +84,36 @@ class UNVOXEL_OT_export_model(TaskOperator, bpy.types.Operator):
     def steps(self, context: bpy.types.Context) -> Steps:
         warned = self.options.is_invoke and self.filepath.endswith(MODEL_SUFFIX)
         request = {"name": self.name, "path": str(absolute_path(self.filepath)), "replace": warned}
-        return _ask(self.name, "Exported to {path}.", task="export_model", **request)
+        return _ask("Exporting", "Exported to {path}.", task="export_model", **request)
 
 
-class UNVOXEL_OT_remove_model(Confirmed, TaskOperator, bpy.types.Operator):
+class UNVOXEL_OT_remove_model(OnShelf, Confirmed, TaskOperator, bpy.types.Operator):
     """Delete this model and its report for good. Results that were made with it stay"""
 
     bl_idname = "unvoxel.remove_model"
     bl_label = "Remove Model"
-    needs_file = False
 
     name: props.StringProperty(name="Name", options={"HIDDEN"})
 
     def steps(self, context: bpy.types.Context) -> Steps:
-        return _ask(self.name, "Removed {name}.", task="remove_model", name=self.name)
+        return _ask("Removing", "Removed {name}.", task="remove_model", name=self.name)
+
+
+class UNVOXEL_OT_use_model(bpy.types.Operator):
+    """Use this model in this scene from now on, and at the next Update of the selected result"""
+
+    bl_idname = "unvoxel.use_model"
+    bl_label = "Use Model"
+    bl_options = {"UNDO", "INTERNAL"}
+
+    name: props.StringProperty(name="Name")
+
+    def execute(self, context: bpy.types.Context) -> set[str]:
+        for settings, option in choices_of(
+            context, preferences().environment.own_models()[self.name]["kind"]
+        ):
+            setattr(settings, option, self.name)
+        return {"FINISHED"}
 
 
 class UNVOXEL_OT_open_report(bpy.types.Operator):
@@ -111,19 +142,35 @@ class UNVOXEL_PT_models(status.Sidebar, bpy.types.Panel):
         if not models:
             status.draw_text(layout, context, "Models that you train or import appear here.")
         for name, card in models.items():
-            row = layout.row(align=True)
-            row.label(text=name, translate=False, icon=KINDS.get(card["kind"], ("QUESTION",))[-1])
-            if report_of(name).exists():
-                row.operator("unvoxel.open_report", text="", icon="URL").name = name
-            row.operator("unvoxel.export_model", text="", icon="EXPORT").name = name
-            row.operator("unvoxel.remove_model", text="", icon="TRASH").name = name
+            _draw_model(layout.box().column(align=True), name, card)
         layout.operator("unvoxel.import_model", icon="IMPORT")
+        if session.shelf.runner.busy:
+            layout.label(text=f"{session.shelf.runner.status.title}…", translate=False, icon="SORTTIME")
+        for message in session.shelf.messages:
+            status.draw_message(layout, context, message)
+
+
+def _draw_model(layout: bpy.types.UILayout, name: str, card: dict[str, Any]) -> None:
+    purpose, _, icon = KINDS.get(str(card["kind"]), ("Unknown", "", "QUESTION"))
+    row = layout.row(align=True)
+    row.label(text=name, translate=False, icon=icon)
+    if report_of(name).exists():
+        row.operator("unvoxel.open_report", text="", icon="URL").name = name
+    row.operator("unvoxel.export_model", text="", icon="EXPORT").name = name
+    row.operator("unvoxel.remove_model", text="", icon="TRASH").name = name
+    match card.get("scores"):
+        case {"iou": float(score), "iou_general": float(general)}:
+            purpose += f": {score:.1f}%, general {general:.1f}%"
+    row = layout.row()
+    row.active = False
+    row.label(text=purpose)
 
 
 CLASSES = (
     UNVOXEL_OT_import_model,
     UNVOXEL_OT_export_model,
     UNVOXEL_OT_remove_model,
+    UNVOXEL_OT_use_model,
     UNVOXEL_OT_open_report,
     UNVOXEL_PT_models,
 )

@@ -8,10 +8,11 @@ from ..tasks import backend
 from ..ui import status
 from . import tasks
 from .collection import models_in
+from .models import choices_of
 from .settings import Plan, name_of
 
 INVITATION = (
-    "Teach Unvoxel one kind of shape from 30 or more detailed models. They never leave this computer."
+    "Teach Unvoxel one kind of shape from 30 or more detailed examples. They never leave this computer."
 )
 
 
@@ -28,19 +29,18 @@ class UNVOXEL_PT_train(status.Sidebar, bpy.types.Panel):
         """Shows even while the panel is folded."""
         if session.training.runner.busy:
             self.layout.label(text=f"{session.training.runner.status.fraction:.0%}  ")
+        elif session.training.messages:
+            self.layout.label(text="  ", icon=status.ICONS[session.training.messages[0].level])
 
     def draw(self, context: bpy.types.Context) -> None:
         layout = self.layout
         if session.training.runner.busy:
             _draw_run(layout, context)
             return
-        for message in session.training.messages:
-            status.draw_message(layout, context, message)
-        if tasks.Latest.finished in preferences().environment.own_models():
-            layout.operator("unvoxel.open_report", icon="URL").name = tasks.Latest.finished
-            layout.separator()
+        if session.training.messages:
+            _draw_outcome(layout.box(), context)
         for run in tasks.stopped_runs():
-            _draw_stopped(layout.box(), run)
+            _draw_stopped(layout.box().column(), run)
         _draw_plan(layout, context, context.scene.unvoxel_train)
 
 
@@ -58,9 +58,24 @@ def _draw_run(layout: bpy.types.UILayout, context: bpy.types.Context) -> None:
         row.label(text="…" if score is None else f"{score:.1f}%")
 
 
+def _draw_outcome(layout: bpy.types.UILayout, context: bpy.types.Context) -> None:
+    for message in session.training.messages:
+        status.draw_message(layout, context, message)
+    name = tasks.Latest.finished
+    if card := preferences().environment.own_models().get(name):
+        used = all(
+            getattr(settings, option) == name for settings, option in choices_of(context, card["kind"])
+        )
+        row = layout.row()
+        row.operator("unvoxel.use_model", text="In Use" if used else "Use It", depress=used).name = name
+        row.operator("unvoxel.open_report").name = name
+
+
 def _draw_stopped(layout: bpy.types.UILayout, run: tasks.StoppedRun) -> None:
-    when = "before it began" if run.fraction is None else f"at {run.fraction:.0%}"
-    layout.label(text=f"{run.name}: stopped {when}", translate=False)
+    layout.label(text=run.name, translate=False, icon="PAUSE")
+    layout.label(
+        text="Stopped too early to resume" if run.fraction is None else f"Stopped, {run.fraction:.0%} learnt"
+    )
     row = layout.row()
     if run.fraction is not None:
         row.operator("unvoxel.resume_training", icon="PLAY").name = run.name
@@ -75,7 +90,7 @@ def _draw_plan(layout: bpy.types.UILayout, context: bpy.types.Context, plan: Pla
     if plan.source == "collection" and plan.collection:
         count = len(models_in(plan.collection))
         advice = "" if count >= 30 else "; 30 or more are best"
-        status.draw_text(layout, context, f"{count} model{'s' * (count != 1)}{advice}", "OBJECT_DATA")
+        status.draw_text(layout, context, f"{count} example{'s' * (count != 1)}{advice}", "OBJECT_DATA")
     column = layout.column()
     column.use_property_split, column.use_property_decorate = True, False
     column.prop(plan, "model_name", placeholder=name_of(plan), translate=False)

@@ -8,7 +8,7 @@ from bpy import props
 
 from ..preferences import absolute_path, preferences
 from ..process.environment import BUILD
-from ..settings import choice_number, option_property
+from ..settings import PATH_OPTIONS, choice_number, option_property
 
 OPTIONS: dict[str, dict[str, Any]] = {option["name"]: option for option in BUILD["train_options"]}
 # Each kind of model: its label, what it learns, and its icon.
@@ -32,7 +32,7 @@ class Plan(bpy.types.PropertyGroup):
             (
                 "collection",
                 "Collection",
-                "Each object with its children is one model",
+                "Each object with its children is one example",
                 choice_number("collection"),
             ),
         ],
@@ -40,11 +40,14 @@ class Plan(bpy.types.PropertyGroup):
         options=set(),
     )
     folder: props.StringProperty(
-        name="Folder", description="Holds 30 or more detailed models of one kind", subtype="DIR_PATH"
+        name="Folder",
+        description="Holds 30 or more detailed examples of one kind",
+        subtype="DIR_PATH",
+        options=PATH_OPTIONS,
     )
     collection: props.PointerProperty(
         name="Collection",
-        description="Holds 30 or more detailed models of one kind",
+        description="Holds 30 or more detailed examples of one kind",
         type=bpy.types.Collection,
     )
     model_name: props.StringProperty(

@@ -47,16 +47,16 @@ def train(plan: Plan) -> Steps:
     name, folder, models = name_of(plan), folder_of(plan), None
     if plan.source == "collection":
         if not plan.collection:
-            raise UnvoxelError("Choose the collection that holds the models.")
+            raise UnvoxelError("Choose the collection that holds the examples.")
         models = [(each[0].name, [obj.session_uid for obj in each]) for each in models_in(plan.collection)]
         if len(models) < 2:
             raise UnvoxelError(
-                f'Training needs at least two models, and "{plan.collection.name}" has {len(models)}. '
+                f'Training needs at least two examples, and "{plan.collection.name}" has {len(models)}. '
                 "An object and its children count as one, and objects disabled in renders do not count."
             )
     elif not (folder and folder.is_dir()):
         raise UnvoxelError(
-            f"There is no folder {folder}." if folder else "Choose the folder that holds the models."
+            f"There is no folder {folder}." if folder else "Choose the folder that holds the examples."
         )
     request = {"kind": plan.kind, "folder": str(folder), "options": train_options(plan)}
 
@@ -112,7 +112,7 @@ def _hand_over(name: str, models: list[tuple[str, list[int]]], coloured: bool) -
             skipped.append(f"{label}: {error}")
     if len(skipped) > len(models) - 2:
         yield from discard(name)
-        raise UnvoxelError(f"Too few of the models could be read. {skipped[0]}")
+        raise UnvoxelError(f"Too few of the examples could be read. {skipped[0]}")
     return skipped
 
 

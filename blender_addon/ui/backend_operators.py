@@ -21,7 +21,7 @@ class InstallOperator(BackendOperator):
     @classmethod
     def poll(cls: type[bpy.types.Operator], context: bpy.types.Context) -> bool:
         cls.poll_message_set("Wait for the job to end, or stop training")
-        return not (session.runner.busy or session.training.runner.busy)
+        return not any(queue.runner.busy for queue in session.QUEUES)
 
 
 class UNVOXEL_OT_set_up(InstallOperator, bpy.types.Operator):

@@ -51,7 +51,10 @@ class TaskOperator:
 class Confirmed:
     """A TaskOperator that asks first, because Ctrl+Z cannot take it back."""
 
-    def invoke(self: Any, context: bpy.types.Context, event: bpy.types.Event) -> set[str]:
+    bl_label: str
+    properties: Any
+
+    def invoke(self, context: bpy.types.Context, event: bpy.types.Event) -> set[str]:
         self.wait = False
         title = f"{self.bl_label}: {name}" if (name := getattr(self.properties, "name", "")) else ""
         return context.window_manager.invoke_confirm(

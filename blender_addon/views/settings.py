@@ -6,13 +6,11 @@ import bpy
 from bpy import props
 
 from ..process.environment import BUILD
-from ..settings import SourceLink, option_property
+from ..settings import PATH_OPTIONS, SourceLink, option_property
 from .empties import selected_empties
 
 OPTIONS: dict[str, dict[str, Any]] = {option["name"]: option for option in BUILD["view_options"]}
 VIEWS: dict[str, str] = BUILD["views"]  # Each one's description.
-# From 4.5 on, Blender flags a relative path as an error unless the property allows it.
-_PATH_OPTIONS = {"PATH_SUPPORTS_BLEND_RELATIVE"} if bpy.app.version >= (4, 5) else set()
 
 
 class Sheet(bpy.types.PropertyGroup):
@@ -28,7 +26,7 @@ class Sheet(bpy.types.PropertyGroup):
 
 for _view, _about in VIEWS.items():
     Sheet.__annotations__[_view] = props.StringProperty(
-        name=_view.capitalize(), description=_about, subtype="FILE_PATH", options=_PATH_OPTIONS
+        name=_view.capitalize(), description=_about, subtype="FILE_PATH", options=PATH_OPTIONS
     )
 
 

@@ -48,8 +48,8 @@ def addon(installed):
         preferences.property_unset(name)
     preferences.python = BACKEND_PYTHON
     yield installed
-    installed.session.runner.cancel()
-    installed.session.training.runner.cancel()
+    for queue in installed.session.QUEUES:
+        queue.runner.cancel()
 
 
 @pytest.fixture

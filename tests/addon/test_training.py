@@ -87,12 +87,13 @@ def test_a_collection_trains_a_model_through_a_stop_and_another_file(addon, pref
     bpy.ops.unvoxel.resume_training(name="Toys", wait=False)
     assert_overlays(upscale(), np.eye(4))
     queue.wait()
-    assert "the general one" in told() and "Cone.001.ply: It is a copy of 1 Cone.ply" in told()
+    assert "the general one" in told() and "\nCone.001: It is a copy of Cone." in told()
     assert not addon.training.tasks.stopped_runs() and queue.poll() is None
     assert "Toys" in addon.training.models.report_of("Toys").read_text()
     assert preferences.environment.models()[-1] == "Toys" not in preferences.environment.models("photo")
     general = bpy.context.object.data.vertices[0].co.copy()
-    bpy.ops.unvoxel.choose_model(model="Toys")
+    bpy.ops.unvoxel.use_model(name="Toys")
+    assert bpy.context.scene.unvoxel.model == "Toys"
     bpy.ops.unvoxel.update()
     assert_overlays(bpy.context.object, np.eye(4))
     assert bpy.context.object.data.vertices[0].co != general

@@ -46,19 +46,19 @@ def add_model(request: Values, arrays: Values) -> Values:
 def train(request: Values, arrays: Values) -> Values:
     kind, folder, name = request["kind"], request["folder"], request["name"]
     try:
-        return _reply(
-            unvoxel_training.train(kind, folder, name, listener=_teller(), **request["options"]), folder
-        )
+        outcome = unvoxel_training.train(kind, folder, name, listener=_teller(), **request["options"])
     except UnvoxelError:
         _clear_if_unbegun(name)
         raise
+    return _reply(outcome, name, folder)
 
 
 def resume(request: Values, arrays: Values) -> Values:
-    run = runs.find_run(request["name"])
-    return _reply(
-        unvoxel_training.resume(request["name"], _teller(), **request["options"]), run.folder if run else ""
-    )
+    name = request["name"]
+    run = runs.find_run(name)
+    outcome = unvoxel_training.resume(name, _teller(), **request["options"])
+    assert run
+    return _reply(outcome, name, run.folder)
 
 
 def discard(request: Values, arrays: Values) -> Values:
@@ -91,18 +91,19 @@ def _teller() -> "Listener":
     return tell
 
 
-def _reply(outcome: "Outcome", folder: str) -> Values:
-    inside = f"{Path(folder).resolve()}{os.sep}"
-    skipped = [f"{path}: {reason}".replace(inside, "") for path, reason in outcome.skipped.items()]
+def _reply(outcome: "Outcome", name: str, folder: str) -> Values:
+    """Names each skipped file from within its folder, or as the object that it was written from."""
+    inside = re.escape(f"{Path(folder).resolve()}{os.sep}")
+    pattern = rf"{inside}\d+ (.*?)\.ply" if Path(folder) == _meshes(name) else rf"{inside}()"
+    skipped = [re.sub(pattern, r"\1", f"{path}: {reason}") for path, reason in outcome.skipped.items()]
     return {"better": outcome.better, "verdict": outcome.verdict, "skipped": skipped}
 
 
 def _give_way() -> None:
     """To Blender and to upscaling."""
     if sys.platform == "win32":
-        ctypes.WinDLL("kernel32").SetPriorityClass(
-            ctypes.c_void_p(-1), _BELOW_NORMAL_PRIORITY
-        )  # This process.
+        this_process = ctypes.c_void_p(-1)
+        ctypes.WinDLL("kernel32").SetPriorityClass(this_process, _BELOW_NORMAL_PRIORITY)
     else:
         os.nice(10)
 
