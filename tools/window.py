@@ -16,6 +16,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--blender", default="blender", help="the program, version 4.2 or newer")
     parser.add_argument("--output", type=Path, default=ROOT / "build/window")
+    parser.add_argument("parts", nargs="*", help="only these parts of the tour, such as warm_click live")
     arguments = parser.parse_args()
     arguments.output.mkdir(parents=True, exist_ok=True)
     with tempfile.TemporaryDirectory() as temporary:
@@ -23,7 +24,7 @@ def main() -> None:
         screen = ["xvfb-run", "--auto-servernum", f"--server-args=-screen 0 {WIDTH}x{HEIGHT}x24"]
         window = ["--enable-event-simulate", "--window-geometry", "0", "0", str(WIDTH), str(HEIGHT)]
         script = f"import sys; sys.path.append({str(ROOT)!r}); import tools.window_tour as tour; tour.start()"
-        inputs = [str(extension), sys.executable, str(arguments.output.absolute())]
+        inputs = [str(extension), sys.executable, str(arguments.output.absolute()), *arguments.parts]
         python = ["--python-exit-code", "1", "--python-expr", script, "--", *inputs]
         run = subprocess.run(
             [*screen, arguments.blender, *window, *python],

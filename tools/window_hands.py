@@ -11,6 +11,7 @@ from typing import Any
 import bpy
 
 Action = Generator[float, None, Any]
+EXAMPLES = Path(__file__).parents[1] / "examples"
 ROW = 12  # Pixels. Less than the height of any button.
 
 
@@ -47,11 +48,16 @@ def inside(kind: str) -> Any:
     return bpy.context.temp_override(window=window(), area=viewport(), region=region(kind))
 
 
-def until(condition: Callable[[], object], seconds: float = 300) -> Action:
+def look_at(point: tuple[float, float, float], distance: float) -> None:
+    view = viewport().spaces.active.region_3d
+    view.view_location, view.view_distance = point, distance
+
+
+def until(condition: Callable[[], object], seconds: float = 300, every: float = 0.02) -> Action:
     deadline = time.monotonic() + seconds
     while not condition():
         assert time.monotonic() < deadline, "it never happened"
-        yield 0.02
+        yield every
 
 
 def move(x: int, y: int) -> Action:
@@ -60,18 +66,18 @@ def move(x: int, y: int) -> Action:
     yield 0.01
 
 
-def press(key: str, x: int = 300, y: int = 200, **modifiers: bool) -> Action:
+def press(key: str, x: int = 300, y: int = 200, text: str = "", **modifiers: bool) -> Action:
     yield from move(x + 1, y)
     yield from move(x, y)
-    for value in ("PRESS", "RELEASE"):
-        window().event_simulate(key, value, x=x, y=y, **modifiers)
+    for value, typed in (("PRESS", {"unicode": text} if text else {}), ("RELEASE", {})):
+        window().event_simulate(key, value, x=x, y=y, **typed, **modifiers)
         yield 0.05
 
 
-def find(operator: str) -> Action:
+def find(operator: str, from_right: bool = False) -> Action:
     """The (x, y) of a button. Layouts tell no positions, so this asks what is under the mouse."""
     sidebar = region("UI")
-    x = sidebar.x + 32
+    x = sidebar.x + (sidebar.width - 52 if from_right else 32)
     for y in range(sidebar.y + sidebar.height - ROW, sidebar.y, -ROW):
         yield from move(x, y)
         with inside("UI"):
@@ -82,13 +88,12 @@ def find(operator: str) -> Action:
     raise AssertionError(f"the sidebar has no button for {operator}")
 
 
-def click(operator: str) -> Action:
-    yield from press("LEFTMOUSE", *(yield from find(operator)))
+def click(operator: str, from_right: bool = False) -> Action:
+    yield from press("LEFTMOUSE", *(yield from find(operator, from_right)))
 
 
 def screenshot(python: str, path: Path, part: Any, height: int | None = None) -> Action:
     """Of an area or region. `python` has Pillow, as Blender's own screenshot of a virtual screen is black."""
-    yield from move(300, 200)
     yield 0.4
     top = window().height - part.y - part.height
     box = (part.x, top, part.x + part.width, top + (height or part.height))

@@ -1,57 +1,77 @@
 """What tools/window.py does inside Blender: a new user's first minutes. A new panel adds a function here."""
 
 import sys
-import time
 from pathlib import Path
 from types import ModuleType
 
 import bpy
 
 from tools import window_hands as hands
+from tools import window_live, window_training
 from tools.scratch_blender import install
-from tools.window_hands import Action
+from tools.window_hands import EXAMPLES, Action
+from tools.window_stalls import Stalls
 
-EXAMPLES = Path(__file__).parents[1] / "examples"
 FOLD = 26  # Pixels from one closed panel's header to the next.
+TOP_FOLD = 28  # The same, for panels that are not inside another.
 
 
 def start() -> None:
     bpy.context.preferences.view.show_splash = bpy.context.preferences.view.use_save_prompt = False
-    extension, python, output = sys.argv[-3:]
-    hands.perform(Tour(python, Path(output)).run(Path(extension)))
+    extension, python, output, *only = sys.argv[sys.argv.index("--") + 1 :]
+    hands.perform(Tour(python, Path(output)).run(Path(extension), only))
 
 
 class Tour:
     addon: ModuleType
+    stalls: Stalls
 
     def __init__(self, python: str, output: Path) -> None:
         self.python, self.output = python, output
-        self.longest_poll = 0.0
 
-    def run(self, extension: Path) -> Action:
+    def run(self, extension: Path, only: list[str]) -> Action:
         self.addon = install(extension, Path(bpy.utils.resource_path("USER")))
-        self.time_polls()
-        first_job = (self.set_up, self.photos, self.drop, self.cancel, self.upscale, self.undo)
-        for part in (*first_job, self.keep_blocky, self.error, self.preferences):
-            yield from part()
-            print(f"ok: {part.__name__}", flush=True)
-        print(f"Longest stall of the interface: {self.longest_poll:.3f} s", flush=True)
+        self.stalls = Stalls(self.addon)
+        yield from self.set_up()
+        for part in PARTS:
+            if not only or part.__name__ in only:
+                self.stalls.take()
+                yield from part(self)
+                print(f"ok: {part.__name__}, longest stall {self.stalls.take():.3f} s", flush=True)
 
-    def time_polls(self) -> None:
-        poll = self.addon.session.runner.poll
-
-        def timed(*limits: float) -> object:
-            start = time.thread_time()
-            ended = poll(*limits)
-            self.longest_poll = max(self.longest_poll, time.thread_time() - start)
-            return ended
-
-        self.addon.session.runner.poll = timed
-
-    def shot(self, name: str, sidebar_height: int | None = None) -> Action:
-        """Of the viewport, or of the top of its sidebar."""
+    def shot(self, name: str, sidebar_height: int | None = None, at_rest: bool = True) -> Action:
+        """Of the viewport, or of the top of its sidebar. A pop-up may close unless the mouse stays on it."""
+        if at_rest:
+            yield from hands.move(300, 200)
         part = hands.region("UI") if sidebar_height else hands.viewport()
         yield from hands.screenshot(self.python, self.output / f"{name}.png", part, sidebar_height)
+
+    def unfold(self, *labels: str) -> Action:
+        """Leaves just these panels open. A header's place is known only while all above it are folded."""
+        sidebar = hands.region("UI")
+        ours = [each for each in self.addon.CLASSES if issubclass(each, self.addon.ui.status.Sidebar)]
+        panels = [each for each in ours if not hasattr(each, "bl_parent_id")]
+        panels.sort(key=lambda panel: getattr(panel, "bl_order", 0))
+        self.stalls.drawn.clear()
+        sidebar.tag_redraw()
+        yield 0.3
+        closing = [row for row, panel in enumerate(panels) if panel in self.stalls.drawn]
+        opening = [row for row, panel in enumerate(panels) if panel.bl_label in labels]
+        for row in closing + opening[::-1]:
+            yield from hands.press(
+                "LEFTMOUSE", sidebar.x + 120, sidebar.y + sidebar.height - 16 - row * TOP_FOLD
+            )
+            yield 0.6
+
+    def clear(self) -> Action:
+        bpy.data.batch_remove(bpy.data.objects)
+        self.addon.session.messages.clear()
+        yield from self.unfold("Upscale")
+
+    def drop_file(self, name: str) -> Action:
+        with hands.inside("WINDOW"):  # What Blender calls when a file is dropped.
+            bpy.ops.wm.drop_import_file("INVOKE_DEFAULT", directory=str(EXAMPLES), files=[{"name": name}])
+        yield from self.idle()
 
     def idle(self) -> Action:
         yield from hands.until(lambda: not self.addon.session.runner.tasks)
@@ -75,16 +95,12 @@ class Tour:
         self.addon.preferences.preferences().python = self.python
         self.addon.session.redraw()
         yield from hands.find("unvoxel.import_voxels")
+        yield from self.shot("start")
 
     def drop(self) -> Action:
-        with hands.inside("WINDOW"):  # What Blender calls when a file is dropped.
-            bpy.ops.wm.drop_import_file(
-                "INVOKE_DEFAULT", directory=str(EXAMPLES), files=[{"name": "statue.vox"}]
-            )
-        yield from self.idle()
+        yield from self.drop_file("statue.vox")
         assert self.visible() == ["statue"]
-        view = hands.viewport().spaces.active.region_3d
-        view.view_location, view.view_distance = (0.35, 0.55, 1.2), 6
+        hands.look_at((0.35, 0.55, 1.2), 6)
         yield from hands.until(lambda: self.addon.tasks.detect.current(bpy.context).colours)
         yield from self.shot("blocks")
 
@@ -132,8 +148,14 @@ class Tour:
     def photos(self) -> Action:
         """With the mouse alone, takes both models out of a photo of them."""
         bpy.context.preferences.system.use_online_access = True
-        with hands.inside("WINDOW"):
-            bpy.ops.unvoxel.add_photos("INVOKE_DEFAULT", filepath=str(EXAMPLES / "toys.jpg"))
+        yield from hands.move(300, 400)
+        yield from self.drop_file("toys.jpg")  # Blender takes images too, so it asks who gets this one.
+        yield from self.shot("drop-photo", at_rest=False)
+        for key in ("UP_ARROW", "RET"):
+            hands.window().event_simulate(key, "PRESS", x=300, y=400)
+            hands.window().event_simulate(key, "RELEASE", x=300, y=400)
+            yield 0.3
+        assert [photo.name for photo in bpy.context.scene.unvoxel_photos.photos] == ["toys"]
         yield from self.idle()
         assert all(message.level != "ERROR" for message in self.addon.session.messages), (
             self.addon.session.messages
@@ -163,11 +185,7 @@ class Tour:
     def error(self) -> Action:
         """With the sidebar closed, a failed drop must still be seen."""
         yield from hands.press("N")
-        with hands.inside("WINDOW"):
-            bpy.ops.wm.drop_import_file(
-                "INVOKE_DEFAULT", directory=str(EXAMPLES), files=[{"name": "none.vox"}]
-            )
-        yield from self.idle()
+        yield from self.drop_file("none.vox")
         assert [message.level for message in self.addon.session.messages] == ["ERROR"]
         yield from self.shot("error")
 
@@ -181,3 +199,10 @@ class Tour:
         bpy.context.window_manager.addon_search = "Unvoxel"
         bpy.ops.preferences.addon_expand(module=self.addon.__name__)
         yield from hands.screenshot(self.python, self.output / "preferences.png", area)
+
+
+PARTS = (
+    *(Tour.photos, Tour.drop, Tour.cancel, Tour.upscale, Tour.undo, Tour.keep_blocky),
+    *(window_live.warm_click, window_live.live, window_training.train, window_training.models),
+    *(Tour.error, Tour.preferences),
+)
