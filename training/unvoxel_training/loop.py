@@ -2,6 +2,7 @@
 
 import math
 import time
+from bisect import bisect
 from collections.abc import Callable, Iterator
 from contextlib import nullcontext
 from dataclasses import dataclass
@@ -18,7 +19,8 @@ from unvoxel_training.checkpoint import Checkpoint
 from unvoxel_training.data.rows import Rows
 from unvoxel_training.team import Team
 
-_CHECKS = 10  # Validations in a stage, at least. Each is also a checkpoint.
+# When a stage is validated and saved, at least. Fine-tuning on few models can be at its best very early.
+_CHECKS = (0.025, 0.05, 0.1, 0.15, 0.2, 0.3, 0.4, 0.55, 0.7, 0.85, 1)
 _MOST_UNSAVED_SECONDS = 60
 _VALIDATION_BATCHES = 6
 _WARM_STEPS = 30
@@ -36,6 +38,8 @@ class Stage:
     optimisers: Callable[[nn.Module], list[torch.optim.Optimizer]]
     batch: int  # Rows in a step, over all processes.
     piece: int  # Rows that a CPU works on at a time, so that they stay in its cache.
+    # For fine-tuning. Without them, `optimisers` serve at a lower rate.
+    tuners: Callable[[nn.Module], list[torch.optim.Optimizer]] | None = None
 
 
 @dataclass(frozen=True)
@@ -77,7 +81,8 @@ def learn(
         seconds = team.leaders(time.perf_counter() - started)
         state.step, unsaved = state.step + 1, unsaved + seconds
         state.done = min(state.step / plan.steps if plan.steps else state.done + seconds / plan.seconds, 1)
-        due = int(state.done * _CHECKS) > int(state.curve[-1][0] * _CHECKS) or unsaved > _MOST_UNSAVED_SECONDS
+        due = bisect(_CHECKS, state.done) > bisect(_CHECKS, state.curve[-1][0])
+        due = due or unsaved > _MOST_UNSAVED_SECONDS
         if due:
             state.curve.append(
                 (state.done, float(np.mean(losses)), _validate(stage, objective, validation, team))

@@ -24,7 +24,7 @@ class Recipe:
     scratch: bool = False  # Start from random weights. Another architecture or a config implies it.
     minutes: float = 10.0  # Spent on learning; preparing and scoring come on top.
     steps: int | None = None  # In place of minutes.
-    rate: float | None = None  # Of the learning rates. By default 1 from scratch, and less for fine-tuning.
+    rate: float = 1.0  # Multiplies the learning rates.
     batch: int | None = None  # Rows in a step, over all processes.
     takes: int | None = None  # Random poses and sizes of each mesh.
     extra_takes: dict[str, int] = field(default_factory=dict)  # More for the files that match a pattern.

@@ -40,12 +40,13 @@ def starting_model(kind: str, recipe: Recipe) -> Any:
 def prepared_examples(
     make: Callable[[Source], Arrays],
     recipe: Recipe,
-    meshes: tuple[list[Source], list[Source]],
+    parts: tuple[list[Source], list[Source]],
     folder: Path,
     team: Team,
     watch: Watch,
 ) -> list[list[Path]]:
     """The files of the training takes, and those of the validation takes."""
+    meshes = [[replace(mesh, typical=not recipe.scratch) for mesh in part] for part in parts]
     training, held_out = recipe.sources(meshes[0]), spread(meshes[1], _VALIDATION_TAKES)
     takes = range(min(_VALIDATION_TAKES // len(held_out), max(len(training) // len(meshes[0]), 1), 8))
     splits = [training, [replace(mesh, take=take) for mesh in held_out for take in takes]]
@@ -83,8 +84,9 @@ def train_stages(
             row_files = [folder / f"{stage.name}.{split}" for split in ("training", "validation")]
             with team.one_a_machine_first():
                 training, validation = map(stage.rows, examples, row_files)
-            sized = replace(stage, batch=recipe.batch or stage.batch)
-            for due in learn(sized, training, validation, _plan(recipe, stage.share), state, team):
+            for due in learn(
+                _adapted(stage, recipe), training, validation, _plan(recipe, stage), state, team
+            ):
                 done = min(before + stage.share * state.done, 1)
                 watch.advance(done, None if recipe.steps else 60 * recipe.minutes * (1 - done))
                 if due and team.leads:
@@ -99,7 +101,12 @@ def train_stages(
     return curves
 
 
-def _plan(recipe: Recipe, share: float) -> Plan:
-    steps = max(round(recipe.steps * share), 1) if recipe.steps else None
-    rate = recipe.rate or (1 if recipe.scratch else _FINE_TUNING_RATE)
-    return Plan(60 * recipe.minutes * share, steps, rate, recipe.seed)
+def _adapted(stage: Stage, recipe: Recipe) -> Stage:
+    optimisers = stage.optimisers if recipe.scratch else stage.tuners or stage.optimisers
+    return replace(stage, batch=recipe.batch or stage.batch, optimisers=optimisers)
+
+
+def _plan(recipe: Recipe, stage: Stage) -> Plan:
+    steps = max(round(recipe.steps * stage.share), 1) if recipe.steps else None
+    usual = 1 if recipe.scratch or stage.tuners else _FINE_TUNING_RATE
+    return Plan(60 * recipe.minutes * stage.share, steps, usual * recipe.rate, recipe.seed)

@@ -7,7 +7,7 @@ from scipy.spatial import KDTree
 
 from unvoxel.errors import UnvoxelError
 
-_NEAR = 0.2  # Between signatures. Stretching a model by a tenth or decimating it moves it less.
+_NEAR = 0.15  # Between signatures. Stretching a model by a tenth or remeshing it seldom moves it as far.
 _HELD_OUT = 1 / 6
 _MOST_HELD_OUT = 150
 

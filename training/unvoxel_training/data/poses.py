@@ -11,6 +11,20 @@ def fit_to_cube(vertices: np.ndarray, resolution: int) -> np.ndarray:
     return (vertices - (low + high) / 2) * (0.9995 * resolution / (high - low).max()) + resolution / 2
 
 
+def typical_pose(vertices: np.ndarray, random: np.random.Generator) -> np.ndarray:
+    """(V, 3) in blocks: square to the grid, and mostly near the default resolution.
+
+    Each is stretched, or a network would learn the thickness of every part of a few models by heart.
+    """
+    resolution = int(random.integers(28, 37)) if random.random() < 0.75 else _random_resolution(random)
+    return fit_to_cube(vertices * random.uniform(0.8, 1.25, 3), resolution)
+
+
+def any_pose(vertices: np.ndarray, random: np.random.Generator) -> np.ndarray:
+    """(V, 3) in blocks, for a model that must cope with everything."""
+    return fit_to_cube(random_pose(vertices, random), _random_resolution(random))
+
+
 def random_pose(vertices: np.ndarray, random: np.random.Generator) -> np.ndarray:
     """(V, 3) stretched a little and sometimes turned. Most stay square to the grid, as most art is."""
     vertices = vertices * random.uniform(0.85, 1.15, 3) if random.random() < 0.4 else vertices
@@ -21,7 +35,7 @@ def random_pose(vertices: np.ndarray, random: np.random.Generator) -> np.ndarray
     return (upright if chance < 0.85 else Rotation.from_quat(random.normal(size=4))).apply(vertices)
 
 
-def random_resolution(random: np.random.Generator) -> int:
+def _random_resolution(random: np.random.Generator) -> int:
     """From 8 to 64 blocks. Windows are local, so the costly large grids need not be common."""
     low, high = random.choice([(8, 24), (24, 41), (41, 65)], p=[0.33, 0.62, 0.05])
     return int(random.integers(low, high))

@@ -25,11 +25,12 @@ class Source:
     path: Path | None
     take: int
     up: str | None = None  # The file's up axis, if it is not its format's usual one.
+    typical: bool = False  # Posed as such a model is mostly used, which suits fine-tuning.
 
     def key(self) -> str:
         """Names the take by its content, so that a cache survives moving the folder."""
         digest = _digest(self.path, _changed(self.path)) if self.path else hashlib.sha256().hexdigest()
-        return f"{digest[:24]}{self.up or ''}-{self.take}"
+        return f"{digest[:24]}{self.up or ''}{'t' * self.typical}-{self.take}"
 
     def random(self) -> np.random.Generator:
         return np.random.default_rng(list(self.key().encode()))

@@ -59,7 +59,7 @@ def write_report(
     left_out = _table(["File", "Reason"], ([named(mesh), why] for mesh, why in sorted(skipped.items())))
     page = Template(Path(__file__).with_suffix(".html").read_text("utf-8")).substitute(
         name=escape(run.name),
-        about=escape(_about(run)),
+        about=escape(_about(run, meshes)),
         better="better" * comparison.better,
         verdict=escape(comparison.verdict()),
         scores=_scores(run, comparison),
@@ -76,11 +76,15 @@ def write_report(
         file.write(page.encode(errors="backslashreplace"))
 
 
-def _about(run: Run) -> str:
+def _about(run: Run, meshes: list[Source]) -> str:
     recipe = run.recipe
     start = "trained from scratch" if recipe["scratch"] else "fine-tuned from the general model"
     length = f"{recipe['steps']:,} steps" if recipe["steps"] else f"{recipe['minutes']:g} minutes"
-    return f"Kind: {run.kind}. Architecture: {recipe['architecture']}, {start} for {length}."
+    unusual = {
+        f" {m.path.suffix.lower()} files were read with {m.up.upper()} up." for m in meshes if m.path and m.up
+    }
+    about = f"Kind: {run.kind}. Architecture: {recipe['architecture']}, {start} for {length}."
+    return about + "".join(sorted(unusual))
 
 
 def _scores(run: Run, comparison: Comparison) -> str:

@@ -36,7 +36,8 @@ def compact_stages(model: CompactUpscaler) -> list[Stage]:
             (f"polish-{fit}", model.polishers[fit], partial(_polish_rows, model, fit), polish_loss),
         ):
             weighted = partial(loss, slope_weight=_SLOPE_WEIGHTS[fit])
-            stages.append(Stage(name, network, _SHARES[name], rows, weighted, _optimisers, 4096, 1024))
+            share = _SHARES[name]
+            stages.append(Stage(name, network, share, rows, weighted, _optimisers, 4096, 1024, _tuners))
     return stages
 
 
@@ -87,6 +88,11 @@ def _optimisers(network: nn.Module) -> list[torch.optim.Optimizer]:
         torch.optim.Muon(matrices, lr=4e-3, weight_decay=0.05, adjust_lr_fn="match_rms_adamw"),
         torch.optim.Adam(vectors, lr=1e-3),
     ]
+
+
+def _tuners(network: nn.Module) -> list[torch.optim.Optimizer]:
+    """Adam follows what a few dozen models have in common, where Muon soon learns each of them by heart."""
+    return [torch.optim.Adam(network.parameters(), lr=3e-5)]
 
 
 def _read(examples: list[Path], fit: str, *names: str) -> Iterator[Arrays]:

@@ -11,7 +11,7 @@ from unvoxel.shape.bricks import REACH
 from unvoxel.shape.lattice import MARGIN, Lattice
 from unvoxel_training.data.cache import Arrays
 from unvoxel_training.data.distance import signed_distances
-from unvoxel_training.data.poses import fit_to_cube, random_pose, random_resolution
+from unvoxel_training.data.poses import any_pose, typical_pose
 from unvoxel_training.data.sources import Source
 
 FIELD_LEVELS = 127  # int8 steps to REACH.
@@ -26,7 +26,7 @@ def compact_examples(source: Source) -> Arrays:
     """Arrays named "FIT/NAME", for each fit whose blocks show the shape in a random pose and size."""
     random = source.random()
     vertices, faces = source.mesh(random)
-    vertices = fit_to_cube(random_pose(vertices, random), random_resolution(random))
+    vertices = (typical_pose if source.typical else any_pose)(vertices, random)
     vertices += _BORDER - np.floor(vertices.min(0))
     shape = tuple(np.floor(vertices.max(0)).astype(int) + 1 + _BORDER)
     fine_shape = tuple(FACTOR * length for length in shape)
