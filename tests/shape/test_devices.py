@@ -130,6 +130,19 @@ def test_a_real_gpu_agrees_with_the_cpu_and_with_itself(general, fit):
     assert abs(first - samples(LUMPS, general, fit=fit, softness=0.5)).mean() < 1e-3
 
 
+def test_a_model_that_is_passed_in_moves_to_the_cpu_too(general):
+    def progress(stage, _):
+        stages.append(stage)
+        if len(stages) == 2:
+            raise torch.OutOfMemoryError("CUDA out of memory.")
+
+    stages, model, options = [], deepcopy(general), Options(scale=2, faces=0)
+    with StandInGpu() as gpu:
+        surface = pipeline.upscale_blocks(blocks_from_array(ball(2)), options, progress, model.to(GPU))
+    assert len(surface.faces) and model.device == GPU
+    assert sum(each is torch.ops.aten.addmm.default for each in gpu.operations) == 6  # The view network's
+
+
 @pytest.mark.parametrize(
     "error", [torch.OutOfMemoryError("CUDA out of memory."), RuntimeError("MPS backend out of memory")]
 )

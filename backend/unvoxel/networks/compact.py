@@ -10,9 +10,9 @@ from unvoxel.networks.view_windows import FACTOR
 from unvoxel.shape.bricks import FIRST_BRICK, Bricks, Layout
 from unvoxel.shape.lattice import Lattice
 from unvoxel.shape.odm import FineViews, smooth_views
+from unvoxel.shape.on_device import device_batches, upload
 from unvoxel.shape.patches import PatchBlend
 from unvoxel.shape.soften import soften
-from unvoxel.shape.twins import device_batches, upload
 
 
 class Perceptron(nn.Module):

@@ -7,7 +7,7 @@ from torch import nn
 from unvoxel.networks.upscaler import Upscaler
 from unvoxel.shape.lattice import MARGIN, Lattice
 from unvoxel.shape.odm import FineViews, depth_maps, smooth_views
-from unvoxel.shape.twins import upload
+from unvoxel.shape.on_device import upload
 
 FACTOR = 8
 RESOLUTION = 32  # Side of the grids that the networks learn from.

@@ -9,8 +9,8 @@ from unvoxel.networks.symmetry import Symmetry, centred_offsets
 from unvoxel.networks.view_windows import FACTOR, PATCH
 from unvoxel.shape.bricks import Bricks
 from unvoxel.shape.lattice import CORNERS, Lattice
+from unvoxel.shape.on_device import Table, upload
 from unvoxel.shape.patches import by_corner
-from unvoxel.shape.twins import Table, upload
 
 HINT_FACTOR = 2  # Carved samples along a block's side.
 _HINT_LEVELS = 64  # int8 steps to a block's length.

@@ -16,7 +16,7 @@ import torch
 from torch import Tensor
 
 from unvoxel.networks import symmetry_kernels as kernels
-from unvoxel.shape.twins import Table, batches, device_batches, download, runs_kernels, upload
+from unvoxel.shape.on_device import Table, batches, device_batches, download, upload
 
 Network = Callable[[Tensor], Tensor]  # From (N, F) int8 windows to (N, P) float32 patches.
 _WINDOWS_AT_ONCE = 1 << 13
@@ -74,13 +74,13 @@ class Symmetry:
         """For `count` windows, which are made and used up in batches: runs of them, and their patches."""
         for batch in batches(count, _WINDOWS_AT_ONCE):
             windows, start = windows_of(batch), batch.start
-            twin = self._by_kernels if runs_kernels(windows.device) else self._by_torch
+            twin = self._by_kernels if windows.is_cpu else self._by_torch
             for patches in twin(network, windows):
                 yield slice(start, start + len(patches)), patches.view(-1, *self._shape)
                 start += len(patches)
 
     def _by_kernels(self, network: Network, windows: Tensor) -> Iterator[Tensor]:
-        """Windows that are alike are evaluated once."""
+        """Evaluates windows that are alike once. On a CPU, a field takes twice as long by the twin below."""
         rows, device = windows.numpy(), windows.device
         # Flat walls repeat their windows, and are the slowest to pose, as many poses tie.
         count, copies = kernels.distinct(rows)
@@ -95,6 +95,7 @@ class Symmetry:
             yield torch.from_numpy(kernels.restore(patches, which[run], poses[run], self._restoring))
 
     def _by_torch(self, network: Network, windows: Tensor) -> Iterator[Tensor]:
+        """The same patches, with one read from the device."""
         leanings, posing, restoring, countdown = (table.on(windows.device) for table in self._tables)
         leaning = windows[:, : len(leanings)].float() @ leanings
         rounds = _rounds(download(leaning == leaning.amax(1, keepdim=True)), windows.device)
@@ -102,6 +103,7 @@ class Symmetry:
         standard = posed[0].clone()
         for (rows, _), rival in zip(rounds[1:], posed[1:], strict=True):
             best = standard[rows]
+            # Counting down, the first entry that differs outweighs all others.
             sorts_later = ((rival > best) * countdown).amax(1) > ((rival < best) * countdown).amax(1)
             standard[rows] = torch.where(sorts_later[:, None], rival, best)
         patches = network(standard)

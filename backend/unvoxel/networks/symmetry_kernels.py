@@ -1,4 +1,4 @@
-"""The CPU's twin of `Symmetry`'s work. An order is (G, F) uint16, moments are (D, n) and leanings (G, D)."""
+"""`Symmetry`'s work on a CPU. An order is (G, F) uint16, moments are (D, n) and leanings (G, D)."""
 
 import numba
 import numpy as np

@@ -11,8 +11,8 @@ from unvoxel.networks.symmetry import Symmetry, centred_offsets
 from unvoxel.shape.bricks import REACH
 from unvoxel.shape.lattice import MARGIN, Lattice
 from unvoxel.shape.odm import FineViews, depth_maps
+from unvoxel.shape.on_device import upload
 from unvoxel.shape.patches import add_to_rows, by_corner, corner_fade
-from unvoxel.shape.twins import upload
 
 FACTOR = 4  # Predicted samples along a block's side.
 PATCH = 2 * FACTOR  # A patch covers the 2 x 2 pixels around a corner.

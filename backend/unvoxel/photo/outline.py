@@ -12,7 +12,7 @@ from unvoxel.photo.view import sampled, shortfall
 from unvoxel.shape.bricks import FIRST_BRICK, REACH, Bricks
 from unvoxel.shape.lattice import MARGIN, Lattice
 from unvoxel.shape.odm import FineViews
-from unvoxel.shape.twins import download, upload
+from unvoxel.shape.on_device import download, upload
 
 _RAYS = 96  # Across the frame, when looking for where the shape falls short of the outline.
 _CORE = 0.35  # How deep, in blocks, every ray well within the outline should pass through the shape.

@@ -8,9 +8,9 @@ import torch
 from unvoxel.shape.bricks import FIRST_BRICK, Bricks
 from unvoxel.shape.joints import Joints
 from unvoxel.shape.lattice import AROUND, MARGIN, SIDES
+from unvoxel.shape.on_device import Table, device_batches, download, upload
 from unvoxel.shape.patches import add_to_rows
 from unvoxel.shape.rods import hold_thin_parts
-from unvoxel.shape.twins import Table, device_batches, download, upload
 
 _CENTRE_DEPTH = 0.03  # How far each block centre is eased to its own side.
 _VOLUME_SLACK = 0.08  # The share of the blocks' volume that a result may gain or lose.

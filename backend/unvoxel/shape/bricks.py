@@ -8,7 +8,7 @@ import torch
 from torch import Tensor
 
 from unvoxel.shape.lattice import CORNERS, Lattice, flat_places
-from unvoxel.shape.twins import Table
+from unvoxel.shape.on_device import Table
 
 REACH = 1.0  # The field is cut off at this distance.
 FIRST_BRICK = 2  # Bricks 0 and 1 stand for all blocks far outside and deep inside.

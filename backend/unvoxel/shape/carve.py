@@ -7,7 +7,7 @@ from torch import Tensor
 from unvoxel.shape.bricks import FIRST_BRICK, REACH, Bricks, Layout
 from unvoxel.shape.lattice import Lattice
 from unvoxel.shape.odm import FineViews
-from unvoxel.shape.twins import device_batches, upload
+from unvoxel.shape.on_device import device_batches, upload
 
 
 def carve(lattice: Lattice, views: FineViews, by_depth: bool = True, by_silhouette: bool = True) -> Bricks:

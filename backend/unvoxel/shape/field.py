@@ -10,8 +10,8 @@ from unvoxel.shape import bounds
 from unvoxel.shape.bricks import Bricks
 from unvoxel.shape.lattice import CORNERS, MARGIN, Lattice, cell_cases, flat_places, widened
 from unvoxel.shape.odm import enlarge
+from unvoxel.shape.on_device import batches, download
 from unvoxel.shape.setting import Setting
-from unvoxel.shape.twins import batches, download
 
 _JUST_OUTSIDE = -1e-12  # Draws the surface right up to a sample that lies past a cut.
 _SAMPLES_AT_ONCE = 1 << 18  # Few enough to stay in the processor's cache.

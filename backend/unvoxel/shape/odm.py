@@ -6,7 +6,7 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from unvoxel.shape.twins import device_batches, upload
+from unvoxel.shape.on_device import device_batches, upload
 
 
 @dataclass(frozen=True)
@@ -20,9 +20,7 @@ class FineViews:
     the outline in blocks, positive on the object.
     """
 
-    index: list[
-        np.ndarray
-    ]  # Per axis (2, U, V), each pixel's tile. Tile 0 is the background, as at all borders.
+    index: list[np.ndarray]  # Per axis (2, U, V), each pixel's tile. Tile 0 is background, as borders are.
     tiles: Tensor  # (2, f, f, T) float32: depths, then silhouettes. Tiles come last, for long vector runs.
 
     @property
@@ -74,7 +72,7 @@ def smooth_views(views: FineViews, radius: int, threshold: float) -> FineViews:
         steps = around.unfold(0, f, 1).unfold(1, f, 1).permute(0, 1, 3, 4, 2).reshape(side**2, f, f, -1)
         steps = steps - depths[..., batch]
         close = steps.abs().lt_(threshold).mul_((silhouettes[..., batch] > 0).float())
-        smoothed[0, ..., batch].addcdiv_(steps.mul_(close).sum(0), close.sum(0).clamp_(min=1))
+        smoothed[0, ..., batch] = depths[..., batch] + steps.mul_(close).sum(0) / close.sum(0).clamp_(min=1)
     return replace(views, tiles=smoothed)
 
 

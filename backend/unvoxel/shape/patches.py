@@ -5,13 +5,12 @@ A patch covers the 2 x 2 pixels or 2 x 2 x 2 blocks around a corner. *By corner*
 
 from functools import cache
 
-import numba
 import numpy as np
 import torch
 from torch import Tensor
 
 from unvoxel.shape.bricks import Bricks, Layout
-from unvoxel.shape.twins import Table, runs_kernels
+from unvoxel.shape.on_device import Table, device_batches
 
 
 class PatchBlend:
@@ -29,7 +28,8 @@ class PatchBlend:
     def result(self) -> Bricks:
         """The field, once every cell has been added."""
         covered = self._totals.new_zeros(len(self._totals), 8).scatter_(0, self._corners, 1.0)
-        self._totals.flatten(1).div_(covered @ self._fade)
+        for batch in device_batches(len(covered), covered.device):
+            self._totals[batch].flatten(1).div_(covered[batch] @ self._fade)
         return Bricks(self._layout, self._totals).reset_far()
 
 
@@ -39,19 +39,8 @@ def add_to_rows(totals: Tensor, rows: Tensor, parts: Tensor) -> None:
     No column of `rows` may name a row that matters twice. Then a GPU's threads never meet, and sums always
     round the same way.
     """
-    if runs_kernels(totals.device):
-        _add_to_rows(totals.numpy(), rows.numpy(), parts.contiguous().numpy())
-        return
     for column, part in zip(rows.T.contiguous(), parts.transpose(0, 1).contiguous(), strict=True):
         totals.index_add_(0, column, part)
-
-
-@numba.njit(cache=True, nogil=True)
-def _add_to_rows(totals: np.ndarray, rows: np.ndarray, parts: np.ndarray) -> None:
-    for patch, corner in np.ndindex(rows.shape):
-        total, part = totals[rows[patch, corner]], parts[patch, corner]
-        for i in range(len(total)):
-            total[i] += part[i]
 
 
 def by_corner(factor: int, dimensions: int) -> np.ndarray:

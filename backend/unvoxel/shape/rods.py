@@ -14,7 +14,7 @@ import torch
 from unvoxel.shape.bricks import FIRST_BRICK, Bricks, Layout
 from unvoxel.shape.joints import Joints
 from unvoxel.shape.lattice import AROUND, SIDES, near
-from unvoxel.shape.twins import batches, upload
+from unvoxel.shape.on_device import batches, upload
 
 _JOINT_RADIUS = 0.3  # Between blocks that meet only at an edge or a corner.
 _LIMB_RADIUS = 0.42  # Of a block that stands out alone, and of a line of blocks.

@@ -5,8 +5,8 @@ from functools import lru_cache
 import numpy as np
 
 from unvoxel.shape.bricks import Bricks
+from unvoxel.shape.on_device import Table, device_batches
 from unvoxel.shape.patches import PatchBlend, by_corner
-from unvoxel.shape.twins import Table, device_batches
 
 _SOFTEST = 0.6  # Standard deviation of the blur at softness 1, in blocks.
 _BLUR_PASS = 0.25  # The most that one pass blurs; more would reach past a patch.

@@ -16,8 +16,8 @@ from unvoxel.networks.device import upscaler_dtype
 from unvoxel.networks.view_windows import DEEPEST, FACTOR, PATCH
 from unvoxel.shape.carve import carve
 from unvoxel.shape.lattice import Lattice
+from unvoxel.shape.on_device import download
 from unvoxel.shape.patches import fade
-from unvoxel.shape.twins import download
 from unvoxel_training.data.cache import Arrays
 from unvoxel_training.data.rows import Rows
 from unvoxel_training.loop import Stage

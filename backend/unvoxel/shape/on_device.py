@@ -1,8 +1,7 @@
-"""Running a step on the device that holds its tensors.
+"""Working on the device that holds the networks.
 
 What depends on the blocks alone is worked out on the host and uploaded, so the shape of every tensor is known
-beforehand. What depends on the networks is written in torch. The few such steps that a CPU runs several times
-faster in Numba have a kernel as their twin, and `runs_kernels` chooses between the two.
+beforehand. What depends on the networks is written in torch, and stays where they are.
 """
 
 import numpy as np
@@ -11,10 +10,6 @@ from torch import Tensor
 
 _CACHE_ROWS = 512  # Of about 2 KiB, so that a step finds the last one's result in the processor's cache.
 _GPU_ROWS = 1 << 14
-
-
-def runs_kernels(device: torch.device) -> bool:
-    return device.type == "cpu"
 
 
 def batches(count: int, size: int) -> list[slice]:
