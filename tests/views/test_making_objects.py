@@ -67,9 +67,14 @@ def test_a_top_view_alone_has_its_front_at_the_bottom():
 def test_a_vase_is_round_and_smooth():
     _, mesh = made(front=vase(), side=vase(200))
     turned = np.pi * ((vase().sum(1) / 600) ** 2).mean()
-    assert mesh.volume == pytest.approx(turned, rel=0.1)  # Extruded, it would hold 27% more.
+    assert mesh.volume == pytest.approx(turned, rel=0.03)  # Extruded, it would hold 27% more.
     wall = abs(mesh.vertices[mesh.face_adjacency_edges, 2] - 0.5).max(1) < 0.45
     assert np.degrees(np.percentile(mesh.face_adjacency_angles[wall], 99)) < 25
+
+
+def test_rectangles_give_a_crisp_box():
+    _, mesh = made(front=np.ones((100, 200), bool), side=np.ones((200, 100), bool))
+    assert mesh.volume == pytest.approx(1, rel=0.02) and len(mesh.faces) < 300
 
 
 def test_a_line_finer_than_the_network_sees_stays_attached():

@@ -149,6 +149,8 @@ def test_views_that_cannot_belong_together_name_the_cause(tmp_path):
         sheet_of(tmp_path, front=front, side=side, top=ellipse(200, 200))
     with pytest.raises(UnvoxelError, match="opposite sides, but their outlines differ"):
         sheet_of(tmp_path, front=boot(), back=boot())
+    with pytest.raises(UnvoxelError, match=r"side.png \(side\) is blank across part of its height"):
+        sheet_of(tmp_path, front=front, side=np.vstack([side[:100], side[:100] & False, side[200:]]))
     both = save(tmp_path / "both.png", np.hstack([front, np.zeros((300, 50), bool), side]))
     with pytest.raises(UnvoxelError, match="holds several figures"):
         read_sheet({"front": both, "side": both}, None)

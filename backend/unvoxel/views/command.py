@@ -3,6 +3,7 @@
 import argparse
 import sys
 import time
+from functools import partial
 from pathlib import Path
 
 from unvoxel.errors import UnvoxelError
@@ -15,7 +16,7 @@ _POINT_FORMATS = ("ply", "npy")
 
 def add_views(parser: argparse.ArgumentParser) -> None:
     parser.description = "Turns drawings of an object, or a folder of its 20 depth maps, into a mesh."
-    parser.set_defaults(run=_views)
+    parser.set_defaults(run=partial(_views, parser))
     for view, (_, _, about) in VIEWS.items():
         parser.add_argument(f"--{view}", type=Path, metavar="IMAGE", help=about)
     parser.add_argument("-o", "--out", required=True, help="A file, or a folder if it ends in /")
@@ -34,12 +35,12 @@ def add_views(parser: argparse.ArgumentParser) -> None:
     add_options(parser, MapOptions, only=("resolution",))
 
 
-def _views(args: argparse.Namespace) -> None:
+def _views(parser: argparse.ArgumentParser, args: argparse.Namespace) -> None:
     paths = {view: path for view in VIEWS if (path := getattr(args, view))}
     if bool(paths) == bool(args.folder):
         raise UnvoxelError("Give either drawings, with --front, --side or --top, or a folder of 20 views.")
-    misplaced = ["points", "resolution"] if paths else ["holes"]
-    if flags := [name for name in misplaced if getattr(args, name)]:
+    misplaced = ["points", "resolution"] if paths else ["holes", "height"]
+    if flags := [name for name in misplaced if getattr(args, name) != parser.get_default(name)]:
         raise UnvoxelError(f"--{flags[0]} is not for {'drawings' if paths else 'a folder'}. Leave it out.")
     start = time.perf_counter()
     target, made, notes = _from_drawings(paths, args) if paths else _from_folder(args)

@@ -5,7 +5,6 @@ from scipy import ndimage
 
 from unvoxel.surface.vectors import kernel
 
-REACH = 4.0  # Distances are cut off here, in samples.
 _SCALES = (1.5, 3, 6, 12)  # Along the curve, in the drawing's own pixels.
 _LEEWAY = 0.75  # How far it may stray, in the same. Corners would stray further, so they stay sharp.
 _STEPS = np.array([(1, 0), (0, 1), (-1, 0), (0, -1)])
@@ -17,10 +16,10 @@ def outline_of(mask: np.ndarray, grain: float) -> np.ndarray:
     return np.concatenate([np.stack([loop, np.roll(loop, -1, 0)], 1) for loop in loops])
 
 
-def distances_to(segments: np.ndarray, shape: tuple[int, ...]) -> np.ndarray:
-    """float32 of this `shape`: how far each whole-numbered place is within the outline, negative outside."""
-    squares, crossed = np.full(shape, REACH**2, np.float32), np.zeros(shape, np.bool_)
-    _measure(np.ascontiguousarray(segments), squares, crossed)
+def distances_to(segments: np.ndarray, shape: tuple[int, ...], reach: float = 2.0) -> np.ndarray:
+    """float32 of this `shape`: how far each whole-numbered place is within the outline, up to `reach`."""
+    squares, crossed = np.full(shape, reach**2, np.float32), np.zeros(shape, np.bool_)
+    _measure(np.ascontiguousarray(segments), reach, squares, crossed)
     return np.sqrt(squares) * np.where(np.logical_xor.accumulate(crossed, 1), np.float32(1), np.float32(-1))
 
 
@@ -71,19 +70,19 @@ def _smoothed(loop: np.ndarray, grain: float) -> np.ndarray:
 
 
 @kernel
-def _measure(segments: np.ndarray, squares: np.ndarray, crossed: np.ndarray) -> None:
+def _measure(segments: np.ndarray, reach: float, squares: np.ndarray, crossed: np.ndarray) -> None:
     """Lower the squared distances around each segment, and flip the first place past it in each row."""
     rows, columns = squares.shape
     for index in range(len(segments)):
         u, v = segments[index, 0, 0], segments[index, 0, 1]
         end_u, end_v = segments[index, 1, 0], segments[index, 1, 1]
         du, dv = end_u - u, end_v - v
-        for row in range(max(int(min(u, end_u) - REACH), 0), min(int(max(u, end_u) + REACH) + 1, rows)):
+        for row in range(max(int(min(u, end_u) - reach), 0), min(int(max(u, end_u) + reach) + 1, rows)):
             if (u <= row) != (end_u <= row):
                 past = max(int(np.ceil(v + (row - u) * dv / du)), 0)
                 if past < columns:
                     crossed[row, past] = not crossed[row, past]
-            first, last = int(min(v, end_v) - REACH), int(max(v, end_v) + REACH)
+            first, last = int(min(v, end_v) - reach), int(max(v, end_v) + reach)
             for column in range(max(first, 0), min(last + 1, columns)):
                 along = min(max(((row - u) * du + (column - v) * dv) / (du * du + dv * dv + 1e-12), 0), 1)
                 square = (row - u - along * du) ** 2 + (column - v - along * dv) ** 2

@@ -5,11 +5,13 @@ from numpy.lib.stride_tricks import sliding_window_view
 
 
 class Grid:
-    """`values` is empty along its border, and has one more sample than a multiple of `steps` on each side."""
+    """Each side of `values` has one sample more than a multiple of `steps`. Its border is emptied."""
 
     box = np.array([[-np.inf] * 3, [np.inf] * 3])
 
     def __init__(self, values: np.ndarray, steps: int) -> None:
+        for axis in range(3):
+            np.moveaxis(values, axis, 0)[[0, -1]] = -1
         self._windows = sliding_window_view(values, (steps + 1,) * 3)[::steps, ::steps, ::steps]
         counts = values > 0
         for _ in range(3):

@@ -1,6 +1,7 @@
 """Matching drawings by the sides that they share, or saying why they cannot belong together."""
 
 from dataclasses import replace
+from itertools import permutations
 
 import numpy as np
 
@@ -11,6 +12,7 @@ SIDE_NAMES = ("width", "depth", "height")
 _FORGIVEN, _NOTED = 1.2, 1.06  # How far the proportions of three drawings may disagree.
 _CELLS = 48
 _CONTRADICTED = 0.7  # With less of an outline left by the two others, they show different things.
+_IN_GAP = 0.15  # Of an outline.
 _MUCH_BETTER = 0.06
 
 
@@ -43,8 +45,10 @@ def check_opposites(drawings: list[Drawing]) -> None:
 
 
 def checked(sheet: Sheet) -> Sheet:
-    """The sheet with its drawings' notes, unless its three outlines contradict one another."""
+    """The sheet with its drawings' notes, unless its outlines contradict one another."""
     notes = sheet.notes + tuple(note for each in sheet.drawings for note in each.notes)
+    for first, second in permutations(sheet.outlines.values(), 2):
+        _check_gaps(first, second)
     if len(sheet.outlines) == 3:
         side, front, top = (each.coverage((_CELLS, _CELLS)) for each in sheet.outlines.values())
         kept = _kept(side, front, top)
@@ -68,6 +72,19 @@ def checked(sheet: Sheet) -> Sheet:
                 "No object has these three outlines. Check that they show the same thing, or leave one out."
             )
     return replace(sheet, notes=notes)
+
+
+def _check_gaps(first: Drawing, second: Drawing) -> None:
+    """Refuse a gap right across the `second` drawing, where the `first` shows much of the object."""
+    shared = 3 - first.axis - second.axis
+    shown, other = (
+        each.coverage((_CELLS, _CELLS)).sum(1 - each.across.index(shared)) for each in (first, second)
+    )
+    if shown[other == 0].sum() > _IN_GAP * shown.sum():
+        raise UnvoxelError(
+            f"{second.name} is blank across part of its {SIDE_NAMES[shared]}, where {first.name} is not. "
+            "Join its pieces, or rub out those that are no part of the object."
+        )
 
 
 def _proportions(outlines: list[Drawing], ratios: np.ndarray) -> tuple[str, ...]:

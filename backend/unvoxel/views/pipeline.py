@@ -53,7 +53,7 @@ def make_object(sheet: Sheet, options: ViewOptions, progress: Progress) -> Drawn
     progress("Guessing the shape", 0.1)
     field = guessed_field(sheet, model, options.seed)
     progress("Meshing", 0.35)
-    solid = solid_of(sheet, field)
+    solid = solid_of(sheet, field, may_be_regular=options.seed == 0)
     surface = _simplified(solid, options, part(progress, 0.5, 0.75))
     progress("Painting", 0.75)
     projections = [_projection(each, surface, solid.box) for each in sheet.drawings]
