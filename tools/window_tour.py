@@ -7,7 +7,7 @@ from types import ModuleType
 import bpy
 
 from tools import window_hands as hands
-from tools import window_live, window_training
+from tools import window_live, window_training, window_views
 from tools.scratch_blender import install
 from tools.window_hands import EXAMPLES, Action
 from tools.window_stalls import Stalls
@@ -204,5 +204,5 @@ class Tour:
 PARTS = (
     *(Tour.photos, Tour.drop, Tour.cancel, Tour.upscale, Tour.undo, Tour.keep_blocky),
     *(window_live.warm_click, window_live.live, window_training.train, window_training.models),
-    *(Tour.error, Tour.preferences),
+    *(window_views.from_views, Tour.error, Tour.preferences),
 )

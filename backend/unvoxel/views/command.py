@@ -54,7 +54,7 @@ def _from_drawings(paths: dict[str, Path], args: argparse.Namespace) -> tuple[Pa
     from unvoxel import api
 
     (target,) = output_paths([*paths.values()][:1], args.out, args.format, MESH_FORMATS)
-    result = api.from_views(**paths | chosen_options(args, ViewOptions))
+    result = api.from_views(args.front, args.side, args.top, args.back, **chosen_options(args, ViewOptions))
     result.save(target)
     overlaps = ", ".join(f"{view} {iou:.2f}" for view, iou in result.outline_ious.items())
     return target, f"{len(result.surface.faces):,} triangles, outline IoU {overlaps}", result.notes

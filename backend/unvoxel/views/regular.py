@@ -56,7 +56,7 @@ def _turned(axis: int, insets: Insets, places: list[np.ndarray], sides: np.ndarr
         weights = [first, 1 - first]
     field = np.zeros((*radii.shape, len(places[axis])), np.float32)
     for half, weight in zip(halves.values(), weights, strict=True):
-        field += np.float32(weight / sum(weights))[..., None] * half(radii)
+        field += (weight / sum(weights)).astype(np.float32)[..., None] * half(radii)
     return np.ascontiguousarray(np.moveaxis(field, 2, axis))
 
 
@@ -68,7 +68,7 @@ def _halves(
     def half(rows: np.ndarray, other: int, sign: int, radii: np.ndarray) -> np.ndarray:
         at = np.interp(sign * radii * sides[other] / 2, places[other], np.arange(len(rows)))
         before = at.astype(int).clip(0, len(rows) - 2)
-        return rows[before] + np.float32(at - before)[..., None] * np.diff(rows, axis=0)[before]
+        return rows[before] + (at - before).astype(np.float32)[..., None] * np.diff(rows, axis=0)[before]
 
     halves: dict[tuple[int, int], Callable[[np.ndarray], np.ndarray]] = {}
     for view in insets.keys() - {axis}:
