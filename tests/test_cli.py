@@ -8,12 +8,14 @@ import sys
 from dataclasses import fields
 from pathlib import Path
 
+import numba
 import numpy as np
 import pytest
 import trimesh
 
 from unvoxel.cli import main
 from unvoxel.options import Options
+from unvoxel.terminal import starting_up
 
 ROOT = Path(__file__).parent.parent
 RED, BLUE = (200, 10, 10, 255), (10, 10, 200, 255)
@@ -111,6 +113,15 @@ def test_models_doctor_and_added_commands(capsys):
         main(["--help"])
     shown = capsys.readouterr().out.lower()
     assert shown.startswith("general") and "torch" in shown and "evaluate" in shown
+
+
+def test_a_terminal_is_told_once_why_a_first_run_is_slow(capsys, monkeypatch):
+    monkeypatch.setattr(sys.stderr, "isatty", lambda: True)
+    double = numba.njit(lambda value: 2 * value)
+    for told in (1, 0):
+        with starting_up():
+            assert double(1) == double(1.0) == 2
+        assert capsys.readouterr().err.count("Compiling") == told
 
 
 def test_output_that_nobody_reads_is_no_fault():

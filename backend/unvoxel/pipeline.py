@@ -51,6 +51,7 @@ def upscale_blocks(
     field = _field_on_any_device(setting, options, part(progress, 0, 0.4), model, stages)
     progress("Meshing", 0.4)
     vertices, faces = drop_stray_shells(*march(field, scale), setting.lattice)
+    del field  # Memory peaks while simplifying.
     vertices += np.subtract(setting.origin, MARGIN, dtype=np.float32)
     return finish(vertices, faces, blocks, options, part(progress, 0.5, 1))
 

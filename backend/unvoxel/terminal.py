@@ -6,7 +6,7 @@ import os
 import sys
 import traceback
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager, nullcontext
+from contextlib import AbstractContextManager, contextmanager, nullcontext
 from dataclasses import fields
 from pathlib import Path
 from typing import Any
@@ -52,13 +52,31 @@ def chosen_options(args: argparse.Namespace, options: type) -> dict[str, Any]:
 
 @contextmanager
 def starting_up() -> Iterator[None]:
-    """Spares a first job, and the exit, from searching the libraries that it loads for garbage."""
-    gc.disable()
+    """Around a command's first job, which loads the libraries and may have to compile its kernels."""
+    gc.disable()  # Spares the job, and the exit, from searching the libraries for garbage.
     try:
-        yield
+        with _telling_of_compiling() if sys.stderr.isatty() else nullcontext():
+            yield
     finally:
         gc.freeze()
         gc.enable()
+
+
+def _telling_of_compiling() -> AbstractContextManager:
+    from numba.core import event
+
+    class Teller(event.Listener):
+        told = False
+
+        def on_start(self, event: event.Event) -> None:
+            if not self.told:
+                say("Compiling for this computer. It happens once, and can take a minute.", sys.stderr)
+            self.told = True
+
+        def on_end(self, event: event.Event) -> None:
+            """The job's own line follows."""
+
+    return event.install_listener("numba:compile", Teller())
 
 
 def convert_each(inputs: list[Path], targets: list[Path], convert: Callable[[Path, Path], None]) -> int:

@@ -77,7 +77,7 @@ def test_each_case_is_the_hull_of_its_inside_corners_and_cut_edges():
 @pytest.mark.parametrize(
     ("side", "options", "scale"),
     [
-        (4, {}, 8),
+        (3, {}, 8),
         (20, {}, 4),
         (20, {"scale": 16}, 8),
         (20, {"scale": 2}, 2),

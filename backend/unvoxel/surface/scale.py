@@ -5,8 +5,8 @@ from unvoxel.limits import MAX_DENSE_TRIANGLES
 from unvoxel.options import Options
 from unvoxel.shape.lattice import Lattice
 
-# Triangles before simplifying: so few that they cost no time, and so many that they cost much.
-_FEW, _MANY = 50_000, 4_000_000
+# Triangles before simplifying: so few that each would show, and so many that they cost much.
+_FEW, _MANY = 12_000, 4_000_000
 _SPARE = 8  # Dense triangles for each one that a budget allows.
 
 
