@@ -13,6 +13,7 @@ from unvoxel.shape.bricks import FIRST_BRICK, Bricks, Layout
 from unvoxel.shape.field import Field
 from unvoxel.shape.lattice import CORNERS, MARGIN, Lattice
 from unvoxel.shape.setting import Setting
+from unvoxel.surface import marching, threads
 from unvoxel.surface.cube_cases import EDGES, cube_cases
 from unvoxel.surface.marching import march
 from unvoxel.surface.scale import meshing_scale
@@ -53,6 +54,16 @@ def test_the_mesh_is_scikit_images(seed, scale):
     ours = as_trimesh(vertices, faces)
     assert ours.is_watertight
     assert ours.volume == pytest.approx(as_trimesh(points, triangles).volume, rel=0.01)
+
+
+def test_the_mesh_does_not_depend_on_the_number_of_cores(monkeypatch):
+    field = field_of_balls(0)
+    alone = march(field, 16)
+    monkeypatch.setattr(marching, "_THREAD_CELLS", 10)
+    monkeypatch.setattr(threads, "thread_count", lambda: 7)
+    assert len(field.batches(18)) > 1
+    for one, other in zip(alone, march(field, 16), strict=True):
+        np.testing.assert_array_equal(one, other)
 
 
 def test_each_case_is_the_hull_of_its_inside_corners_and_cut_edges():

@@ -169,16 +169,17 @@ def test_the_ground_and_the_ends_of_a_tile_stay_flat(budget):
         assert areas[1] == pytest.approx(areas[0], rel=tolerance)
 
 
-def test_the_result_does_not_depend_on_the_number_of_cores(monkeypatch):
+@pytest.mark.parametrize("texture", [False, True])
+def test_the_result_does_not_depend_on_the_number_of_cores(monkeypatch, texture):
     filled, dense = ball(6.3)
     blocks = blocks_of(filled * (1 + np.indices(filled.shape).sum(0) // 5 % 3))
     monkeypatch.setattr(sweeps, "TWO_RANGES", 200)
     results = []
     for cores in (1, 8):
         monkeypatch.setattr(threads, "thread_count", lambda cores=cores: cores)
-        results.append(finished(dense, blocks))
+        results.append(finished(dense, blocks, texture=texture))
     assert_sound(results[1], dense)
-    for part in ("vertices", "faces", "labels", "normals"):
+    for part in ("vertices", "faces", "labels", "normals", "uvs", "texture"):
         assert np.array_equal(getattr(results[0], part), getattr(results[1], part))
 
 

@@ -1,6 +1,7 @@
 """Unwraps a mesh and bakes its colours to an image."""
 
 from collections.abc import Callable
+from typing import NamedTuple
 
 import numpy as np
 
@@ -10,30 +11,42 @@ from unvoxel.surface.normals import scaled_normals
 from unvoxel.surface.pack import pack
 from unvoxel.surface.paint import Labeller
 from unvoxel.surface.raster import columns_touched, rows_touched, weights_at
-from unvoxel.surface.threads import over_range
+from unvoxel.surface.threads import in_parallel
 from unvoxel.surface.vectors import add, inline, kernel, row, scaled, set_row
 
-BATCH = 1 << 18  # Texels coloured at a time.
-THREAD_TEXELS = 10_000  # The fewest that are worth a thread.
+BATCH = 1 << 15  # Texels coloured at a time.
 # Eight queens: no two samples of a texel share a row, a column or a diagonal.
 SAMPLES = (np.column_stack([np.arange(8), [3, 6, 2, 7, 1, 4, 0, 5]]) + 0.5) / 8
+
+
+class Atlas(NamedTuple):
+    """A mesh laid flat on a square texture."""
+
+    flat: np.ndarray  # (3F, 3) float64, each corner in texels, with z = 0
+    points: np.ndarray  # (3F, 3) float32, each corner in space
+    normals: np.ndarray  # (3F, 3) float32
+    owner: np.ndarray  # (H, W) int32, each texel's face or -1
 
 
 def bake(
     vertices: np.ndarray, faces: np.ndarray, labeller: Labeller, colours: np.ndarray, density: float
 ) -> tuple[np.ndarray, np.ndarray]:
     """UVs (F, 3, 2) and a texture (H, W, 3) of about `density` texels a block, in `colours` (P, 3)."""
-    uvs, flat, owner = _unwrapped(vertices, faces, density)
-    normals = scaled_normals(vertices, faces).astype(np.float32)
+    atlas = _unwrapped(vertices, faces, scaled_normals(vertices, faces).repeat(3, 0), density)
+    labels, linear = np.zeros(atlas.owner.shape, np.uint16), to_linear(colours)
+    texture, on_border = np.zeros((*labels.shape, 3), np.uint8), np.zeros(labels.shape, bool)
 
-    def labels_at(texels: np.ndarray, x: float, y: float) -> np.ndarray:
-        points = _located(vertices, faces, flat, owner, texels, x, y)
-        return labeller(points, normals.take(owner.take(texels), 0))
+    def label(texels: np.ndarray) -> None:
+        labels.ravel()[texels] = labeller(*_located(atlas, texels))
 
-    labels = np.zeros(owner.shape, np.uint16)
-    for texels in _batches(owner >= 0):
-        labels.ravel()[texels] = labels_at(texels, 0.5, 0.5)
-    return uvs, _finished(_antialiased(labels, colours, labels_at), owner)
+    def antialias(texels: np.ndarray) -> None:
+        light = sum(linear.take(labeller(*_located(atlas, texels, x, y)), 0) for x, y in SAMPLES)
+        texture.reshape(-1, 3)[texels] = to_srgb(np.divide(light, len(SAMPLES)))
+
+    list(in_parallel(label, _batches(atlas.owner >= 0)))
+    _paint(labels, np.ascontiguousarray(colours), texture, on_border)
+    list(in_parallel(antialias, _batches(on_border)))
+    return _finished(atlas, texture)
 
 
 def bake_colours(
@@ -44,47 +57,29 @@ def bake_colours(
     density: float,
 ) -> tuple[np.ndarray, np.ndarray]:
     """As `bake`, for colours (N, 3) that vary smoothly with points and with corner `normals` (F, 3, 3)."""
-    uvs, flat, owner = _unwrapped(vertices, faces, density)
-    corners = np.arange(faces.size, dtype=faces.dtype).reshape(-1, 3)
-    texture = np.zeros((*owner.shape, 3), np.uint8)
-    for texels in _batches(owner >= 0):
-        points = _located(vertices, faces, flat, owner, texels, 0.5, 0.5)
-        directions = _located(normals.reshape(-1, 3), corners, flat, owner, texels, 0.5, 0.5)
-        texture.reshape(-1, 3)[texels] = colour_at(points, directions)
-    return uvs, _finished(texture, owner)
+    atlas = _unwrapped(vertices, faces, normals.reshape(-1, 3), density)
+    texture = np.zeros((*atlas.owner.shape, 3), np.uint8)
+
+    def colour(texels: np.ndarray) -> None:
+        texture.reshape(-1, 3)[texels] = colour_at(*_located(atlas, texels))
+
+    list(in_parallel(colour, _batches(atlas.owner >= 0)))
+    return _finished(atlas, texture)
 
 
-def _unwrapped(vertices: np.ndarray, faces: np.ndarray, density: float) -> tuple[np.ndarray, ...]:
-    """UVs (F, 3, 2), the same in texels (3F, 3), and each texel's face or -1."""
+def _unwrapped(vertices: np.ndarray, faces: np.ndarray, normals: np.ndarray, density: float) -> Atlas:
     corners, side = pack(*make_charts(vertices, faces), density)
     flat = np.pad(corners.reshape(-1, 2), ((0, 0), (0, 1)))
     owner = np.full((side, side), -1, np.int32)
     _rasterise(flat, owner)
-    return (corners / side).astype(np.float32), flat, owner
+    return Atlas(flat, vertices[faces.ravel()].astype(np.float32), normals.astype(np.float32), owner)
 
 
-def _finished(texture: np.ndarray, owner: np.ndarray) -> np.ndarray:
-    _pad(texture, np.where(owner >= 0, np.int16(0), np.int16(30_000)))
-    return np.ascontiguousarray(texture[::-1])
-
-
-def _located(
-    vertices: np.ndarray,
-    faces: np.ndarray,
-    flat: np.ndarray,
-    owner: np.ndarray,
-    texels: np.ndarray,
-    x: float,
-    y: float,
-) -> np.ndarray:
-    """(N, 3) where position (x, y) within each texel lies, in the plane of its face."""
-    points = np.empty((len(texels), 3), np.float32)
-
-    def locate(first: int, last: int) -> None:
-        _locate(vertices, faces, flat, owner, texels[first:last], x, y, points[first:last])
-
-    over_range(locate, len(texels), THREAD_TEXELS)
-    return points
+def _finished(atlas: Atlas, texture: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """UVs (F, 3, 2), and the texture with its gaps filled and its top row first."""
+    _pad(texture, (atlas.owner < 0) * np.int16(30_000))
+    uvs = atlas.flat[:, :2].reshape(-1, 3, 2) / len(texture)
+    return uvs.astype(np.float32), np.ascontiguousarray(texture[::-1])
 
 
 def _batches(mask: np.ndarray) -> list[np.ndarray]:
@@ -92,20 +87,13 @@ def _batches(mask: np.ndarray) -> list[np.ndarray]:
     return [texels[start : start + BATCH] for start in range(0, len(texels), BATCH)]
 
 
-def _antialiased(
-    labels: np.ndarray, colours: np.ndarray, labels_at: Callable[[np.ndarray, float, float], np.ndarray]
-) -> np.ndarray:
-    """(H, W, 3) colours of `labels` (H, W), with the texels along borders mixed in linear light."""
-    on_border = np.zeros(labels.shape, bool)
-    for lines, marks in ((labels, on_border), (labels.T, on_border.T)):
-        changes = (lines[1:] != lines[:-1]) & (lines[1:] > 0) & (lines[:-1] > 0)
-        marks[1:] |= changes
-        marks[:-1] |= changes
-    texture, linear = colours.take(labels, 0), to_linear(colours)
-    for texels in _batches(on_border):
-        light = np.mean([linear.take(labels_at(texels, x, y), 0) for x, y in SAMPLES], 0)
-        texture.reshape(-1, 3)[texels] = to_srgb(light)
-    return texture
+def _located(
+    atlas: Atlas, texels: np.ndarray, x: float = 0.5, y: float = 0.5
+) -> tuple[np.ndarray, np.ndarray]:
+    """Points (N, 3) and normals (N, 3) at position (x, y) within each texel, in the plane of its face."""
+    points, normals = np.empty((2, len(texels), 3), np.float32)
+    _locate(atlas, texels, x, y, points, normals)
+    return points, normals
 
 
 @kernel
@@ -123,23 +111,33 @@ def _rasterise(flat: np.ndarray, owner: np.ndarray) -> None:
 
 @kernel
 def _locate(
-    vertices: np.ndarray,
-    faces: np.ndarray,
-    flat: np.ndarray,
-    owner: np.ndarray,
-    texels: np.ndarray,
-    x: float,
-    y: float,
-    points: np.ndarray,
+    atlas: Atlas, texels: np.ndarray, x: float, y: float, points: np.ndarray, normals: np.ndarray
 ) -> None:
     for index in range(len(texels)):
-        line, column = divmod(texels[index], len(owner))
-        face = owner[line, column]
-        a, b, c = row(flat, 3 * face), row(flat, 3 * face + 1), row(flat, 3 * face + 2)
-        weights, point = weights_at(a, b, c, column + x, line + y), (0.0, 0.0, 0.0)
+        line, column = divmod(np.uint32(texels[index]), np.uint32(len(atlas.owner)))
+        first = 3 * atlas.owner[line, column]
+        a, b, c = row(atlas.flat, first), row(atlas.flat, first + 1), row(atlas.flat, first + 2)
+        weights = weights_at(a, b, c, column + x, line + y)
+        point = normal = (0.0, 0.0, 0.0)
         for corner in range(3):
-            point = add(point, scaled(row(vertices, faces[face, corner]), weights[corner]))
+            point = add(point, scaled(row(atlas.points, first + corner), weights[corner]))
+            normal = add(normal, scaled(row(atlas.normals, first + corner), weights[corner]))
         set_row(points, index, point)
+        set_row(normals, index, normal)
+
+
+@kernel
+def _paint(labels: np.ndarray, colours: np.ndarray, texture: np.ndarray, on_border: np.ndarray) -> None:
+    """Colour the texels that have a label, and mark those beside another label."""
+    for y in range(1, len(labels)):  # The first row and column are gutter.
+        for x in range(1, len(labels)):
+            label = labels[y, x]
+            if label:
+                for channel in range(3):
+                    texture[y, x, channel] = colours[label, channel]
+                for v, u in ((y - 1, x), (y, x - 1)):
+                    if labels[v, u] and labels[v, u] != label:
+                        on_border[y, x] = on_border[v, u] = True
 
 
 @kernel

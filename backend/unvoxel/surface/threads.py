@@ -3,12 +3,14 @@
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from functools import partial
+from threading import current_thread
 from typing import TypeVar
 
 import numba
 
 Item = TypeVar("Item")
 Done = TypeVar("Done")
+_NAME = "unvoxel"
 
 
 def thread_count() -> int:
@@ -19,10 +21,10 @@ def thread_count() -> int:
 def in_parallel(work: Callable[[Item], Done], items: Sequence[Item]) -> Iterator[Done]:
     """`work` on each item, with the results in order."""
     threads = min(thread_count(), len(items))
-    if threads < 2:
+    if threads < 2 or current_thread().name.startswith(_NAME):  # Within such work, the cores are taken.
         yield from map(work, items)
         return
-    with ThreadPoolExecutor(threads) as pool:
+    with ThreadPoolExecutor(threads, _NAME) as pool:
         yield from pool.map(work, items)
 
 
