@@ -111,6 +111,7 @@ class Tour:
         button = yield from hands.find("unvoxel.cancel")
         yield from hands.until(lambda: runner.status.fraction > 0 or not runner.busy)
         assert runner.busy, self.addon.session.messages
+        self.addon.session.stop_timer(self.addon.session.jobs.timer)  # The job must outlast the screenshot.
         yield from self.shot("progress", 275)
         yield from hands.press("LEFTMOUSE", *button)
         assert not runner.busy and self.visible() == ["statue"]
@@ -151,11 +152,8 @@ class Tour:
         yield from hands.move(300, 400)
         yield from self.drop_file("toys.jpg")  # Blender takes images too, so it asks who gets this one.
         yield from self.shot("drop-photo", at_rest=False)
-        for key in ("UP_ARROW", "RET"):
-            hands.window().event_simulate(key, "PRESS", x=300, y=400)
-            hands.window().event_simulate(key, "RELEASE", x=300, y=400)
-            yield 0.3
-        assert [photo.name for photo in bpy.context.scene.unvoxel_photos.photos] == ["toys"]
+        yield from hands.press("P", 300, 400)  # Add Photos.
+        yield from hands.until(lambda: bpy.context.scene.unvoxel_photos.photos.keys() == ["toys"], 10)
         yield from self.idle()
         assert all(message.level != "ERROR" for message in self.addon.session.messages), (
             self.addon.session.messages
@@ -175,6 +173,8 @@ class Tour:
         yield from hands.press("RET")
         yield from hands.click("unvoxel.make_objects")
         yield from self.idle()
+        hands.look_at((0.2, 0.3, 0.45), 3.6)
+        yield 1
         yield from self.shot("photos")
         assert self.visible() == ["toys 1", "toys 2"]
         yield from hands.press("Z", ctrl=True)

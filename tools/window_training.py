@@ -28,7 +28,7 @@ def train(tour: "Tour") -> Action:
         lambda: queue.runner.status.fraction > 0.4 or not queue.runner.busy, 900, every=0.5
     )
     assert queue.runner.busy, queue.messages
-    yield from tour.shot("training", 300)
+    yield from tour.shot("training", 316)
     yield from hands.click("unvoxel.stop_training")
     yield from tour.shot("train-stopped", 420)
     yield from hands.click("unvoxel.resume_training")
@@ -55,7 +55,7 @@ def train(tour: "Tour") -> Action:
 
 def models(tour: "Tour") -> Action:
     yield from tour.unfold("Models")
-    yield from tour.shot("models", 330)
+    yield from tour.shot("models", 242)
     yield from hands.click("unvoxel.remove_model", from_right=True)
     yield from tour.shot("remove-model", at_rest=False)
     yield from hands.press("RET")

@@ -1,5 +1,7 @@
 """Standing the objects of photos in the scene."""
 
+from collections.abc import Iterator
+
 import bpy
 import numpy as np
 from mathutils import Matrix, Vector
@@ -9,20 +11,32 @@ from ..process.runner import Reply
 from ..scene import meshes
 from ..scene.objects import select_only
 from ..scene.sources import FIT_KEY
+from ..tasks.drafts import Draft
 from .settings import album
 
 GAP = 0.2  # Between one photo's objects and the next, in their own heights.
 
 
-def place_side_by_side(photos: list[tuple[str, Reply]], cursor: Vector, blocks: bool) -> None:
+def objects_in(name: str, reply: Reply) -> Iterator[tuple[str, Reply]]:
+    """The name and mesh of each object that was made of a photo."""
+    objects = reply.values.get("objects", ())
+    for number, values in enumerate(objects):
+        prefix = f"{number}."
+        arrays = {
+            key.removeprefix(prefix): each for key, each in reply.arrays.items() if key.startswith(prefix)
+        }
+        yield f"{name} {number + 1}" if len(objects) > 1 else name, Reply(values, arrays)
+
+
+def place_side_by_side(photos: list[list[Draft]], cursor: Vector, blocks: bool) -> None:
     """Along +X from the cursor, past any earlier objects of the collection that are in the way."""
     layer, collection = bpy.context.view_layer, _collection()
     layer.update()
     taken = [_bounds([obj]) for obj in collection.objects if obj.type == "MESH"]
     made: list[bpy.types.Object] = []
     along = 0.0
-    for name, reply in photos:
-        group = [_build(name, reply, number) for number in range(len(reply.values["objects"]))]
+    for drafts in photos:
+        group = [_build(draft) for draft in drafts]
         bounds = _bounds(group) + cursor
         along = _first_free(bounds, along, taken)
         taken.append(bounds + [along, 0, 0])
@@ -48,16 +62,11 @@ def _collection() -> bpy.types.Collection:
     return album().collection
 
 
-def _build(name: str, reply: Reply, number: int) -> bpy.types.Object:
-    objects, prefix = reply.values["objects"], f"{number}."
-    name = f"{name} {number + 1}" if len(objects) > 1 else name
-    arrays = {
-        key.removeprefix(prefix): array for key, array in reply.arrays.items() if key.startswith(prefix)
-    }
-    obj = bpy.data.objects.new(name, meshes.build_mesh(name, Reply(objects[number], arrays)))
-    obj.matrix_world = Matrix(objects[number]["matrix"])
-    for note in objects[number]["notes"]:
-        session.say("WARNING", f"{name}: {note}")
+def _build(draft: Draft) -> bpy.types.Object:
+    obj = bpy.data.objects.new(draft.name, draft.finish())
+    obj.matrix_world = Matrix(draft.reply.values["matrix"])
+    for note in draft.reply.values["notes"]:
+        session.say("WARNING", f"{draft.name}: {note}")
     return obj
 
 

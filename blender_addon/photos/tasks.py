@@ -2,6 +2,7 @@
 
 import json
 from collections.abc import Callable
+from contextlib import ExitStack
 from dataclasses import dataclass
 from typing import Any
 
@@ -15,7 +16,8 @@ from ..process.runner import Reply, Steps
 from ..scene import meshes
 from ..tasks import backend
 from ..tasks.deliver import deliver, where
-from .placing import place_side_by_side
+from ..tasks.drafts import Draft, draft_mesh
+from .placing import objects_in, place_side_by_side
 from .settings import Marks, Photo, album, discard_preview, find_photo, marks_of
 
 
@@ -29,7 +31,7 @@ class Order:
     arrays: dict[str, np.ndarray]
 
 
-Done = list[tuple[Order, Reply]]
+Done = list[tuple[Order, Reply, list[Draft]]]
 
 
 def cut_out(photos: list[Photo], marks: Marks | None = None) -> Steps:
@@ -53,8 +55,8 @@ def make_objects(photos: list[Photo], blocks: bool) -> Steps:
     ]
 
     def place(done: Done) -> None:
-        place_side_by_side([(order.name, reply) for order, reply in done], cursor, blocks)
-        for order, _ in done:
+        place_side_by_side([drafts for _, _, drafts in done], cursor, blocks)
+        for order, _, _ in done:
             if photo := find_photo(order.key):
                 photo.use = False
 
@@ -79,14 +81,20 @@ def _order(photo: Photo, task: str, options: dict[str, Any], changes: dict[str, 
 def _run(orders: list[Order], use: Callable[[Done], None], place: tuple[int, str]) -> Steps:
     done: Done = []
     problems: dict[str, list[str]] = {}  # The photos that have each.
-    for number, order in enumerate(orders, 1):
-        title = order.name + (f" ({number} of {len(orders)})" if len(orders) > 1 else "")
-        try:
-            done.append((order, (yield from backend.ask(title, order.request, order.arrays))))
-        except UnvoxelError as error:
-            problems.setdefault(str(error).removeprefix(f"{order.request['path']}: "), []).append(order.name)
-    if done:
-        yield from deliver(lambda: use(done), place)
+    with ExitStack() as leftovers:
+        for number, order in enumerate(orders, 1):
+            title = order.name + (f" ({number} of {len(orders)})" if len(orders) > 1 else "")
+            try:
+                reply, drafts = (yield from backend.ask(title, order.request, order.arrays)), []
+                for name, part in objects_in(order.name, reply):
+                    drafts.append((yield from draft_mesh(name, part, leftovers)))
+                done.append((order, reply, drafts))
+            except UnvoxelError as error:
+                problems.setdefault(str(error).removeprefix(f"{order.request['path']}: "), []).append(
+                    order.name
+                )
+        if done:
+            yield from deliver(lambda: use(done), place)
     if problems:
         raise UnvoxelError("\n".join(f"{_listed(names)}: {problem}" for problem, names in problems.items()))
 
@@ -96,7 +104,7 @@ def _listed(names: list[str]) -> str:
 
 
 def _show_previews(done: Done) -> None:
-    for order, reply in done:
+    for order, reply, _ in done:
         photo, problem = find_photo(order.key), reply.values["problem"]
         if problem:
             session.say("WARNING", f"{order.name}: {problem}")

@@ -1,5 +1,7 @@
 """Builds a result's mesh ahead of its delivery, so that neither a large one nor many stall the interface."""
 
+from contextlib import ExitStack
+
 import bpy
 
 from ..process.runner import Reply, Steps
@@ -10,23 +12,36 @@ AT_ONCE = 40_000  # Face corners. A mesh with more is built a stage at a time.
 STAGE_KEY = "unvoxel_stage"  # On the mesh, because an undo may remove it or take it back some stages.
 
 
+def draft_mesh(name: str, reply: Reply, leftovers: ExitStack) -> Steps:
+    """Steps that give a Draft. Unless it is finished by then, its mesh is removed when `leftovers` closes."""
+    draft = Draft(name, reply)
+    leftovers.callback(draft.discard)
+    for _ in meshes.STAGES:
+        if reply.arrays["faces"].size > AT_ONCE:
+            yield "Building the mesh"
+        while reason := interruption():
+            yield reason
+        draft.advance()
+    return draft
+
+
 class Draft:
     def __init__(self, name: str, reply: Reply) -> None:
         self.name, self.reply = name, reply
         self.known: tuple[str, int] | None = None  # The mesh's own name, and its session_uid.
 
-    def steps(self) -> Steps:
-        for _ in meshes.STAGES:
-            if self.reply.arrays["faces"].size > AT_ONCE:
-                yield "Building the mesh"
-            while reason := interruption():
-                yield reason
-            self._advance()
+    def advance(self) -> bpy.types.Mesh:
+        mesh = self._find() or bpy.data.meshes.new(self.name)
+        self.known, stage = (mesh.name, mesh.session_uid), mesh.get(STAGE_KEY, 0)
+        if stage < len(meshes.STAGES):
+            meshes.STAGES[stage](mesh, self.reply.arrays)
+            mesh[STAGE_KEY] = stage + 1
+        return mesh
 
     def finish(self) -> bpy.types.Mesh:
         """The mesh with its materials. It is then no longer the draft's."""
         for _ in meshes.STAGES:
-            mesh = self._advance()
+            mesh = self.advance()
         del mesh[STAGE_KEY]
         self.known = None
         meshes.add_materials(mesh, self.reply)
@@ -39,11 +54,3 @@ class Draft:
     def _find(self) -> bpy.types.Mesh | None:
         mesh = self.known and bpy.data.meshes.get((self.known[0], None))
         return mesh if mesh and (mesh.name, mesh.session_uid) == self.known else None
-
-    def _advance(self) -> bpy.types.Mesh:
-        mesh = self._find() or bpy.data.meshes.new(self.name)
-        self.known, stage = (mesh.name, mesh.session_uid), mesh.get(STAGE_KEY, 0)
-        if stage < len(meshes.STAGES):
-            meshes.STAGES[stage](mesh, self.reply.arrays)
-            mesh[STAGE_KEY] = stage + 1
-        return mesh

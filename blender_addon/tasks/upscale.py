@@ -20,7 +20,7 @@ from ..scene.sources import Reader, Source
 from ..settings import RECORD_VERSION, Settings, backend_options, restore, snapshot
 from . import backend
 from .deliver import deliver, where
-from .drafts import Draft
+from .drafts import Draft, draft_mesh
 
 MADE_FROM_KEY = "unvoxel_made_from"  # On a result's mesh: its order's fingerprint.
 
@@ -132,13 +132,9 @@ def _run(entries: list[Order | str], place: tuple[int, str]) -> Steps:
             title = first.name + (f" ({number} of {len(alike)})" if len(alike) > 1 else "")
             try:
                 reply = yield from backend.ask(title, first.request, first.source.arrays)
+                done.append((orders, (yield from draft_mesh(f"{first.name} Smooth", reply, leftovers))))
             except UnvoxelError as error:
                 problems.append(f"{first.name}: {error}")
-                continue
-            draft = Draft(f"{first.name} Smooth", reply)
-            leftovers.callback(draft.discard)
-            yield from draft.steps()
-            done.append((orders, draft))
         if done:
             yield from deliver(lambda: _place_all(done), place)
     if problems:

@@ -1,5 +1,6 @@
 """The Models panel: the artist's own models, which lie in the data folder."""
 
+import webbrowser
 from pathlib import Path
 from typing import Any
 
@@ -125,7 +126,11 @@ class UNVOXEL_OT_open_report(bpy.types.Operator):
     name: props.StringProperty(name="Name", options={"HIDDEN"})
 
     def execute(self, context: bpy.types.Context) -> set[str]:
-        return bpy.ops.wm.path_open(filepath=str(report_of(self.name)))
+        report = report_of(self.name)
+        if report.exists() and webbrowser.open(report.as_uri()):
+            return {"FINISHED"}
+        self.report({"ERROR"}, f"Could not open {report} in a browser.")
+        return {"CANCELLED"}
 
 
 class UNVOXEL_PT_models(status.Sidebar, bpy.types.Panel):

@@ -97,7 +97,7 @@ def _draw_plan(layout: bpy.types.UILayout, context: bpy.types.Context, plan: Pla
     column.prop(plan, "kind")
     column.prop(plan, "minutes")
     if plan.kind == "photo" and not (bpy.app.online_access or preferences().pretrained):
-        status.draw_text(layout, context, "Photos need two pretrained models, which are downloaded once.")
+        status.draw_text(layout, context, "Photos need a pretrained model, which is downloaded once.")
         layout.prop(context.preferences.system, "use_online_access")
     status.draw_main_button(layout, "unvoxel.train", "PLAY")
 

@@ -122,4 +122,4 @@ def _conclude(name: str, reply: Reply, unread: list[str]) -> None:
     if skipped := unread + reply.values["skipped"]:
         shown = max(MOST_SKIPPED, len(unread))  # The report knows nothing of those that were not read.
         more = [f"The report names {len(skipped) - shown} more."] if len(skipped) > shown else []
-        session.training.say("WARNING", "\n".join([f"Left out: {len(skipped)}", *skipped[:shown], *more]))
+        session.training.say("WARNING", "\n• ".join([f"Left out: {len(skipped)}", *skipped[:shown], *more]))

@@ -50,14 +50,20 @@ def draw_text(layout: bpy.types.UILayout, context: bpy.types.Context, text: str,
     """A label that wraps, as Blender's own do not."""
     scale = context.preferences.system.ui_scale
     blf.size(0, context.preferences.ui_styles[0].widget.points * scale)
-    width = context.region.width - (62 if icon == "NONE" else 84) * scale
+    width = context.region.width - (62 if icon == "NONE" else 94) * scale  # Also fits inside a box.
     lines = []
     for paragraph in text.splitlines():
         lines.append("")
         for word in paragraph.split():
             if lines[-1] and blf.dimensions(0, f"{lines[-1]} {word}")[0] > width:
                 lines.append("")
-            lines[-1] = f"{lines[-1]} {word}".lstrip()
+            elif lines[-1]:
+                lines[-1] += " "
+            # Blender would cut the middle out of a path that is longer than a line.
+            for piece in word if blf.dimensions(0, word)[0] > width else [word]:
+                if lines[-1] and blf.dimensions(0, lines[-1] + piece)[0] > width:
+                    lines.append("")
+                lines[-1] += piece
     column = layout.column(align=True)
     column.scale_y = 0.8
     for number, line in enumerate(lines):

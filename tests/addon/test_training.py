@@ -1,7 +1,9 @@
 import shutil
 import struct
 import time
+import webbrowser
 from pathlib import Path
+from urllib.request import urlopen
 
 import bpy
 import numpy as np
@@ -61,7 +63,7 @@ def read_ply(path):
     return rows[:, :3], rows[:, 3:6]
 
 
-def test_a_collection_trains_a_model_through_a_stop_and_another_file(addon, preferences, home, told):
+def test_a_collection_trains_a_model_through_a_stop_and_another_file(addon, preferences, told, monkeypatch):
     queue = addon.session.training
     toys()
     bpy.ops.mesh.primitive_cone_add(vertices=12, depth=5)
@@ -87,9 +89,12 @@ def test_a_collection_trains_a_model_through_a_stop_and_another_file(addon, pref
     bpy.ops.unvoxel.resume_training(name="Toys", wait=False)
     assert_overlays(upscale(), np.eye(4))
     queue.wait()
-    assert "the general one" in told() and "\nCone.001: It is a copy of Cone." in told()
+    assert "the general one" in told() and "• Cone.001: It is a copy of Cone." in told()
     assert not addon.training.tasks.stopped_runs() and queue.poll() is None
-    assert "Toys" in addon.training.models.report_of("Toys").read_text()
+    opened = []
+    monkeypatch.setattr(webbrowser, "open", lambda address: opened.append(urlopen(address).read()) or True)
+    bpy.ops.unvoxel.open_report(name="Toys")
+    assert b"Toys" in opened[0]
     assert preferences.environment.models()[-1] == "Toys" not in preferences.environment.models("photo")
     general = bpy.context.object.data.vertices[0].co.copy()
     bpy.ops.unvoxel.use_model(name="Toys")
