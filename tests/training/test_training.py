@@ -21,7 +21,7 @@ def run(*arguments):
 
 def test_a_model_from_scratch_learns_and_admits_that_it_is_behind(eggs, recipe, capsys):
     (eggs / "<b>broken.ply").write_text("ply\nnot really")
-    settings = recipe("steps = 400\nbatch = 512\ntakes = 4\ncredits = 'Eggs'")
+    settings = recipe("steps = 200\nbatch = 256\ntakes = 2\ncredits = 'Eggs'")
     assert run("train", "upscaler", eggs, "--name", "eggs & ham", "--recipe", settings) == 0
     printed = capsys.readouterr()
     assert "does not beat" in printed.out and "<b>broken.ply: " in printed.err

@@ -18,7 +18,7 @@ from unvoxel_training.watch import Watch
 _FOLLOWED = 10  # Meshes that are scored while the model learns.
 _JUDGED = 40  # Meshes that are scored at the end.
 _REST = 20  # Learning goes on this many times as long as a scoring took before the next one.
-_SHADING_NOISE = 0.1  # Degrees.
+_IOU_NOISE, _SHADING_NOISE = 0.1, 0.1  # Points and degrees.
 
 
 @dataclass(frozen=True)
@@ -35,8 +35,8 @@ class Comparison:
 
     @property
     def better(self) -> bool:
-        shading = self.gains("shading_error")
-        return bool(self.gains("iou").sum() > 0 and shading.sum() <= _SHADING_NOISE * len(shading))
+        iou, shading = self.gains("iou"), self.gains("shading_error")
+        return bool(iou.sum() > _IOU_NOISE * len(iou) and shading.sum() <= _SHADING_NOISE * len(shading))
 
     def verdict(self) -> str:
         new, general, gains = (

@@ -1,6 +1,7 @@
 """`unvoxel models`: list, import, export and remove."""
 
 import argparse
+import textwrap
 
 from unvoxel.errors import UnvoxelError
 from unvoxel.terminal import say
@@ -50,10 +51,10 @@ def _models(_: argparse.Namespace) -> None:
         try:
             card = read_card(path)
         except UnvoxelError as error:
-            card = {"error": str(error)}
-        for key, value in card.items():
-            if isinstance(value, dict):
-                value = ", ".join(f"{part} {figure}" for part, figure in value.items())
-            lines = str(value).strip().splitlines()
-            if lines:
-                say(f"  {key}: {lines[0]}{' ...' if len(lines) > 1 else ''}")
+            say(f"  error: {error}")
+            continue
+        say(f"  kind: {card['kind']}, {card.get('architecture')}")
+        if scores := card.get("scores"):
+            say("  scores: " + ", ".join(f"{score} {figure}" for score, figure in scores.items()))
+        if credits := card.get("credits"):
+            say(f"  credits: {textwrap.shorten(credits, 100)}")

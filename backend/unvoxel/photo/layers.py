@@ -32,6 +32,8 @@ class GlobalBlock(nn.Module):
 
     def __init__(self, width: int) -> None:
         super().__init__()
+        if width % _HEAD_WIDTH:
+            raise ValueError(f"the global width must be a multiple of {_HEAD_WIDTH}")
         self.norm = nn.LayerNorm(width)
         self.split, self.join = nn.Linear(width, 3 * width), nn.Linear(width, width)
         self.mix = nn.Sequential(
