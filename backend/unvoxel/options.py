@@ -84,7 +84,7 @@ class Options:
     )
     model: str = option("general", str, "Model", "Name of a trained model, or the path of its file")
     device: str = option(
-        "auto", str, "Device", "Where the networks and the carving run", choices=("auto", "cpu", "cuda", "mps")
+        "auto", str, "Device", "Where the networks and carving run", choices=("auto", "cpu", "cuda", "mps")
     )
 
     def __post_init__(self) -> None:
