@@ -62,6 +62,11 @@ def test_ruling_and_guides_are_rubbed_out():
     assert likeness(figure_of(page).mask, ellipse(240, 400)) > 0.97
 
 
+def test_the_long_sides_of_a_slender_figure_are_no_guides():
+    random, spindle = np.random.default_rng(0), ellipse(40, 600)
+    assert likeness(figure_of(STYLES["outlined"](on_page(spindle, random), random)).mask, spindle) > 0.95
+
+
 def ringed(background="white", fill=None):
     """A page with an ellipse of 240 by 400 pixels."""
     page = Image.new("RGB", (500, 600), background)

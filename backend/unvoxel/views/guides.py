@@ -59,6 +59,8 @@ def _guides(page: np.ndarray, thin: np.ndarray, silhouette: float | None) -> np.
         strength = np.percentile(band[_REACH - 1 : _REACH + 2, start:end].max(0), 30)
         aside = band[abs(offsets[:, 0]) > thickness / 2 + 2].any(0)
         dangles = not (aside[start - _REACH : start + 4].any() or aside[end - 4 : end + _REACH].any())
+        # A gentle curve also leaves the line, but it goes on beside it.
+        dangles &= not (band[:, start - 3].any() or band[:, end + 2].any())
         own = silhouette is not None and abs(strength - silhouette) < 0.25 * silhouette
         if thickness > _WIDEST or not ((ruled and across) or (dangles and (across or not own))):
             continue
