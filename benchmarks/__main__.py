@@ -3,8 +3,10 @@
 import argparse
 import os
 import platform
+import re
 import time
 import traceback
+from collections.abc import Iterator
 from contextlib import ExitStack
 from functools import partial
 from importlib import import_module
@@ -12,10 +14,11 @@ from importlib.metadata import version
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-from benchmarks.bench import Bench
+from benchmarks.bench import Bench, Table
 from unvoxel.networks.device import choose_device, describe_device, fast_dtype
 
 PARTS = ("targets", "sizes", "features", "files", "mesher", "training")  # Modules that have a `table`.
+PAGE = Path(__file__).parents[1] / "docs/performance.md"
 
 
 def main() -> None:
@@ -25,6 +28,7 @@ def main() -> None:
     parser.add_argument("--photos", type=Path, help="A folder of photos, in place of examples/toys.jpg")
     parser.add_argument("--repeats", type=int, default=5, help="Of a warm job, at most (default: 5)")
     parser.add_argument("--largest", type=int, default=256, help="Side of the largest scene (default: 256)")
+    parser.add_argument("--write", action="store_true", help="Also put the tables in docs/performance.md")
     args = parser.parse_args()
     if unknown := set(args.parts) - set(PARTS):
         parser.error(f"there is no part {unknown.pop()}")
@@ -38,13 +42,27 @@ def main() -> None:
         bench = Bench(Path(folder), stack, max(args.repeats, 1), args.largest, args.meshes, args.photos)
         for part in args.parts or PARTS:
             show(f"## {part.capitalize()}\n")
-            rows = import_module(f"benchmarks.{part}").table(bench)
-            headings = next(rows)
-            show(f"| {' | '.join(headings)} |\n|{'---|' * len(headings)}")
-            for row in rows:
-                show(f"| {' | '.join(row)} |")
+            lines = []
+            for line in _markdown(import_module(f"benchmarks.{part}").table(bench)):
+                show(line)
+                lines.append(f"{line}\n")
             show()
+            if args.write:
+                _write(part, "".join(lines))
     show(f"This took {time.perf_counter() - start:.0f} s.")
+
+
+def _markdown(rows: Table) -> Iterator[str]:
+    headings = next(rows)
+    yield f"| {' | '.join(headings)} |\n|{'---|' * len(headings)}"
+    yield from (f"| {' | '.join(row)} |" for row in rows)
+
+
+def _write(part: str, table: str) -> None:
+    """Replace the first table under the part's heading."""
+    before, heading, after = PAGE.read_text("utf-8").partition(f"\n## {part.capitalize()}\n")
+    after = re.sub(r"(^\|.*\n)+", lambda _: table, after, count=1, flags=re.MULTILINE)
+    PAGE.write_text(before + heading + after, "utf-8")
 
 
 def _machine() -> str:
