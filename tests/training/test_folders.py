@@ -96,6 +96,16 @@ def test_meshes_stand_upright_whichever_axis_their_files_have_up(tmp_path, suffi
         assert np.allclose([vertices.min(0), vertices.max(0)], table(int(source.path.stem)).bounds, atol=1e-5)
 
 
+def test_doors_are_not_laid_on_their_backs(tmp_path):
+    for number in range(6):
+        handle = trimesh.creation.box((0.1, 0.03, 0.05)).apply_translation((0.2, 0, 0.04))
+        save(
+            trimesh.creation.box((0.8 + number / 10, 2, 0.05)) + handle, tmp_path / "doors" / f"{number}.obj"
+        )
+    for source in survey(mesh_files(tmp_path / "doors"), None, tmp_path / "cache", Watch()):
+        assert np.ptp(source.mesh(source.random())[0][:, 2]) == pytest.approx(2)
+
+
 def test_one_shape_in_many_files_is_too_few(tmp_path):
     for suffix in ("ply", "stl", "off"):
         save(table(0), tmp_path / "tables" / f"table.{suffix}")
