@@ -36,10 +36,12 @@ def report() -> str:
 
 
 def sample_blocks() -> Blocks:
-    """A ball of two colours, 10 blocks across."""
-    offsets = np.indices((10, 10, 10)) - 4.5
+    """A ball of two colours, 10 blocks across. Its stalk needs the kernels for thin parts."""
+    offsets = np.indices((10, 10, 13)) - 4.5
+    filled = np.linalg.norm(offsets, axis=0) < 5
+    filled[4, 4] = True
     grid = np.where(offsets[2, ..., None] > 0, (240, 160, 60, 255), (60, 120, 200, 255)).astype(np.uint8)
-    return blocks_from_array(grid * (np.linalg.norm(offsets, axis=0) < 5)[..., None])
+    return blocks_from_array(grid * filled[..., None])
 
 
 def _packages() -> str:
