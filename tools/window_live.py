@@ -43,14 +43,15 @@ def live(tour: "Tour") -> Action:
         return round(max(vertex.co.z for vertex in bpy.data.objects["mug Smooth"].data.vertices), 1)
 
     yield from hands.click("unvoxel.live", from_right=True)
-    bpy.data.objects["mug Smooth"].unvoxel.settings.scale = "16"  # Slow enough to be overtaken.
-    low, backend = (yield from settled_height()), runner.child
+    low = yield from settled_height()
     yield from hands.click("unvoxel.edit_blocks")
     _select_above(low - 0.35)
+    yield from settled_height()
+    runner.stop_child()  # A warm backend would finish before the second edit.
     for key, text in (("G", "g"), ("Z", "z"), ("ZERO", "0"), ("PERIOD", "."), ("FOUR", "4"), ("RET", "")):
         yield from hands.press(key, text=text)
-    yield from hands.until(lambda: runner.job, every=0)
-    stale = runner.tasks[0]
+    yield from hands.until(lambda: runner.child, every=0)
+    stale, backend = runner.tasks[0], runner.child
     hands.window().event_simulate("R", "PRESS", x=300, y=200, shift=True)  # Repeat Last.
     hands.window().event_simulate("R", "RELEASE", x=300, y=200, shift=True)
     assert (yield from settled_height()) == round(low + 0.8, 1)

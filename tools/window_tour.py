@@ -112,7 +112,7 @@ class Tour:
         yield from hands.until(lambda: runner.status.fraction > 0 or not runner.busy)
         assert runner.busy, self.addon.session.messages
         self.addon.session.stop_timer(self.addon.session.jobs.timer)  # The job must outlast the screenshot.
-        yield from self.shot("progress", 275)
+        yield from self.shot("progress", 230)
         yield from hands.press("LEFTMOUSE", *button)
         assert not runner.busy and self.visible() == ["statue"]
         bpy.context.scene.unvoxel.property_unset("scale")
@@ -173,7 +173,7 @@ class Tour:
         yield from hands.press("RET")
         yield from hands.click("unvoxel.make_objects")
         yield from self.idle()
-        hands.look_at((0.2, 0.3, 0.45), 3.6)
+        hands.look_at((0.5, 0.3, 0.45), 4.5)
         yield 1
         yield from self.shot("photos")
         assert self.visible() == ["toys 1", "toys 2"]

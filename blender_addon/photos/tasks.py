@@ -114,6 +114,10 @@ def _show_previews(done: Done) -> None:
         photo.preview = meshes.packed_image(
             f".{order.name} Cut-out", reply.arrays["preview"].tobytes(), "jpg"
         )
+        # Blender would otherwise render one while it draws the panel.
+        thumbnail, pixels = photo.preview.preview_ensure(), reply.arrays["thumbnail"]
+        thumbnail.image_size = pixels.shape[1::-1]
+        thumbnail.image_pixels.foreach_set(pixels.ravel().view(np.int32))
         photo.size = reply.values["size"]
         if not problem:
             photo.stored_marks = json.dumps(order.request["marks"])

@@ -79,11 +79,12 @@ def read_pixels(image: bpy.types.Image) -> np.ndarray:
     image.pixels.foreach_get(pixels.ravel())
     if image.channels < 4:
         pixels = np.dstack([np.broadcast_to(pixels, (height, width, 3)), np.ones_like(pixels[..., 0])])
-    np.clip(pixels, 0, 1, out=pixels)
     if image.is_float:
+        np.clip(pixels, 0, 1, out=pixels)
         linear = pixels[..., :3]
         linear[:] = np.where(linear < 0.0031308, linear * 12.92, 1.055 * linear ** (1 / 2.4) - 0.055)
-    return (pixels[::-1] * 255 + 0.5).astype(np.uint8)
+    pixels *= 255  # In place, as fresh memory is most of the cost.
+    return np.rint(pixels, out=pixels)[::-1].astype(np.uint8)
 
 
 def _source(socket: bpy.types.NodeSocket) -> bpy.types.Node | None:

@@ -17,7 +17,7 @@ from unvoxel.worker.mesh_arrays import mesh_arrays, quads
 
 Values = dict[str, Any]
 
-_PREVIEW = 1024
+_PREVIEW, _THUMBNAIL = 1024, 256
 _BACKDROP = np.array([20, 40, 90], np.uint8)  # Laid over all that is not cut out.
 
 
@@ -33,7 +33,13 @@ def cut_out(request: Values, arrays: Values) -> Values:
     preview.thumbnail((_PREVIEW, _PREVIEW))
     jpeg = io.BytesIO()
     preview.save(jpeg, "JPEG", quality=88)
-    return {"preview": np.frombuffer(jpeg.getvalue(), np.uint8), "size": picture.size, "problem": problem}
+    preview.thumbnail((_THUMBNAIL, _THUMBNAIL))
+    return {
+        "preview": np.frombuffer(jpeg.getvalue(), np.uint8),
+        "thumbnail": np.array(preview.convert("RGBA"))[::-1],  # Bottom row first, as Blender keeps it.
+        "size": picture.size,
+        "problem": problem,
+    }
 
 
 def photo(request: Values, arrays: Values) -> Values:
