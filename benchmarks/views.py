@@ -14,8 +14,8 @@ import numpy as np
 from tools.drawings import STYLES, on_page
 
 import unvoxel
-from unvoxel.multiview.raster import depth_range
 from unvoxel.photo.picture import read_picture
+from unvoxel.surface.depth_buffer import depth_range
 from unvoxel.views.figure import find_figure
 from unvoxel.views.masks import box_of
 from unvoxel.views.sheet import ACROSS

@@ -168,7 +168,7 @@ def _learn(
         replace(run, fraction=(watch.status.fraction - 0.15) / 0.81).write()
         judge.follow()
 
-    watch.begin("Learning", 0.15, 0.96, time.perf_counter() - started)
+    watch.begin("Learning", 0.15, 0.96, time.perf_counter() - started, learning)
     folder = checkpoint_folder(work, run.kind, recipe, examples)
     return judge, train_stages(method.stages(model), recipe, examples, folder, team, watch, checked)
 

@@ -52,7 +52,7 @@ class Comparison:
         if "shading_error" in new.keys() & general.keys():
             errors = new["shading_error"], general["shading_error"]
             text += " From hand-built blocks, its shading is off by {:.1f}° against {:.1f}°.".format(*errors)
-        return text if self.better else f"{text} Keep to the general model, or add models or minutes."
+        return text if self.better else f"{text} Keep to the general model, or add examples or minutes."
 
 
 class Judge:

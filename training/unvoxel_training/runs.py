@@ -80,6 +80,8 @@ def claimed(name: str) -> Iterator[None]:
         yield
     finally:
         lock.release()
+        if not run_folder(name).exists():
+            Path(lock.lock_file).unlink(missing_ok=True)
 
 
 def discard(name: str) -> None:

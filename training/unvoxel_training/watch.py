@@ -28,10 +28,13 @@ class Watch:
         self._span, self._later = (0.0, 1.0), 0.0
         self._first: tuple[float, float] | None = None  # When the phase first advanced, and how far.
 
-    def begin(self, stage: str, start: float = 0, end: float = 1, later: float = 0) -> None:
-        """Start a phase that fills the bar from `start` to `end`, with `later` seconds of work after it."""
+    def begin(self, stage: str, start: float = 0, end: float = 1, later: float = 0, own: float = 0) -> None:
+        """Start a phase that fills the bar from `start` to `end`.
+
+        It takes `own` seconds, if that is known, and `later` seconds of work come after it.
+        """
         self._span, self._later, self._first = (start, end), later, None
-        self.tell(stage=stage, fraction=start, seconds_left=later or None, loss=None)
+        self.tell(stage=stage, fraction=start, seconds_left=own + later or None, loss=None)
 
     def advance(self, done: float, seconds_left: float | None = None) -> None:
         """The phase is `done` from 0 to 1. Unless its time left is given, its pace so far tells it."""

@@ -1,6 +1,6 @@
 """Colours: the photo's on the seen side, and on the rest those that are common nearby."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from dataclasses import replace
 
 import numpy as np
@@ -10,12 +10,12 @@ from scipy import ndimage
 from unvoxel.blocks.grid import Blocks
 from unvoxel.blocks.palette import label_colours, perceived
 from unvoxel.blocks.to_mesh import block_mesh
-from unvoxel.formats.export_mesh import unit, with_normals
+from unvoxel.formats.export_mesh import unit
 from unvoxel.photo.camera import from_cells
 from unvoxel.photo.stand import BLOCK, Standing
-from unvoxel.photo.view import sampled, spread_out
-from unvoxel.surface.bake import bake_colours
+from unvoxel.photo.view import sampled
 from unvoxel.surface.mesh import Surface
+from unvoxel.surface.pictured import spread_out, textured, trusted
 
 _PICTURE = 768  # Pixels across the frame.
 _FRINGE = 5  # Of those, along the outline, where the background mixes in.
@@ -91,18 +91,6 @@ def painted(surface: Surface, standing: Standing) -> Surface:
     return textured(surface, Painter(standing, surface).colours, _TEXELS)
 
 
-def textured(
-    surface: Surface, colours_at: Callable[[np.ndarray, np.ndarray], np.ndarray], density: float
-) -> Surface:
-    """With a texture, and for formats without one, each face in the colour at its middle."""
-    surface = with_normals(surface)
-    assert surface.normals is not None
-    uvs, texture = bake_colours(surface.vertices, surface.faces, surface.normals, colours_at, density)
-    middles = colours_at(surface.vertices[surface.faces].mean(1), unit(surface.normals.sum(1)))
-    labels, palette = label_colours(middles)
-    return replace(surface, labels=labels, palette=palette, uvs=uvs, texture=texture)
-
-
 def painted_blocks(blocks: Blocks, standing: Standing) -> Blocks:
     """In few enough colours to edit by hand."""
     filled = standing.filled
@@ -130,12 +118,6 @@ def _prevailing(batches: list[np.ndarray], points: np.ndarray, colours: np.ndarr
         weights /= weights.sum(1, keepdim=True)
         weights *= (weights @ alike) ** 4
         yield (weights @ torch.from_numpy(colours) / weights.sum(1, keepdim=True)).numpy()
-
-
-def trusted(insets: np.ndarray, fringe: float) -> np.ndarray:
-    """A mask, given as its pixels' `insets`, without its fringe but with the middles of thin parts."""
-    thickest = ndimage.maximum_filter(insets, 4 * round(fringe) + 1)
-    return (insets > 0) & (insets >= np.minimum(fringe, 0.6 * thickest))
 
 
 def _ramp(values: np.ndarray, start: float, end: float) -> np.ndarray:

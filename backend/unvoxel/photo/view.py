@@ -10,8 +10,7 @@ from torch.nn.functional import grid_sample
 
 from unvoxel.photo.camera import Camera, to_cells
 from unvoxel.photo.cutout import Cutout
-from unvoxel.surface.raster import columns_touched, rows_touched, weights_at
-from unvoxel.surface.vectors import kernel, row
+from unvoxel.surface.depth_buffer import depth_range
 
 _OUTLINE = 320  # Pixels across the maps of the outline and of depth.
 _ROUNDING = 1.2  # In those pixels. A segmenter's wobbles would become ridges along the view.
@@ -45,9 +44,7 @@ class View:
 
     def depth_map(self, vertices: np.ndarray, faces: np.ndarray) -> np.ndarray:
         """The frame, as the depth of a mesh's nearest surface; infinite where it has none."""
-        depths = np.full((_OUTLINE, _OUTLINE), np.inf, np.float32)
-        _draw(np.ascontiguousarray(self.places(vertices) * [_OUTLINE, _OUTLINE, 1]), faces, depths.T)
-        return depths
+        return depth_range(self.places(vertices) * [_OUTLINE, _OUTLINE, 1], faces, _OUTLINE)[0]
 
     def overlap(self, vertices: np.ndarray, faces: np.ndarray) -> float:
         """The IoU of a mesh's outline with the cut-out, from 0 to 1."""
@@ -74,21 +71,3 @@ def shortfall(values: np.ndarray, peaks: np.ndarray, places: np.ndarray, rays: i
     lacking = np.where(np.isfinite(least), least, 0).clip(0, 2).reshape(rays, rays)
     lacking = ndimage.gaussian_filter(ndimage.maximum_filter(lacking, 3), 1.5)
     return sampled(lacking[..., None], places[:, :2])[:, 0]
-
-
-def spread_out(values: np.ndarray, known: np.ndarray) -> np.ndarray:
-    """`values` with each entry that is not `known` copied from the nearest that is."""
-    return values[tuple(ndimage.distance_transform_edt(~known, return_distances=False, return_indices=True))]
-
-
-@kernel
-def _draw(points: np.ndarray, faces: np.ndarray, depths: np.ndarray) -> None:
-    for face in range(len(faces)):
-        a, b, c = row(points, faces[face, 0]), row(points, faces[face, 1]), row(points, faces[face, 2])
-        first, last = rows_touched(a, b, c)
-        for y in range(max(first, 0), min(last, len(depths))):
-            left, right = columns_touched(a, b, c, y)
-            for x in range(max(left, 0), min(right, len(depths))):
-                u, v, w = weights_at(a, b, c, x + 0.5, y + 0.5)
-                if min(u, v, w) >= -1e-6 and u + v + w > 0.5:
-                    depths[y, x] = min(depths[y, x], u * a[2] + v * b[2] + w * c[2])

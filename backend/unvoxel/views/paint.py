@@ -8,9 +8,8 @@ from scipy import ndimage
 
 from unvoxel.blocks.palette import label_colours
 from unvoxel.formats.export_mesh import face_normals
-from unvoxel.photo.paint import textured, trusted
-from unvoxel.photo.view import spread_out
 from unvoxel.surface.mesh import Surface
+from unvoxel.surface.pictured import spread_out, textured, trusted
 from unvoxel.surface.vectors import Vector, add, inline, kernel, row, scaled, set_row, sub
 from unvoxel.views.masks import depth_in, widened
 from unvoxel.views.sheet import Drawing

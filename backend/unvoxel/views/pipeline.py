@@ -11,11 +11,11 @@ from unvoxel.blocks.placement import affine
 from unvoxel.formats.export_mesh import placed
 from unvoxel.formats.files import check_output, identities
 from unvoxel.formats.write import write_surface
-from unvoxel.multiview.raster import depth_range
 from unvoxel.networks.device import choose_device
 from unvoxel.networks.store import find_model, ready_model
 from unvoxel.options import Options
 from unvoxel.pipeline import Progress, part
+from unvoxel.surface.depth_buffer import depth_range
 from unvoxel.surface.finish import finish
 from unvoxel.surface.mesh import Surface
 from unvoxel.views.options import ViewOptions

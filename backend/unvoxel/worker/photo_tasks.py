@@ -2,7 +2,6 @@
 
 import io
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 from PIL import Image
@@ -14,8 +13,7 @@ from unvoxel.photo.options import PhotoOptions
 from unvoxel.photo.picture import Picture, read_picture
 from unvoxel.worker.events import emit
 from unvoxel.worker.mesh_arrays import mesh_arrays, quads
-
-Values = dict[str, Any]
+from unvoxel.worker.serving import Values
 
 _PREVIEW, _THUMBNAIL = 1024, 256
 _BACKDROP = np.array([20, 40, 90], np.uint8)  # Laid over all that is not cut out.

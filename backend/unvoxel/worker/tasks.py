@@ -3,9 +3,7 @@
 Torch is imported only by the tasks that run a network, so that importing a file or finding its grid is quick.
 """
 
-from collections.abc import Callable
 from dataclasses import replace
-from typing import Any
 
 import numpy as np
 
@@ -21,9 +19,8 @@ from unvoxel.surface.mesh import Surface
 from unvoxel.worker import photo_tasks, view_tasks
 from unvoxel.worker.events import emit
 from unvoxel.worker.mesh_arrays import mesh_arrays, quads
+from unvoxel.worker.serving import Tasks, Values
 from unvoxel.worker.weights import transfer_weights
-
-Values = dict[str, Any]
 
 MOST_SWATCHES = 48
 
@@ -65,7 +62,7 @@ def doctor(request: Values, arrays: Values) -> Values:
     return {"report": report()}
 
 
-TASKS: dict[str, Callable[[Values, Values], Values]] = {
+TASKS: Tasks = {
     "upscale": upscale,
     "detect": detect,
     "import": import_file,

@@ -1,7 +1,6 @@
 """The add-on's From Views task. Torch is imported only once the drawings have been read."""
 
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 
@@ -14,8 +13,7 @@ from unvoxel.views.reading import read_sheet
 from unvoxel.views.sheet import Sheet
 from unvoxel.worker.events import emit
 from unvoxel.worker.mesh_arrays import mesh_arrays
-
-Values = dict[str, Any]
+from unvoxel.worker.serving import Values
 
 
 def views(request: Values, arrays: Values) -> Values:

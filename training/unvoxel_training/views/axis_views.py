@@ -5,7 +5,7 @@ import torch
 from torch import Tensor
 
 from unvoxel.multiview.model import FILL
-from unvoxel.multiview.raster import depth_range
+from unvoxel.surface.depth_buffer import depth_range
 from unvoxel_training.data.generated import Mesh
 
 _FINE = 256  # Pixels, at least, of the pictures that are averaged down.
