@@ -13,7 +13,7 @@ from functools import partial
 from pathlib import Path
 
 import numpy as np
-from PIL import Image
+from PIL import Image, ImageOps
 from scipy import ndimage
 
 import unvoxel_training
@@ -41,8 +41,8 @@ def trained(recipe, meshes, work, team):
     path = work / f"{recipe.config['encoder']}-{recipe.seed}.safetensors"
     if not path.exists():
         started, model = time.process_time(), starting_model("views", recipe).to(team.device)
-        make = partial(method.example, model, None)
-        examples = prepared_examples(make, recipe, meshes, work / "examples", team, Watch())
+        make, cache = partial(method.example, model, None), work.parent / f"examples-{model.size}"
+        examples = prepared_examples(make, recipe, meshes, cache, team, Watch())
         folder = checkpoint_folder(work, "views", recipe, examples)
         curves = train_stages(method.stages(model), recipe, examples, folder, team, Watch(), lambda: None)
         save_model(model, path, credits="", seconds=time.process_time() - started, curve=curves["views"])
@@ -94,7 +94,8 @@ def main():
                 runs[encoder].append([ious.mean(), ious[thin].mean(), float(np.mean(errors))])
                 pictures.setdefault(encoder, heat_maps(*np.swapaxes(spread(shown, PICTURED), 0, 1)))
                 print(encoder, seed, json.dumps(runs[encoder][-1]), flush=True)
-    Image.fromarray(np.vstack(list(pictures.values()))).save(args.work / "depth-errors.png")
+    picture = Image.fromarray(np.vstack(list(pictures.values())))
+    ImageOps.scale(picture, 96 / layout.size, Image.Resampling.NEAREST).save(args.work / "depth-errors.png")
     print("| Encoder | IoU | IoU, thin objects | Depth error |\n|---|---|---|---|")
     for encoder, rows in runs.items():
         print(f"| `{encoder}` | {' | '.join(map(summary, np.transpose(rows)))} |")

@@ -8,8 +8,9 @@ from typing import NamedTuple
 import numpy as np
 import torch
 from torch import Tensor, nn
-from torch.nn.functional import avg_pool2d, linear, softplus
+from torch.nn.functional import avg_pool2d, pixel_shuffle, softplus
 
+from unvoxel.errors import UnvoxelError
 from unvoxel.multiview.encoders import Encoder
 from unvoxel.multiview.guides import GUIDES, guide_maps, hull_silhouettes, hull_thickness
 from unvoxel.multiview.model import ViewsModel, seeded_noise
@@ -49,7 +50,7 @@ def sketch_of(drawn: Tensor) -> Sketch:
 
 
 class AlignedViews(ViewsModel):
-    """A conditional variational autoencoder. Its `posterior` sees the true views, and only in training."""
+    """A best guess, and a conditional variational autoencoder of how shapes differ from it."""
 
     architecture = "aligned"
 
@@ -59,50 +60,62 @@ class AlignedViews(ViewsModel):
         width: int = 64,
         inner_width: int = 144,
         layers: int = 4,
-        latent: int = 6,
-        encoder: str = "baseline",
+        latent: int = 4,
+        encoder: str = "pyramid",
     ) -> None:
         super().__init__()
-        self.config = {
-            "size": size,
-            "width": width,
-            "inner_width": inner_width,
-            "layers": layers,
-            "latent": latent,
-            "encoder": encoder,
-        }
+        if size not in (64, 128, 256):
+            raise UnvoxelError(f"size cannot be {size!r}. Choose 64, 128 or 256.")
+        self.config = {"size": size, "width": width, "inner_width": inner_width, "layers": layers}
+        self.config |= {"latent": latent, "encoder": encoder}
         self.size, self.latent = size, latent
-        self.posterior = Encoder(6, SIGHT // 2, 4, latent, encoder)
-        self.stem = nn.Linear(_PATCH**2 * (2 * GUIDES + 2), width)
+        self.guess = Guess(width, inner_width, layers)
+        self.variation = Variation(width, latent, encoder)
+
+    def predict(self, drawn: Tensor, seed: int) -> tuple[Tensor, Tensor]:
+        """The mean over the eight turns, so that symmetric drawings give a symmetric shape."""
+        poses = torch.stack([turned(drawn[:, None], turn)[:, 0] for turn in range(TURNS)])
+        weights, features = self.guess(sketch_of(avg_pool2d(poses, self.size // SIGHT)))
+        if seed:
+            weights = weights + self.variation(features, seeded_noise(seed, self.latent).to(drawn.device))
+        reaches, doubts, outlines = blended(weights, sketch_of(poses).guides)
+        reach, outline = (
+            torch.stack([turned_back(views, turn) for turn, views in enumerate(maps)]).mean(0) * self.size / 2
+            for maps in (reaches + doubts, outlines[:, :, None])
+        )
+        return self.size / 2 - reach, outline[:, 0]
+
+
+class Guess(nn.Module):
+    """A U-Net over the three axes' views, which attend to each other at its narrowest."""
+
+    def __init__(self, width: int, inner_width: int, layers: int) -> None:
+        super().__init__()
+        self.stem = nn.Linear(_PATCH**2 * (2 * GUIDES + 2), width, bias=False)
         self.places = nn.Linear(6, width)
         self.near = nn.Sequential(_EachView(LocalBlock(width)), _Crossing(width))
         self.down = nn.Sequential(nn.LayerNorm(4 * width), nn.Linear(4 * width, inner_width))
         self.inner_places = nn.Parameter(0.2 * torch.randn(3 * (SIGHT // _PATCH // 2) ** 2 * inner_width))
-        self.variation = nn.Linear(latent, inner_width, bias=False)
         self.attending = nn.ModuleList(GlobalBlock(inner_width) for _ in range(layers))
         self.crossing = nn.ModuleList(_Crossing(inner_width) for _ in range(layers // 2))
         self.up = nn.Sequential(nn.LayerNorm(inner_width), nn.Linear(inner_width, width))
         self.far = nn.Sequential(
             _EachView(LocalBlock(width)), _Crossing(width), _EachView(LocalBlock(width)), nn.LayerNorm(width)
         )
-        self.head = nn.Linear(width, 4 * (2 * _PER_VIEW + 1))
-        nn.init.zeros_(self.head.weight)
-        nn.init.zeros_(self.head.bias)
+        self.head = _Head(width)
 
-    def forward(self, sketch: Sketch, latents: Tensor) -> Tensor:
-        """(N, 3, C, SIGHT / 2, SIGHT / 2) weights for `blended`, from a sketch of SIGHT pixels."""
-        maps = self.near(self._embedded(sketch))  # (N, 3, U, V, width)
+    def forward(self, sketch: Sketch) -> tuple[Tensor, Tensor]:
+        """From a sketch of SIGHT pixels: weights for `blended`, and (N, 3, U, V, width) features."""
+        maps = self.near(self._embedded(sketch))
         views = maps.shape[:2]
         inner = self.down(folded(maps.flatten(0, 1), 2)).unflatten(0, views)
-        inner = inner + self.inner_places.view(inner.shape[1:]) + self.variation(latents)[:, None, None, None]
+        inner = inner + self.inner_places.view(inner.shape[1:]).to(inner.dtype)
         for index, block in enumerate(self.attending):
             inner = block(inner.flatten(1, 3)).view(inner.shape)
             if index % 2:
                 inner = self.crossing[index // 2](inner)
         maps = self.far(maps + doubled(self.up(inner).flatten(0, 1)).unflatten(0, views))
-        with torch.autocast(maps.device.type, enabled=False):  # A depth needs more digits than bfloat16's.
-            weights = linear(maps.float(), self.head.weight, self.head.bias)
-        return nn.functional.pixel_shuffle(weights.movedim(4, 2), 2)
+        return self.head(maps), maps
 
     def _embedded(self, sketch: Sketch) -> Tensor:
         silhouettes, guides, thickness, given = sketch
@@ -114,24 +127,27 @@ class AlignedViews(ViewsModel):
         top = torch.arange(3, device=given.device)[:, None, None] == 2
         places = steps[:, None], steps, steps[:, None].abs(), steps.abs(), top, given[..., None, None]
         where = self.places(torch.stack([part.float() for part in torch.broadcast_tensors(*places)], 4))
-        return maps.movedim(1, 3).unflatten(0, given.shape) + self.stem.bias + where
-
-    def predict(self, drawn: Tensor, seed: int) -> tuple[Tensor, Tensor]:
-        """The mean over the eight turns, so that symmetric drawings give a symmetric shape."""
-        poses = torch.stack([turned(drawn[:, None], turn)[:, 0] for turn in range(TURNS)])
-        latents = seeded_noise(seed, self.latent).to(drawn.device).expand(TURNS, -1)
-        weights = self(sketch_of(avg_pool2d(poses, self.size // SIGHT)), latents)
-        reaches, doubts, outlines = blended(weights, sketch_of(poses).guides)
-        reach, outline = (
-            torch.stack([turned_back(views, turn) for turn, views in enumerate(maps)]).mean(0) * self.size / 2
-            for maps in (reaches + doubts, outlines[:, :, None])
-        )
-        return self.size / 2 - reach, outline[:, 0]
+        return where + maps.movedim(1, 3).unflatten(0, given.shape)
 
 
-def blended(weights: Tensor, guides: Tensor) -> Outputs:
-    """The views that the network's `weights` make of (N, 3, 2, GUIDES, S, S) `guides`."""
-    spline = _spline(weights.shape[-1], guides.shape[-1]).to(weights.device)
+class Variation(nn.Module):
+    """Changes the weights by a latent. The `posterior` sees the guess's errors, and only in training."""
+
+    def __init__(self, width: int, latent: int, encoder: str) -> None:
+        super().__init__()
+        self.entry = nn.Sequential(nn.Linear(width, 2 * width), nn.GELU())
+        self.gates = nn.Sequential(nn.Linear(latent, width), nn.GELU(), nn.Linear(width, 2 * width))
+        self.head = _Head(2 * width)
+        self.posterior = Encoder(6, SIGHT // 2, 4, latent, encoder)
+
+    def forward(self, features: Tensor, latents: Tensor) -> Tensor:
+        return self.head(self.entry(features) * self.gates(latents)[:, None, None, None])
+
+
+def blended(weights: Tensor, guides: Tensor, lines: slice = slice(None)) -> Outputs:
+    """The views that `weights` make of (N, 3, 2, GUIDES, S, S) `guides`, at some rows and columns."""
+    spline = _spline(weights.shape[-1], guides.shape[-1])[lines].to(weights.device)
+    guides = guides[..., lines, lines].contiguous()
     with torch.autocast(weights.device.type, enabled=False):
         smooth = spline @ (weights @ spline.T)
     sides, outlines = smooth.split([2 * _PER_VIEW, 1], 2)
@@ -145,6 +161,19 @@ def _spline(inputs: int, outputs: int) -> Tensor:
     gaps = ((torch.arange(outputs)[:, None] + 0.5) * inputs / outputs - torch.arange(inputs) - 0.5).abs()
     weights = (2 - gaps).clamp(0) ** 3 - 4 * (1 - gaps).clamp(0) ** 3
     return weights / weights.sum(1, keepdim=True)
+
+
+class _Head(nn.Linear):
+    """From (N, 3, U, V, width) features to (N, 3, C, 2 U, 2 V) weights, which start at 0."""
+
+    def __init__(self, width: int) -> None:
+        super().__init__(width, 4 * (2 * _PER_VIEW + 1))
+        nn.init.zeros_(self.weight)
+        nn.init.zeros_(self.bias)
+
+    def forward(self, maps: Tensor) -> Tensor:
+        with torch.autocast(maps.device.type, enabled=False):  # A depth needs more digits than bfloat16's.
+            return pixel_shuffle(super().forward(maps.float()).movedim(4, 2), 2)
 
 
 class _EachView(nn.Module):

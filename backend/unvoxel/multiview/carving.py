@@ -6,6 +6,10 @@ from scipy import ndimage
 _REACH = 3.0  # Distances are cut off here, in pixels.
 _SMOOTHING = 0.9  # Of the carved field, in pixels. It eases the creases where two views disagree.
 _CORE = 0.6  # A drawn ray keeps a sample at least this far inside.
+_LEAD = 0.5  # Each line of a depth map is brought this far past the drawn outline,
+_MOST_ADVANCE = 4.0  # by this much at most. A wider gap is a part that the network has missed.
+_GHOST = 0.1  # A loose piece below this share of the largest may go.
+_BULGE = 12.0  # The radius of the bulge that brings back a ray.
 
 
 def carved_field(depths: np.ndarray, outlines: np.ndarray, drawn: dict[int, np.ndarray]) -> np.ndarray:
@@ -14,18 +18,22 @@ def carved_field(depths: np.ndarray, outlines: np.ndarray, drawn: dict[int, np.n
     The (S, S) coverage of a `drawn` view takes the place of its predicted silhouette.
     """
     size = depths.shape[-1]
+    distances = {axis: outline_distance(coverage) for axis, coverage in drawn.items()}
     field = np.full((size,) * 3, np.inf, np.float32)
     for axis in range(3):
         steps = np.expand_dims(np.arange(0.5, size, dtype=np.float32), [k for k in range(3) if k != axis])
-        for depth, travelled in zip(depths[axis], (steps, size - steps), strict=True):
+        shown = distances.get(axis, outlines[axis]) > 0
+        # Depths beyond the outline mean nothing, and their step would leave a lip along it.
+        nearest = ndimage.distance_transform_edt(~shown, return_distances=False, return_indices=True)
+        pair = _advanced(depths[axis][:, *nearest], shown, distances, axis)
+        for depth, travelled in zip(pair, (steps, size - steps), strict=True):
             # Along the surface's normal, so that a view which sees it edge-on has no more say than others.
-            steepness = np.sqrt(1 + np.square(np.gradient(depth)).sum(0))
+            steepness = ndimage.maximum_filter(np.sqrt(1 + np.square(np.gradient(depth)).sum(0)), 5)
             behind = travelled - np.expand_dims(depth, axis)
             np.minimum(field, behind / np.expand_dims(steepness, axis), out=field)
         if axis not in drawn:
             np.minimum(field, np.expand_dims(outlines[axis], axis), out=field)
     field = ndimage.gaussian_filter(field, _SMOOTHING, truncate=2.5)
-    distances = {axis: outline_distance(coverage) for axis, coverage in drawn.items()}
     hull = np.full_like(field, _REACH)
     for axis, distance in distances.items():
         np.minimum(hull, np.expand_dims(distance, axis), out=hull)
@@ -35,6 +43,7 @@ def carved_field(depths: np.ndarray, outlines: np.ndarray, drawn: dict[int, np.n
     for axis in range(3):  # So that the surface is closed.
         ends = np.moveaxis(field, axis, 0)[:: size - 1]
         np.minimum(ends, -0.5, out=ends)
+    _drop_ghosts(field, list(drawn))
     return field
 
 
@@ -46,10 +55,48 @@ def outline_distance(coverage: np.ndarray) -> np.ndarray:
     return (whole - np.where(whole > 0, 1.5, -0.5) + coverage).astype(np.float32)
 
 
+def _advanced(pair: np.ndarray, shown: np.ndarray, distances: dict[int, np.ndarray], axis: int) -> np.ndarray:
+    """The (2, S, S) ODMs along `axis`, each line moved forward until it touches the other views' outlines.
+
+    Moving whole lines leaves no ridge, as raising single rays would.
+    """
+    size = pair.shape[-1]
+    for other in distances.keys() - {axis}:
+        third = 3 - axis - other
+        outline = distances[other] if axis < third else distances[other].T  # (along the rays, lines)
+        across = int(other > third)
+        seen = shown & np.expand_dims((outline > 0).any(0), across)
+        shifts = []
+        for depth, ahead in zip(pair, (outline, outline[::-1]), strict=True):
+            first = (ahead > 0).argmax(0)
+            met = first + 0.5 - ahead[first, np.arange(size)].clip(0, 1)
+            gaps = np.where(seen.any(across), depth.min(across, initial=size, where=seen) - met + _LEAD, 0)
+            gaps = ndimage.gaussian_filter(ndimage.maximum_filter(gaps.clip(0, _MOST_ADVANCE), 3), 1.5)
+            shifts.append(np.expand_dims(gaps, across))
+        pair = pair - np.stack(shifts).astype(np.float32)
+    return pair
+
+
 def _restore(field: np.ndarray, hull: np.ndarray, wanted: np.ndarray, axis: int) -> None:
     """Raise each ray of the field until its best sample within the hull is as far inside as `wanted`."""
     best = np.where(hull > -0.5, field, -np.inf).max(axis)
     lack = np.where(np.isfinite(best), wanted - best, 0).clip(0)
     # Spread over the neighbours, or the surface would be as rough as the choice of rays.
-    lack = ndimage.gaussian_filter(ndimage.maximum_filter(lack, 3), 0.8)
-    field += np.expand_dims(lack, axis)
+    bulge = -(np.arange(-12, 13)[:, None] ** 2) / (2 * _BULGE)
+    for structure in (bulge, bulge.T):
+        lack = ndimage.grey_dilation(lack, structure=structure)
+    field += np.expand_dims(ndimage.gaussian_filter(lack, 0.8), axis)
+
+
+def _drop_ghosts(field: np.ndarray, axes: list[int]) -> None:
+    """Remove the small loose pieces that no drawn view needs, as the largest piece hides them in each."""
+    labels, count = ndimage.label(field > -0.4)
+    if count < 2:
+        return
+    volumes = np.bincount(labels[labels > 0])
+    covered = {axis: (labels == volumes.argmax()).any(axis) for axis in axes}
+    for label, box in enumerate(ndimage.find_objects(labels), 1):
+        piece = labels[box] == label
+        hidden = (covered[axis][box[:axis] + box[axis + 1 :]][piece.any(axis)].all() for axis in axes)
+        if volumes[label] < _GHOST * volumes.max() and all(hidden):
+            field[box][piece] = -1

@@ -12,6 +12,7 @@ ENCODERS = ("baseline", "pyramid", "branches")
 LEVELS = ("C2", "C3", "C4", "P2", "P3", "P4")
 SMALLEST = 4  # The side of the last map.
 _WIDTHS = (4, 6, 8, 6, 1)  # Of the stem and the four blocks, in units of the model's width.
+_FIRST_LOG_VARIANCE = -3  # Unit noise would drown the means at the start of training.
 _BRANCH_KERNELS = ((2,), (3,), (3, 3))  # Low, mid and global.
 
 
@@ -55,7 +56,12 @@ class Encoder(nn.Module):
                 stages.append(block(stages[-1]))
             ends += self.pyramid(stages) if self.pyramid else stages[-1:]
         features = self.norm(torch.cat(ends, 1)).flatten(1)
-        return self.mean(features).float(), self.log_variance(features).float()
+        return self.mean(features).float(), self.log_variance(features).float() + _FIRST_LOG_VARIANCE
+
+
+def divergence(mean: Tensor, log_variance: Tensor) -> Tensor:
+    """(N,) the KL of (N, latent) Gaussians from the unit one."""
+    return (mean**2 + log_variance.exp() - 1 - log_variance).sum(1) / 2
 
 
 def normed(channels: int) -> list[nn.Module]:
@@ -71,10 +77,10 @@ def factored(inputs: int, outputs: int, kernel: int) -> nn.Module:
 
 
 def _sides(size: int) -> list[int]:
-    """Of the five stages: the paper's at 224 pixels, and else halves down to the smallest."""
+    """Of the five stages: the paper's at 224 pixels, else halves, with C2 always finer than C4."""
     if size == 224:
         return [110, 53, 25, 11, SMALLEST]
-    return [max(size >> stage, SMALLEST) for stage in range(1, 5)] + [SMALLEST]
+    return [size // 2, size // 4, max(size // 8, 2 * SMALLEST), max(size // 16, SMALLEST), SMALLEST]
 
 
 class _Resizing(nn.Module):

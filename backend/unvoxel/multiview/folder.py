@@ -116,15 +116,12 @@ def _check_complete(folder: Path, maps: Maps) -> None:
 
 def _check_outlines(folder: Path, silhouettes: np.ndarray) -> None:
     """Refuse (20, S, S) silhouettes that no one object casts: its hull would leave parts of them bare."""
-    small = resampled(silhouettes, min(silhouettes.shape[-1], _CHECK_SIDE))
-    side = small.shape[-1]
-    grown = resampled(
-        ndimage.maximum_filter(silhouettes, (1, *[silhouettes.shape[-1] // side * 2 + 1] * 2)), side
-    )
-    points, covered = hull_points(grown), np.zeros_like(small)
+    size = silhouettes.shape[-1]
+    side = min(size, _CHECK_SIDE)
+    small, reach = resampled(silhouettes, side), size // side * 2 + 1
+    points = hull_points(resampled(ndimage.maximum_filter(silhouettes, (1, reach, reach)), side))
+    covered = np.zeros_like(small)
     for view in range(VIEWS):
         covered[view][tuple(project(points, view, side)[0].astype(int).clip(0, side - 1).T)] = True
-    if np.count_nonzero(small & ndimage.grey_closing(covered, (1, 2, 2))) < _AGREEING * np.count_nonzero(
-        small
-    ):
+    if (small & ndimage.grey_closing(covered, (1, 2, 2))).sum() < _AGREEING * small.sum():
         raise UnvoxelError(f"{folder}: The pictures' outlines cannot belong to one object. {_CAMERAS}")

@@ -6,7 +6,7 @@ from torch import Tensor, nn
 
 from unvoxel.errors import UnvoxelError
 from unvoxel.multiview.carving import outline_distance
-from unvoxel.multiview.encoders import SMALLEST, Encoder, factored, normed
+from unvoxel.multiview.encoders import SMALLEST, Encoder, divergence, factored, normed
 from unvoxel.multiview.guides import guide_maps, hull_silhouettes
 from unvoxel.multiview.model import ViewsModel, seeded_noise
 from unvoxel.multiview.rigs import RIGS
@@ -31,7 +31,7 @@ class PaperViews(ViewsModel):
         size: int = 64,
         width: int = 8,
         latent: int = 100,
-        encoder: str = "baseline",
+        encoder: str = "pyramid",
         levels: list[str] | None = None,
     ) -> None:
         super().__init__()
@@ -60,6 +60,11 @@ class PaperViews(ViewsModel):
             *normed(widths[5]),
         )
         self.heads = nn.ConvTranspose2d(widths[5], 2 * self.views, 4, 2, 1)
+        # Smooth kernels, on a dark ground. From the usual start, the L1 loss sends every weight below zero
+        # to paint the background, and no silhouette can then be brighter than the bias.
+        taps = torch.tensor([0.25, 0.75, 0.75, 0.25])
+        self.heads.weight.data = torch.randn(widths[5], 2 * self.views, 1, 1) * taps.outer(taps) / width**0.5
+        self.heads.bias = nn.Parameter(torch.full((2 * self.views,), -2.0))
 
     def forward(self, maps: Tensor, noise: Tensor | None = None) -> tuple[Tensor, Tensor, Tensor]:
         """From (N, V, S, S) maps, and (N, latent) unit noise or none.
@@ -69,7 +74,7 @@ class PaperViews(ViewsModel):
         mean, log_variance = self.encoder(maps)
         latents = mean if noise is None else mean + noise * (log_variance / 2).exp()
         depths, silhouettes = self.heads(self.decoder(latents)).float().sigmoid().chunk(2, 1)
-        return depths, silhouettes, (mean**2 + log_variance.exp() - 1 - log_variance).sum(1) / 2
+        return depths, silhouettes, divergence(mean, log_variance)
 
     @torch.inference_mode()
     def all_views(self, maps: np.ndarray, seed: int = 0) -> tuple[np.ndarray, np.ndarray]:

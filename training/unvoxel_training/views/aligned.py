@@ -1,5 +1,7 @@
 """How the aligned network learns."""
 
+from collections.abc import Iterator
+from functools import partial, reduce
 from pathlib import Path
 
 import numpy as np
@@ -7,7 +9,8 @@ import torch
 from torch import Tensor, nn
 from torch.nn.functional import avg_pool2d, binary_cross_entropy_with_logits
 
-from unvoxel.multiview.aligned import SIGHT, AlignedViews, Outputs, Sketch, blended, sketch_of
+from unvoxel.multiview.aligned import SIGHT, AlignedViews, Outputs, Sketch, Variation, blended, sketch_of
+from unvoxel.multiview.encoders import divergence
 from unvoxel.multiview.turns import TURNS, turned
 from unvoxel_training.data.cache import Arrays
 from unvoxel_training.data.generated import Mesh
@@ -18,7 +21,6 @@ from unvoxel_training.views.axis_views import random_sheets, true_views
 _PIXEL = 2 / SIGHT  # In halves of the cube.
 _PIXELS = 3 * SIGHT**2
 _COVERED = 112  # Full coverage in a row.
-_VARIED = 4  # One row in so many gets a latent. The rest get its mean, which so learns the best guess.
 _KL_WEIGHT = 0.004
 
 
@@ -30,9 +32,13 @@ def aligned_example(mesh: Mesh) -> Arrays:
     }
 
 
-def aligned_stage(model: AlignedViews) -> Stage:
-    on_cpu = next(model.parameters()).device.type == "cpu"
-    return Stage("views", model, 1, _rows, aligned_loss, _optimisers, 16 if on_cpu else 64, 8)
+def aligned_stages(model: AlignedViews) -> list[Stage]:
+    batch = 16 if next(model.parameters()).device.type == "cpu" else 64
+    varied = partial(variation_loss, model.guess)
+    return [
+        Stage("guess", model.guess, 0.9, _rows, guess_loss, _optimisers, batch, 8),
+        Stage("variation", model.variation, 0.1, _rows, varied, _optimisers, batch, 16),
+    ]
 
 
 def _rows(paths: list[Path], cache: Path) -> Rows:
@@ -40,26 +46,49 @@ def _rows(paths: list[Path], cache: Path) -> Rows:
     return Rows.cached(cache, _PIXELS, 4 * _PIXELS, parts)
 
 
-def aligned_loss(network: nn.Module, inputs: Tensor, targets: Tensor) -> Tensor:
-    """The soft IoU of the carved shape, the errors of the depths and the silhouettes, and the KL."""
-    assert isinstance(network, AlignedViews)
-    coverage, reaches = _turned_at_random(inputs, targets)
-    sketch = sketch_of(coverage * random_sheets(coverage)[..., None, None])
-    latents, divergence = _latents(network, sketch, coverage, reaches)
-    outputs = blended(network(sketch, latents), sketch.guides)
+def guess_loss(network: nn.Module, inputs: Tensor, targets: Tensor) -> Tensor:
+    sketch, coverage, reaches = _lesson(inputs, targets)
+    return _shape_loss(network(sketch)[0], sketch, coverage, reaches)
+
+
+def variation_loss(guess: nn.Module, network: nn.Module, inputs: Tensor, targets: Tensor) -> Tensor:
+    """The loss that is left with a latent drawn from the guess's errors, and that latent's KL."""
+    assert isinstance(network, Variation)
+    sketch, coverage, reaches = _lesson(inputs, targets)
+    with torch.no_grad():
+        weights, features = guess(sketch)
+        guessed = blended(weights, sketch.guides)
+        shown = sketch.silhouettes * (sketch.given[..., None, None] | (guessed.outlines > 0))
+        errors = (reaches + 1) * coverage[:, :, None] - (guessed.reaches + 1) * shown[:, :, None]
+    mean, log_variance = network.posterior(avg_pool2d((8 * errors).tanh().flatten(1, 2), 2))
+    change = network(features, mean + torch.randn_like(mean) * (log_variance / 2).exp())
+    loss = _shape_loss(weights + change, sketch, coverage, reaches)
+    return loss + _KL_WEIGHT * divergence(mean, log_variance).mean()
+
+
+def _shape_loss(blend: Tensor, sketch: Sketch, coverage: Tensor, reaches: Tensor) -> Tensor:
+    """The soft IoU of the carved shape, and the errors of the depths and of the undrawn silhouettes."""
+    # Every other row and column is as good a lesson as all, since the weights are that smooth.
+    lines = slice(int(torch.randint(2, ())), None, 2)
+    outputs = blended(blend, sketch.guides, lines)
+    hull, coverage, reaches = (
+        maps[..., lines, lines].contiguous() for maps in (sketch.silhouettes, coverage, reaches)
+    )
+    given = sketch.given[..., None, None]
+    places = torch.arange(0.5 - SIGHT / 2, SIGHT / 2, device=blend.device)[lines]
+    result, truth = _carved(outputs, hull, given, places), _solid(coverage, reaches, places)
     weights = coverage[:, :, None] / coverage.sum((1, 2, 3))[:, None, None, None, None].clamp(1)
     return (
         1
-        - _soft_iou(outputs, sketch, coverage, reaches).mean()
+        - _soft_iou(result, truth).mean()
         + _depth_loss(outputs.reaches - reaches, weights)
-        + 0.3 * (outputs.doubts * weights).sum() / len(inputs)
-        + _outline_loss(outputs.outlines, sketch, coverage)
-        + _KL_WEIGHT * divergence
+        + 0.3 * (outputs.doubts * weights).sum() / len(blend)
+        + _outline_loss(outputs.outlines, coverage, hull * ~given)
     )
 
 
-def _turned_at_random(inputs: Tensor, targets: Tensor) -> tuple[Tensor, Tensor]:
-    """(N, 3, S, S) coverage and (N, 3, 2, S, S) reaches."""
+def _lesson(inputs: Tensor, targets: Tensor) -> tuple[Sketch, Tensor, Tensor]:
+    """Rows turned at random: the sketch of some views, (N, 3, S, S) coverage and (N, 3, 2, S, S) reaches."""
     turns = torch.randint(TURNS, (len(inputs),)).tolist()
     coverage, reaches = (
         torch.stack(
@@ -67,20 +96,8 @@ def _turned_at_random(inputs: Tensor, targets: Tensor) -> tuple[Tensor, Tensor]:
         )
         for rows in (inputs / _COVERED, targets.contiguous().view(torch.float16).float())
     )
-    return coverage[:, :, 0], reaches
-
-
-def _latents(
-    network: AlignedViews, sketch: Sketch, coverage: Tensor, reaches: Tensor
-) -> tuple[Tensor, Tensor]:
-    """(N, latent), drawn for some rows from how their truth differs from the hull; and the mean KL."""
-    some = slice(None, None, _VARIED)
-    seen = sketch.silhouettes[some, :, None]
-    lacking = (sketch.guides[some, :, :, 0] + 1) * seen - (reaches[some] + 1) * coverage[some, :, None]
-    mean, log_variance = network.posterior(avg_pool2d(lacking.flatten(1, 2).clamp(0).sqrt(), 2))
-    latents = mean.new_zeros(len(coverage), network.latent)
-    latents[some] = mean + torch.randn_like(mean) * (log_variance / 2).exp()
-    return latents, (mean**2 + log_variance.exp() - 1 - log_variance).sum() / (2 * len(coverage))
+    coverage = coverage[:, :, 0]
+    return sketch_of(coverage * random_sheets(coverage)[..., None, None]), coverage, reaches
 
 
 def _depth_loss(errors: Tensor, weights: Tensor) -> Tensor:
@@ -88,42 +105,48 @@ def _depth_loss(errors: Tensor, weights: Tensor) -> Tensor:
     down = errors.diff(dim=3).abs() * torch.minimum(weights[:, :, :, 1:], weights[:, :, :, :-1])
     across = errors.diff(dim=4).abs() * torch.minimum(weights[..., 1:], weights[..., :-1])
     values = ((errors.abs() + _PIXEL).sqrt() - _PIXEL**0.5) * weights
-    return (0.5 * values.sum() + 4 * (down.sum() + across.sum())) / len(errors)
+    return (0.5 * values.sum() + 2.5 * (down.sum() + across.sum())) / len(errors)
 
 
-def _outline_loss(outlines: Tensor, sketch: Sketch, coverage: Tensor) -> Tensor:
-    """Cross-entropy in the views that were not drawn, within the hull."""
-    weights = sketch.silhouettes * ~sketch.given[..., None, None]
+def _outline_loss(outlines: Tensor, coverage: Tensor, weights: Tensor) -> Tensor:
     losses = binary_cross_entropy_with_logits(2 * outlines / _PIXEL, coverage, weights, reduction="none")
     return 0.2 * (losses.sum((1, 2, 3)) / weights.sum((1, 2, 3)).clamp(1)).mean()
 
 
-def _soft_iou(outputs: Outputs, sketch: Sketch, coverage: Tensor, reaches: Tensor) -> Tensor:
-    """(N,) at every other sample along each axis, from a random first one."""
-    picks = [slice(first, None, 2) for first in torch.randint(2, (3,)).tolist()]
-    places = torch.arange(0.5 - SIGHT / 2, SIGHT / 2, device=coverage.device)
-    standing = (outputs.reaches + outputs.doubts) / _PIXEL
-    outlines = torch.where(sketch.given[..., None, None], 9, outputs.outlines / _PIXEL)
-    maps = torch.cat([standing, outlines[:, :, None]], 2)
-    facts = torch.cat([reaches / _PIXEL, coverage[:, :, None], sketch.silhouettes[:, :, None]], 2)
-    carved, truth, hull = [], [], []
-    for axis, views in enumerate(maps.unbind(1)):
-        u, v = (pick for other, pick in enumerate(picks) if other != axis)
-        along = places[picks[axis]].view([-1 if other == axis else 1 for other in range(3)])
-        low, high, outline = views[:, :, u, v].contiguous().unsqueeze(2 + axis).unbind(1)
-        # The nearest of the two surfaces and the outline, by sums that are quicker to differentiate.
-        carved.append(_lesser((high + low) / 2 - (along - (high - low) / 2).abs(), outline))
-        low, high, covered, seen = facts[:, axis, :, u, v].contiguous().unsqueeze(2 + axis).unbind(1)
-        truth.append(((high - along).clamp_(-0.5, 0.5) + (low + along).clamp_(-0.5, 0.5)).mul_(covered))
-        hull.append(seen)
-    result = (3 * _lesser(_lesser(carved[0], carved[1]), carved[2])).sigmoid()
-    result = result * hull[0].minimum(hull[1]).minimum(hull[2])
-    solid = truth[0].minimum(truth[1]).minimum(truth[2]).clamp_(0)
-    both = _lesser(result, solid).sum((1, 2, 3))
-    return (both + 1) / (result.sum((1, 2, 3)) + solid.sum((1, 2, 3)) - both + 1)
+def _carved(outputs: Outputs, hull: Tensor, given: Tensor, places: Tensor) -> Tensor:
+    """(N, S, S, S) from 0 to 1: what the views leave of the hull, at (S,) `places` in pixels."""
+    low, high = ((outputs.reaches + outputs.doubts) / _PIXEL).unbind(2)
+    outlines = torch.where(given, 9, outputs.outlines / _PIXEL)
+    insides = [
+        _lesser(half - (along - middle).abs(), outline)
+        for along, half, middle, outline in _rays(places, (high + low) / 2, (high - low) / 2, outlines)
+    ]
+    within = reduce(torch.minimum, (seen for _, seen in _rays(places, hull)))
+    return (3 * reduce(_lesser, insides)).sigmoid() * within
+
+
+def _solid(coverage: Tensor, reaches: Tensor, places: Tensor) -> Tensor:
+    """(N, S, S, S) from 0 to 1: what lies behind all six true views."""
+    insides = (
+        ((high - along).clamp_(-0.5, 0.5) + (low + along).clamp_(-0.5, 0.5)).mul_(covered)
+        for along, low, high, covered in _rays(places, *(reaches / _PIXEL).unbind(2), coverage)
+    )
+    return reduce(torch.minimum, insides).clamp_(0)
+
+
+def _rays(places: Tensor, *maps: Tensor) -> Iterator[tuple[Tensor, ...]]:
+    """For each axis, the places along it and its view of each (N, 3, S, S) map, shaped to span a cube."""
+    for axis, views in enumerate(zip(*(each.unbind(1) for each in maps), strict=True)):
+        yield places.view(-1, *[1] * (2 - axis)), *(view.unsqueeze(1 + axis) for view in views)
+
+
+def _soft_iou(result: Tensor, truth: Tensor) -> Tensor:
+    both = _lesser(result, truth).sum((1, 2, 3))
+    return (both + 1) / (result.sum((1, 2, 3)) + truth.sum((1, 2, 3)) - both + 1)
 
 
 def _lesser(a: Tensor, b: Tensor) -> Tensor:
+    """The minimum, in a form that is quicker to differentiate."""
     return a - (a - b).relu()
 
 

@@ -7,7 +7,7 @@ from unvoxel_training.data.cache import Arrays
 from unvoxel_training.data.sources import Source
 from unvoxel_training.evaluation.trial import Trial
 from unvoxel_training.loop import Stage
-from unvoxel_training.views.aligned import aligned_example, aligned_stage
+from unvoxel_training.views.aligned import aligned_example, aligned_stages
 from unvoxel_training.views.paper import paper_example, paper_stage
 from unvoxel_training.views.subjects import subject
 from unvoxel_training.views.trials import drawings_trial, fusion_trial
@@ -22,7 +22,7 @@ def example(model: Model, library: Library | None, source: Source) -> Arrays:
 
 
 def stages(model: Model) -> list[Stage]:
-    return [paper_stage(model) if isinstance(model, PaperViews) else aligned_stage(model)]
+    return [paper_stage(model)] if isinstance(model, PaperViews) else aligned_stages(model)
 
 
 def trial(model: Model, library: Library | None, source: Source, thorough: bool) -> Trial:

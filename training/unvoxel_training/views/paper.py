@@ -18,7 +18,8 @@ from unvoxel_training.views.axis_views import random_sheets, true_views
 # The paper's weights of the KL, against errors that are summed over its 20 maps of 224 pixels.
 _BETAS = {"all": 240, "dropped": 180, "one": 150}
 _PAPER_PIXELS = 20 * 224**2
-_PAPER_WIDTH, _PAPER_RATE = 74, 8.5e-5
+_RATE = 0.06
+_DARK = 0.03  # An object's pixel that is predicted darker than this is pulled back.
 _NOISE = 0.005  # On the object's pixels of the input.
 
 
@@ -34,7 +35,9 @@ def paper_example(model: PaperViews, mesh: Mesh) -> Arrays:
 
 
 def paper_stage(model: PaperViews) -> Stage:
-    return Stage("views", model, 1, partial(_rows, model), paper_loss, _optimisers, 8, 8)
+    return Stage(
+        "views", model, 1, partial(_rows, model), paper_loss, _optimisers, 16, 16 if model.size < 64 else 8
+    )
 
 
 def _rows(model: PaperViews, paths: list[Path], cache: Path) -> Rows:
@@ -56,7 +59,9 @@ def paper_loss(network: nn.Module, inputs: Tensor, _targets: Tensor) -> Tensor:
         shown = shown * given_views(network, silhouettes)[..., None, None]
     outputs = network(shown, torch.randn(len(shown), network.config["latent"], device=shown.device))
     errors = (outputs[0] - depths).abs().mean() + (outputs[1] - silhouettes).abs().mean()
-    return errors + _BETAS[network.given] / _PAPER_PIXELS * outputs[2].mean()
+    # L1 has no gradient through a sigmoid that has gone dark, and one dark view filters out every point.
+    darkness = sum((silhouettes * -(maps / _DARK).clamp(1e-30, 1).log()).mean() for maps in outputs[:2])
+    return errors + _DARK * darkness + _BETAS[network.given] / _PAPER_PIXELS * outputs[2].mean()
 
 
 def given_views(model: PaperViews, silhouettes: Tensor) -> Tensor:
@@ -70,7 +75,23 @@ def given_views(model: PaperViews, silhouettes: Tensor) -> Tensor:
 
 
 def _optimisers(network: nn.Module) -> list[torch.optim.Optimizer]:
+    """With the paper's Adam, a narrow network draws all views alike for thousands of steps."""
     assert isinstance(network, PaperViews)
-    # A narrower network takes larger steps, as each of its sums has fewer terms.
-    rate = _PAPER_RATE * (_PAPER_WIDTH / network.width) ** 1.5
-    return [torch.optim.Adam(network.parameters(), lr=rate, fused=True)]
+    rate = _RATE / network.width  # A wider network has more terms in each sum.
+    return [
+        _KernelMuon([p for p in network.parameters() if p.ndim > 1], rate),
+        torch.optim.Adam([p for p in network.parameters() if p.ndim == 1], lr=rate, foreach=True),
+    ]
+
+
+class _KernelMuon(torch.optim.Muon):
+    """Muon takes matrices only, so it is given a flat view of each kernel."""
+
+    def __init__(self, kernels: list[nn.Parameter], rate: float) -> None:
+        self._pairs = [(kernel, kernel.detach().view(len(kernel), -1)) for kernel in kernels]
+        super().__init__([flat for _, flat in self._pairs], rate, 0, adjust_lr_fn="match_rms_adamw")
+
+    def step(self, closure: None = None) -> None:
+        for kernel, flat in self._pairs:
+            flat.grad = None if kernel.grad is None else kernel.grad.reshape(flat.shape)
+        super().step()

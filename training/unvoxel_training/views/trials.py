@@ -46,10 +46,16 @@ def completed(model: ViewsModel, drawings: Drawings) -> np.ndarray:
     gaps = abs(places[:, None] - np.arange(0.5, model.size)).astype(np.float32)  # (FINE, S)
     areas = ((1 + scale) / 2 - gaps).clip(0, min(scale, 1))
     field = model.complete({axis: areas.T @ drawing @ areas for axis, drawing in drawings.items()})
-    tents = (1 - gaps).clip(0)
-    for _ in range(3):
-        field = np.tensordot(field, tents, (0, 1))
-    return _within(field > 0, drawings)
+    solid = _within(np.ones((FINE,) * 3, bool), drawings)
+    spans = [_span(solid.any(tuple({0, 1, 2} - {axis}))) for axis in range(3)]
+    for span in spans:
+        field = np.tensordot(field, (1 - gaps[span]).clip(0), (0, 1))
+    solid[*spans] &= field > 0
+    return solid
+
+
+def _span(shown: np.ndarray) -> slice:
+    return slice(shown.argmax(), len(shown) - shown[::-1].argmax())
 
 
 def _within(solid: np.ndarray, drawings: Drawings) -> np.ndarray:
