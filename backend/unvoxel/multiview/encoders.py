@@ -49,7 +49,8 @@ class Encoder(nn.Module):
         )
 
     def forward(self, maps: Tensor) -> tuple[Tensor, Tensor]:
-        stem, ends = self.stem(maps.contiguous(memory_format=torch.channels_last)), []
+        stem = self.stem(maps.contiguous(memory_format=torch.channels_last))
+        ends: list[Tensor] = []
         for branch in self.branches.children():
             stages = [stem]
             for block in branch.children():

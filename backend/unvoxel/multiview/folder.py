@@ -71,8 +71,8 @@ def _fused(folder: Path, model_name: str | None, device: str, seed: int) -> _Fus
         _check_complete(folder, maps)
         shown = maps.values > 0
         _check_outlines(folder, shown)
-        depths = maps.values if maps.has_depth else None
-        fused = _Fused(hull_points(shown) if depths is None else fuse(depths), shown, depths)
+        exact = maps.values if maps.has_depth else None
+        fused = _Fused(hull_points(shown) if exact is None else fuse(exact), shown, exact)
         if maps.has_depth and len(fused.points) < _AGREEING * np.count_nonzero(shown):
             raise UnvoxelError(
                 f"{folder}: The depths do not fit the outlines. A pixel must hold 2 less its distance along "

@@ -2,6 +2,7 @@
 
 from functools import partial
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import torch
@@ -91,7 +92,7 @@ class _KernelMuon(torch.optim.Muon):
         self._pairs = [(kernel, kernel.detach().view(len(kernel), -1)) for kernel in kernels]
         super().__init__([flat for _, flat in self._pairs], rate, 0, adjust_lr_fn="match_rms_adamw")
 
-    def step(self, closure: None = None) -> None:
+    def step(self, closure: Any = None) -> Any:
         for kernel, flat in self._pairs:
             flat.grad = None if kernel.grad is None else kernel.grad.reshape(flat.shape)
-        super().step()
+        return super().step(closure)

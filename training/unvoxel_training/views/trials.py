@@ -10,7 +10,7 @@ from unvoxel.multiview.rigs import RADIUS
 from unvoxel_training.data.generated import Mesh
 from unvoxel_training.data.paper_shape import FINE, PaperShape
 from unvoxel_training.evaluation.metrics import iou
-from unvoxel_training.evaluation.trial import Trial
+from unvoxel_training.evaluation.trial import Scores, Trial
 from unvoxel_training.views.paper import given_views, true_maps
 
 Drawings = dict[int, np.ndarray]  # (FINE, FINE) bool, by the axis looked along.
@@ -22,7 +22,8 @@ def drawings_trial(model: ViewsModel, mesh: Mesh, thorough: bool) -> Trial:
     shape = PaperShape.from_mesh(*mesh)
     truth, silhouettes = shape.solid(), shape.depths[:, 0] < FINE
     sheets = {"": (0, 1), "_one_view": (1,), "_three_views": (0, 1, 2)} if thorough else {"": (0, 1)}
-    scores, grids = {}, {}
+    scores: Scores = {}
+    grids = {}
     for name, axes in sheets.items():
         drawings = {axis: silhouettes[axis] for axis in axes}
         grids[name] = hull, result = extruded(drawings), completed(model, drawings)
