@@ -77,6 +77,12 @@ def test_rectangles_give_a_crisp_box():
     assert mesh.volume == pytest.approx(1, rel=0.02) and len(mesh.faces) < 300
 
 
+def test_a_sprite_leaves_no_terraces():
+    _, mesh = made(front=ellipse(32, 32), side=ellipse(32, 32))
+    outwards = trimesh.util.unitize(mesh.triangles_center - mesh.center_mass)
+    assert np.percentile((outwards * mesh.face_normals).sum(1), 2) > np.cos(np.radians(15))
+
+
 def test_a_line_finer_than_the_network_sees_stays_attached():
     lolly = np.zeros((600, 200), bool)
     lolly[:200], lolly[:, 99:101] = ellipse(200, 200), True

@@ -110,7 +110,7 @@ def _insets(sheet: Sheet, box: np.ndarray, shape: tuple[int, ...], pixel: float)
         own_box, own_shape = box[:, drawing.across], tuple(np.take(shape, drawing.across))
         exact = distances_to(drawing.outline_in(own_box), own_shape, _REACH * pixel)
         lines = outline_distance(drawing.coverage(own_shape, own_box + 0.5))
-        fine = widened((ndimage.maximum_filter(exact, 3) < 0.4) & (lines > 0), 1)
+        fine = widened((lines > 0) & (ndimage.maximum_filter(lines, 7) < 1), 4)
         insets[axis] = np.where(fine, np.maximum(exact, lines), exact) / np.float32(pixel)
     return insets
 
