@@ -20,8 +20,8 @@ REFERENCES = {"front": (0, (0, 1.1, 0.9)), "side": (90, (-1.1, 0, 0.9))}
 
 def from_views(tour: "Tour") -> Action:
     yield from tour.clear()
-    yield from tour.unfold("Upscale", "From Views")
-    yield from tour.shot("views-files", 480)
+    yield from tour.unfold("From Views")
+    yield from tour.shot("views-files", 330)
     with hands.inside("WINDOW"):
         for view, (turn, place) in REFERENCES.items():
             path, rotation = str(EXAMPLES / f"penguin-{view}.png"), (radians(90), 0, radians(turn))

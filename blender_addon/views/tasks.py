@@ -94,7 +94,7 @@ def _place(order: Order, reply: Reply) -> None:
     for note in reply.values["notes"]:
         session.say("WARNING", note)
     session.say(
-        "INFO", f"Done: {len(mesh.polygons):,} triangles, outlines match by {reply.values['overlap']:.0%}."
+        "INFO", f"Done: {len(mesh.polygons):,} triangles, outlines {reply.values['overlap']:.1%} alike."
     )
 
 
