@@ -4,7 +4,7 @@ import numpy as np
 from scipy import ndimage
 
 _REACH = 3.0  # Distances are cut off here, in pixels.
-_SMOOTHING = 0.9  # Of the carved field, in pixels. It eases the creases where two views disagree.
+_SMOOTHING = 1.3  # Of the carved field, in pixels. It eases the creases where two views disagree.
 _CORE = 0.6  # A drawn ray keeps a sample at least this far inside.
 _LEAD = 0.5  # Each line of a depth map is brought this far past the drawn outline,
 _MOST_ADVANCE = 4.0  # by this much at most. A wider gap is a part that the network has missed.
@@ -28,7 +28,8 @@ def carved_field(depths: np.ndarray, outlines: np.ndarray, drawn: dict[int, np.n
         pair = _advanced(depths[axis][:, *nearest], shown, distances, axis)
         for depth, travelled in zip(pair, (steps, size - steps), strict=True):
             # Along the surface's normal, so that a view which sees it edge-on has no more say than others.
-            steepness = ndimage.maximum_filter(np.sqrt(1 + np.square(np.gradient(depth)).sum(0)), 5)
+            slopes = ndimage.maximum_filter(np.hypot(*np.gradient(depth)), 5)
+            steepness = np.hypot(1, ndimage.gaussian_filter(slopes, 1.5))
             behind = travelled - np.expand_dims(depth, axis)
             np.minimum(field, behind / np.expand_dims(steepness, axis), out=field)
         if axis not in drawn:
