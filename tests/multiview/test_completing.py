@@ -58,8 +58,15 @@ def test_a_top_view_decides_between_a_cube_and_a_drum(model):
 
 
 def test_a_seed_varies_the_shape_and_repeats(model):
-    guess, first, again = (completed(model, chair(), (1,), seed) for seed in (0, 1, 1))
-    assert np.array_equal(first, again) and 40 < iou(guess, first) < 95
+    guess, first, second, again = (completed(model, chair(), (1,), seed) for seed in (0, 1, 2, 1))
+    overlaps = iou(guess, first), iou(guess, second)
+    assert np.array_equal(first, again) and max(overlaps) < 98 and 40 < min(overlaps) < 95
+
+
+@pytest.mark.parametrize("axes", [(0, 1), (1, 2)])
+def test_from_two_squares_seed_1_gives_a_drum_and_seed_2_a_cube(model, axes):
+    shares = [fullness(completed(model, box([0, 0, 0], [1, 1, 1]), axes, seed)) for seed in (1, 2)]
+    assert shares == pytest.approx([np.pi / 4, 1], abs=0.04)
 
 
 def test_mirrored_drawings_give_the_mirrored_shape(model):

@@ -78,12 +78,32 @@ class AlignedViews(ViewsModel):
         weights, features = self.guess(sketch_of(avg_pool2d(poses, self.size // SIGHT)))
         if seed:
             weights = weights + self.variation(features, seeded_noise(seed, self.latent).to(drawn.device))
-        reaches, doubts, outlines = blended(weights, sketch_of(poses).guides)
+        sketch = sketch_of(poses)
+        reaches, doubts, outlines = blended(weights, sketch.guides)
         reach, outline = (
-            torch.stack([turned_back(views, turn) for turn, views in enumerate(maps)]).mean(0) * self.size / 2
+            torch.stack([turned_back(views, turn) for turn, views in enumerate(maps)]).mean(0)
             for maps in (reaches + doubts, outlines[:, :, None])
         )
-        return self.size / 2 - reach, outline[:, 0]
+        if seed and sketch.given[0].sum() == 2:
+            reach, outline = _leaning(reach, outline, sketch.guides[0], sketch.given[0].tolist(), seed)
+        return self.size / 2 * (1 - reach), self.size / 2 * outline[:, 0]
+
+
+def _leaning(
+    reach: Tensor, outline: Tensor, guides: Tensor, given: list[bool], seed: int
+) -> tuple[Tensor, Tensor]:
+    """Odd seeds round the cross-sections, and even ones square them.
+
+    Two views leave mainly that open, and the learned variations hardly touch it.
+    """
+    hull, amount = guides[:, :, 0], 1 - 0.6 * ((abs(seed) - 1) // 2 * 0.618 % 1)
+    if seed % 2 == 0:
+        return reach.lerp(reach.maximum(hull), 0.7 * amount), outline + 0.15 * amount
+    missing, rounded = given.index(False), reach.clone()
+    for axis in {0, 1, 2} - {missing}:
+        ellipses = guides[axis, :, 2 if missing > 3 - missing - axis else 3]
+        rounded[axis] = reach[axis].minimum(hull[axis] - ellipses + 0.01)
+    return reach.lerp(rounded, amount), outline
 
 
 class Guess(nn.Module):
