@@ -32,6 +32,12 @@ def test_a_photo_model_of_version_1_gives_what_it_gave():
     assert outputs.camera[0].tolist() == pytest.approx([0.019, -0.009, 0.028, 0.019, 0.005], abs=0.002)
 
 
+def test_a_views_model_of_version_1_gives_what_it_gave():
+    model = load_model(STORED / "views-1.safetensors")
+    disc = np.hypot(*np.indices((model.size,) * 2) - model.size / 2 + 0.5) < 0.46 * model.size
+    assert np.count_nonzero(model.complete({1: disc}) > 0) == pytest.approx(146_564, rel=0.01)
+
+
 def test_a_run_of_version_1_goes_on_from_its_checkpoint():
     folder = shutil.copytree(STORED / "run-1", run_folder("eggs"))
     record = json.loads((folder / "run.json").read_text()) | {"folder": str(folder / "meshes")}

@@ -90,3 +90,11 @@ def test_evaluate_reports_the_shipped_models_gain(eggs, capsys):
 def test_bad_requests_are_refused_and_leave_nothing(eggs, recipe, home, capsys, name, lines, config, message):
     assert run("train", "upscaler", eggs, "--name", name, "--recipe", recipe(lines, config)) == 1
     assert message in capsys.readouterr().err and not home.exists()
+
+
+def test_a_model_for_the_20_cameras_is_not_compared_with_the_shipped_one(eggs, recipe):
+    config = "rig = 'dodecahedron'\ninputs = 'depth'\ngiven = 'all'\nsize = 32\nwidth = 2"
+    settings = recipe("architecture = 'paper'\nsteps = 3\ntakes = 1", config)
+    outcome = unvoxel_training.train("views", eggs, "twenty", recipe=settings)
+    assert "No shipped model" in outcome.verdict and "iou_general" not in outcome.scores
+    assert outcome.report.read_text("utf-8").count("<img") == 3

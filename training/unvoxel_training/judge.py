@@ -26,7 +26,7 @@ class Comparison:
     """Each validation mesh's scores, by the new model and by the shipped one."""
 
     new: dict[Path, Scores]
-    general: dict[Path, Scores]
+    general: dict[Path, Scores]  # Empty if no shipped model does the same task.
 
     def gains(self, name: str) -> np.ndarray:
         """(N,) the new score minus the general one, on the meshes that have both."""
@@ -44,6 +44,8 @@ class Comparison:
             mean_scores(self.general.values()),
             self.gains("iou"),
         )
+        if not self.general:
+            return f"No shipped model does this task. This one matches unseen shapes by {new['iou']:.1f}%."
         text = (
             f"The new model {'beats' if self.better else 'does not beat'} the general one. On shapes that it "
             f"did not learn from, it matches the truth by {new['iou']:.1f}% against {general['iou']:.1f}%, "
@@ -68,6 +70,8 @@ class Judge:
         return in_working_precision(deepcopy(self._model).half().float().eval(), self._library.device)
 
     def score_general(self) -> None:
+        if getattr(self._model, "rig", "axes") != "axes":
+            return  # The shipped views model cannot read other cameras.
         general = ready_model(shipped_model(self._model.kind), self._library.device)
         self._general = score_meshes(general, self._library, self.meshes, self._watch)
         self._followed = [mesh for mesh in self._followed if mesh.path in self._general]
@@ -85,6 +89,6 @@ class Judge:
 
     def compare(self) -> Comparison:
         new = score_meshes(self.working_model(), self._library, self.meshes, self._watch)
-        scores = [mean_scores(rows.values())["iou"] for rows in (new, self._general)]
+        scores = [mean_scores(rows.values()).get("iou") for rows in (new, self._general)]
         self._watch.tell(score=scores[0], general_score=scores[1])
         return Comparison(new, self._general)

@@ -64,7 +64,7 @@ def write_report(
         verdict=escape(comparison.verdict()),
         scores=_scores(run, comparison),
         cases="\n".join(
-            _case(f"{cases[mesh]}: {named(mesh)}", model, library, sources[mesh])
+            _case(f"{cases[mesh]}: {named(mesh)}", model, library, sources[mesh], mesh in comparison.general)
             for mesh in ranked
             if mesh in cases
         ),
@@ -101,17 +101,14 @@ def _scores(run: Run, comparison: Comparison) -> str:
     return _table(["", label, "General model", run.name, "Change"], rows)
 
 
-def _case(title: str, model: Any, library: Library, source: Source) -> str:
-    general, new = (
-        method_for(model.kind).trial(each, library, source, False)
-        for each in (ready_model(shipped_model(model.kind), library.device), model)
-    )
-    shown = {
-        "Input": new.given,
-        f"General model, {general.scores['iou']:.1f}%": general.result,
-        f"New model, {new.scores['iou']:.1f}%": new.result,
-        "Truth": new.truth,
+def _case(title: str, model: Any, library: Library, source: Source, compared: bool) -> str:
+    models = {"General": ready_model(shipped_model(model.kind), library.device)} if compared else {}
+    trials = {
+        name: method_for(model.kind).trial(each, library, source, False)
+        for name, each in (models | {"New": model}).items()
     }
+    results = {f"{name} model, {trial.scores['iou']:.1f}%": trial.result for name, trial in trials.items()}
+    shown = {"Input": trials["New"].given, **results, "Truth": trials["New"].truth}
     figures = "".join(_figure(caption, picture(each)) for caption, each in shown.items())
     return f'<h3>{escape(title)}</h3>\n<div class="case">{figures}</div>'
 
