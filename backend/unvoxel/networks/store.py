@@ -106,11 +106,13 @@ def read_card(path: Path) -> dict[str, Any]:
         with safe_open(path, "numpy") as file:
             card = json.loads(file.metadata()["unvoxel"])
         newer = card["format_version"] > FORMAT_VERSION
+        if not newer and card["kind"] not in ARCHITECTURES:
+            raise KeyError("kind")
     except (OSError, SafetensorError, ValueError, KeyError, TypeError) as error:
         raise UnvoxelError(f"{path} is damaged or not an Unvoxel model. Choose another model.") from error
     if newer:
         raise UnvoxelError(f"{path} was made by a newer Unvoxel. Update Unvoxel to use it.")
-    return card | {"kind": card.get("kind", "upscaler")}
+    return card
 
 
 def new_model(architecture: str, config: dict[str, Any], kind: str = "upscaler") -> Any:
@@ -127,7 +129,7 @@ def load_model(path: Path) -> Any:
     card = read_card(path)
     try:
         tensors = load_file(path)
-        if "checksum" in card and card["checksum"] != _checksum(tensors):
+        if card["checksum"] != _checksum(tensors):
             raise UnvoxelError(
                 f"{path} is damaged: its weights have changed since they were saved. Copy it again."
             )

@@ -2,7 +2,7 @@
 
 import numpy as np
 import torch
-from scipy import ndimage
+from scipy import ndimage, special
 from torch import Tensor, nn
 from torch.nn.functional import dropout, linear, softplus
 
@@ -18,8 +18,7 @@ _PIXELS = 2 * SIDE
 _FEATURES = (1 + _TOKENS**2) * CHANNELS
 _LEVELS = 20  # int8 steps to a feature's unit.
 _DROPOUT = 0.15  # Of the features' channels.
-_SMOOTHING = (0.9, 0.9, 0.5)  # In cells. It takes out lumps of a token's size, which are noise.
-_EVEN_ODDS = -0.4  # The logit above which a cell is filled; the best for IoU on the validation meshes.
+_SMOOTHING = (0.7, 0.7, 0.4)  # In cells. It takes out lumps of a token's size, which are noise.
 
 
 class AlignedModel(PhotoModel):
@@ -118,5 +117,14 @@ class AlignedModel(PhotoModel):
             ndimage.gaussian_filter(np.float32(part), _SMOOTHING) for part in (logits * touched, touched)
         )
         logits = total / np.maximum(weight, 1e-6)
-        field = logits - np.minimum(_EVEN_ODDS, logits.max(2, keepdims=True) - 0.5)
+        field = logits - np.minimum(_best_level(logits[touched[..., 0]]), logits.max(2, keepdims=True) - 0.5)
         return np.where(touched, field, np.minimum(field, -1))
+
+
+def _best_level(logits: np.ndarray) -> float:
+    """The logit above which to fill cells, for the highest IoU that their chances promise."""
+    ranked = np.sort(logits, None)[::-1]
+    hits = np.cumsum(special.expit(ranked), dtype=float)
+    return (
+        float(ranked[np.argmax(hits / (hits[-1] + np.arange(1, len(hits) + 1) - hits))]) if len(hits) else 0
+    )

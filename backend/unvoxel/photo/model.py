@@ -52,10 +52,13 @@ class PhotoModel(torch.nn.Module, ABC):
 
     @torch.inference_mode()
     def guess(self, cutout: Cutout, library: Library) -> Guess:
-        row = torch.from_numpy(self.encode(cutout, library)).to(next(self.parameters()).device)
-        outputs = self(row[None])
-        logits, camera = (values[0].float().cpu().numpy() for values in outputs[:2])
-        return Guess(self.field(logits, cutout), camera_from_values(camera))
+        """The mean of two guesses, from the cut-out and from its mirror image."""
+        both = (cutout, Cutout(cutout.photo[:, ::-1], cutout.mask[:, ::-1]))
+        rows = torch.from_numpy(np.stack([self.encode(each, library) for each in both]))
+        outputs = self(rows.to(next(self.parameters()).device))
+        logits, cameras = (values.float().cpu().numpy() for values in outputs[:2])
+        field = self.field((logits[0] + logits[1, :, ::-1]) / 2, cutout)
+        return Guess(field, camera_from_values((cameras[0] + cameras[1] * MIRRORED_CAMERA) / 2))
 
 
 def camera_values(camera: Camera) -> np.ndarray:
