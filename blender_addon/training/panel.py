@@ -26,11 +26,7 @@ class UNVOXEL_PT_train(status.Sidebar, bpy.types.Panel):
         return backend.is_usable()
 
     def draw_header_preset(self, context: bpy.types.Context) -> None:
-        """Shows even while the panel is folded."""
-        if session.training.runner.busy:
-            self.layout.label(text=f"{session.training.runner.status.fraction:.0%}  ")
-        elif session.training.messages:
-            self.layout.label(text="  ", icon=status.ICONS[session.training.messages[0].level])
+        status.draw_folded(self.layout, session.training.runner, session.training.messages)
 
     def draw(self, context: bpy.types.Context) -> None:
         layout = self.layout

@@ -6,7 +6,7 @@ import bpy
 from .. import session
 from ..preferences import preferences
 from ..process.environment import State
-from ..process.runner import SILENCE_TO_WARN, Status
+from ..process.runner import SILENCE_TO_WARN, Runner, Status
 from ..tasks import backend
 
 ICONS = {"INFO": "CHECKMARK", "WARNING": "INFO", "ERROR": "ERROR"}
@@ -27,6 +27,14 @@ def draw_until_ready(layout: bpy.types.UILayout, context: bpy.types.Context) -> 
     else:
         return True
     return False
+
+
+def draw_folded(layout: bpy.types.UILayout, runner: Runner, messages: list[session.Message]) -> None:
+    """For a panel's header, which shows even while the panel is folded."""
+    if runner.busy:
+        layout.label(text=f"{runner.status.fraction:.0%}  ")
+    elif messages:
+        layout.label(text="  ", icon=ICONS[max((each.level for each in messages), key=list(ICONS).index)])
 
 
 def draw_messages(layout: bpy.types.UILayout, context: bpy.types.Context) -> None:

@@ -19,6 +19,9 @@ GRID_OPTIONS = ("block_size", "resolution", "fit")
 class UNVOXEL_PT_upscale(status.Sidebar, bpy.types.Panel):
     bl_label = "Upscale"
 
+    def draw_header_preset(self, context: bpy.types.Context) -> None:
+        status.draw_folded(self.layout, session.runner, session.messages)
+
     def draw(self, context: bpy.types.Context) -> None:
         layout = self.layout
         if status.draw_until_ready(layout, context):

@@ -14,6 +14,7 @@ from view_drawings import boot, ellipse, figure_of, likeness, mug, save, vase
 
 from unvoxel import UnvoxelError
 from unvoxel.views.contours import distances_to, outline_of
+from unvoxel.views.masks import box_of
 from unvoxel.views.reading import read_sheet
 
 EXAMPLES = Path(__file__).parents[2] / "examples"
@@ -46,8 +47,11 @@ def test_white_parts_within_ink_are_no_holes(view):
     assert likeness(figure.mask, drawn) > 0.98 and figure.pixels is not None
 
 
-def test_a_figure_may_touch_the_edges():
-    assert likeness(figure_of(Image.fromarray(~vase())).mask, vase()) > 0.98
+@pytest.mark.parametrize("on_black", [False, True])
+@pytest.mark.parametrize("shape", [vase, mug])
+def test_a_figure_may_touch_the_edges(shape, on_black):
+    mask = shape()[box_of(shape())]
+    assert likeness(figure_of(Image.fromarray(mask == on_black)).mask, mask) > 0.98
 
 
 def test_ruling_and_guides_are_rubbed_out():

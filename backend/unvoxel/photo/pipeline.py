@@ -28,9 +28,11 @@ from unvoxel.photo.stand import Standing, stand
 from unvoxel.photo.view import View
 from unvoxel.pipeline import Progress, part, upscale_blocks
 from unvoxel.surface.mesh import Surface
+from unvoxel.surface.shells import drop_small_shells
 
 SCALE = 4  # The blocks are small, and a guess has no finer detail to show.
 _SOFTNESS = 0.6  # Simplifying would otherwise sharpen a guess's unevenness into edges.
+_CRUMB = 0.002  # Of the object's volume.
 
 
 @dataclass(frozen=True)
@@ -125,4 +127,12 @@ def surface_of(standing: Standing, options: PhotoOptions, progress: Progress) ->
         blocks, upscaling, part(progress, 0.1, 0.7), outlined_upscaler(standing, options)
     )
     progress("Painting", 0.7)
-    return painted(surface, standing)
+    return painted(_without_crumbs(surface, _CRUMB * np.count_nonzero(standing.filled)), standing)
+
+
+def _without_crumbs(surface: Surface, least: float) -> Surface:
+    """Cutting to the outline can part the tip of a thin strap from the rest."""
+    vertices, faces = drop_small_shells(surface.vertices, surface.faces, least)
+    if len(faces) == len(surface.faces):
+        return surface
+    return replace(surface, vertices=vertices, faces=faces, labels=surface.labels[: len(faces)], normals=None)

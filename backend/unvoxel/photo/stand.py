@@ -38,6 +38,7 @@ class Standing:
 
 def stand(field: np.ndarray, view: View, mirror_x: float | None = None) -> Standing:
     """The blocks of a guessed `field`. With `mirror_x`, they are made symmetric about that plane."""
+    field = _with_rods(field, view)
     points = filled_points(field, view.camera)
     low, high = points.min(0) - 2 / SIDE, points.max(0) + 2 / SIDE
     if mirror_x is not None:
@@ -72,6 +73,22 @@ def field_at(field: np.ndarray, places: np.ndarray) -> np.ndarray:
     """(N,) at (N, 3) places as View gives them; negative beyond the grid's depth."""
     shares = places * np.float32(SIDE / np.array(GRID))
     return np.where(abs(shares[:, 2] - 0.5) < 0.5, sampled(field[..., None], shares)[:, 0], -3)
+
+
+def _with_rods(field: np.ndarray, view: View) -> np.ndarray:
+    """Narrow upright parts at their middle depth. Unsure where an aerial is, the network makes it a blade."""
+    fine = len(view.mask) // SIDE
+    broad = ndimage.grey_opening(view.mask, (1, 2 * fine)).reshape(SIDE, fine, SIDE, fine).any((1, 3))
+    if not broad.any():
+        return field
+    weights, depths = field.clip(0), np.arange(field.shape[2], dtype=np.float32)
+    total, mass = (ndimage.gaussian_filter(each.sum(2), (2, 1)) for each in (weights * depths, weights))
+    apart = ndimage.distance_transform_edt(~broad)
+    reach = 1.2 + 6 / (apart**2 + 1e-3)  # Near the body it widens, and so stays attached.
+    rod = reach[..., None] - abs(depths - (total / (mass + 1e-6))[..., None])
+    return np.where(apart[..., None] > 1, np.minimum(field.max(2, keepdims=True), rod), field).astype(
+        np.float32
+    )
 
 
 def _as_distances(values: np.ndarray) -> np.ndarray:

@@ -5,19 +5,20 @@ from PIL import Image
 from scipy import ndimage
 
 from unvoxel.views.backdrop import border_of, sheet_in, without_checks
-from unvoxel.views.masks import extents, rim, widened
+from unvoxel.views.masks import extents, largest, rim, widened
 
 _THUMBNAIL = 112
 _STEP = 7  # Of 255, between the thumbnail's pixels. Light changes more slowly, and a figure's edge faster.
 _BEND = 2.5  # Of 255. The edge of a shadow is steeper than that, but sets in this gently.
 _FAINTEST = 9  # Of 255. No weaker mark counts, even on clean paper.
+_COARSEST_GRAIN = 20  # Of 255. What differs more is no grain, but a figure that fills the page.
 _FAINT_LINE = 0.36  # Lines with less than this share of the figure's contrast are ruling or construction.
 
 
 def paper_of(pixels: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """(H, W, 3) uint8 pixels with any desk around the sheet covered, and the (H, W, 3) blank sheet."""
     pixels = without_checks(pixels)
-    if (colour := _plain_colour(border_of(pixels))) is not None:
+    if (colour := _plain_colour(pixels)) is not None:
         return pixels, np.broadcast_to(colour, pixels.shape)
     image = Image.fromarray(pixels)
     thumbnail = np.asarray(image.reduce(-(-max(image.size) // _THUMBNAIL)))
@@ -46,7 +47,8 @@ def contrast_with(paper: np.ndarray, pixels: np.ndarray) -> np.ndarray:
     red, green, blue = np.moveaxis(np.maximum(pixels, paper) - np.minimum(pixels, paper), 2, 0)
     contrast = np.maximum(np.maximum(red, green), blue)
     margin = np.concatenate([contrast[:8].ravel(), contrast[:, :8].ravel(), contrast[::4, ::4].ravel()])
-    floor = max(_FAINTEST, 4 * np.percentile(margin, 25) + 4)
+    grain = np.percentile(margin, 25)
+    floor = max(_FAINTEST, 4 * grain * (grain < _COARSEST_GRAIN) + 4)
     # Along a shadow's edge the paper's colour is unsure, and beside a strong mark a JPEG rings.
     unsure = ndimage.morphological_gradient(paper[..., 1], 21)
     marks = (contrast > floor + unsure) & (contrast > ndimage.maximum_filter(contrast, 7) // 8)
@@ -54,8 +56,9 @@ def contrast_with(paper: np.ndarray, pixels: np.ndarray) -> np.ndarray:
     return contrast * (marks & (areas | (contrast > _FAINT_LINE * _ink(contrast, floor))))
 
 
-def _plain_colour(border: np.ndarray) -> np.ndarray | None:
-    """(3,) the paper's colour, if the image was made on a computer. Figures may touch the (N, 3) border."""
+def _plain_colour(pixels: np.ndarray) -> np.ndarray | None:
+    """(3,) the paper's colour, if the image was made on a computer. Figures may touch the border."""
+    border = border_of(pixels)
     colours, counts = np.unique(border, axis=0, return_counts=True)
     first, *others = np.argsort(-counts)[:2]
     shares = counts / len(border)
@@ -63,9 +66,19 @@ def _plain_colour(border: np.ndarray) -> np.ndarray | None:
         return colours[first]
     two = [first, *others]
     if shares[two].min() > 0.15 and shares[two].sum() > 0.8 and np.ptp(colours[two], axis=0).max() > 60:
-        return max(colours[first], colours[others[0]], key=np.sum) if shares[first] < 0.75 else colours[first]
+        dark, light = sorted(colours[two], key=np.sum)
+        if _spans(pixels, light) != _spans(pixels, dark):
+            return dark if _spans(pixels, light) else light
+        return light if shares[first] < 0.75 else colours[first]
     near = (abs(border.astype(int) - colours[first]).max(1) < 25) & (border != colours[first]).any(1)
     return colours[first] if shares[first] > 0.3 and near.mean() < 0.03 else None
+
+
+def _spans(pixels: np.ndarray, colour: np.ndarray) -> bool:
+    """Whether a colour only just reaches all four sides in one piece, as a tightly cropped figure does."""
+    piece = largest(abs(pixels.astype(np.int16) - colour).max(2) < 25)
+    sides = [piece[0], piece[-1], piece[:, 0], piece[:, -1]]
+    return all(side.any() for side in sides) and sum(side.all() for side in sides) < 2
 
 
 def _carried_over(colours: np.ndarray, known: np.ndarray) -> np.ndarray:
