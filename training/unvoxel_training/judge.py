@@ -8,6 +8,7 @@ from typing import Any
 
 import numpy as np
 
+from unvoxel.errors import UnvoxelError
 from unvoxel.networks.store import in_working_precision, ready_model, shipped_model
 from unvoxel.photo.pretrained import Library
 from unvoxel_training.data.sources import Source, spread
@@ -26,7 +27,7 @@ class Comparison:
     """Each validation mesh's scores, by the new model and by the shipped one."""
 
     new: dict[Path, Scores]
-    general: dict[Path, Scores]  # Empty if no shipped model does the same task.
+    general: dict[Path, Scores]  # Empty if no shipped model can do the same task here.
 
     def gains(self, name: str) -> np.ndarray:
         """(N,) the new score minus the general one, on the meshes that have both."""
@@ -45,7 +46,7 @@ class Comparison:
             self.gains("iou"),
         )
         if not self.general:
-            return f"No shipped model does this task. This one matches unseen shapes by {new['iou']:.1f}%."
+            return f"No shipped model could be compared. It matches unseen shapes by {new['iou']:.1f}%."
         text = (
             f"The new model {'beats' if self.better else 'does not beat'} the general one. On shapes that it "
             f"did not learn from, it matches the truth by {new['iou']:.1f}% against {general['iou']:.1f}%, "
@@ -73,6 +74,11 @@ class Judge:
         if getattr(self._model, "rig", "axes") != "axes":
             return  # The shipped views model cannot read other cameras.
         general = ready_model(shipped_model(self._model.kind), self._library.device)
+        if general.kind == "photo":
+            try:
+                general.fetch(self._library)
+            except UnvoxelError:
+                return  # The paper's network must train without any download.
         self._general = score_meshes(general, self._library, self.meshes, self._watch)
         self._followed = [mesh for mesh in self._followed if mesh.path in self._general]
         rows = (self._general[mesh.path] for mesh in self._followed if mesh.path)

@@ -6,6 +6,7 @@ import numpy as np
 
 from unvoxel.surface import quadrics
 from unvoxel.surface.halfedges import after, corners, face_of, twins
+from unvoxel.surface.marching import RIM
 from unvoxel.surface.threads import together
 from unvoxel.surface.vectors import (
     Vector,
@@ -139,7 +140,9 @@ def _held(mesh: Editable, value: float, axis: int, pins: int) -> float:
 def _measure_faces(mesh: Editable, seams: int) -> None:
     for vertex in range(len(mesh.points)):
         for wall in range(6):
-            if mesh.points[vertex, wall % 3] == mesh.walls[wall // 3, wall % 3]:
+            # The rim of a tile's end lies just off its wall. Left free, it would drift and open a groove.
+            slack = 1.1 * RIM if seams >> wall & 1 else 0.0
+            if abs(mesh.points[vertex, wall % 3] - mesh.walls[wall // 3, wall % 3]) <= slack:
                 mesh.pins[vertex] |= 1 << wall
     for face in range(len(mesh.region)):
         a, b, c = corners(mesh.points, mesh.origin, 3 * face)

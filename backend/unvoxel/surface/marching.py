@@ -15,7 +15,7 @@ from unvoxel.surface.threads import in_parallel, over_range
 from unvoxel.surface.vectors import inline, kernel, lowest_bit, real, whole
 
 _END_GAP = 0.03  # The share of an edge that a vertex keeps from its ends, so that no two vertices meet.
-_RIM = 0.002  # How near, in blocks, the rim of a flat cut comes to its plane.
+RIM = 0.002  # How near, in blocks, the rim of a flat cut comes to its plane.
 _THREAD_CELLS = 500  # The fewest that are worth a thread.
 
 
@@ -83,7 +83,7 @@ def _square_cuts(vertices: np.ndarray, box: np.ndarray, steps: int) -> None:
         plane, inwards = box[side, axis], 1 - 2 * side
         heights = (vertices[:, axis] - np.float32(plane)) * inwards
         near = np.flatnonzero(heights < 1.5 / steps)
-        moved = np.interp(heights[near], np.array([0, 0.5, 1.5]) / steps, [0, _RIM, 1.5 / steps])
+        moved = np.interp(heights[near], np.array([0, 0.5, 1.5]) / steps, [0, RIM, 1.5 / steps])
         vertices[near, axis] = plane + inwards * moved
 
 
