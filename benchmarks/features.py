@@ -5,6 +5,8 @@ from dataclasses import dataclass
 from itertools import cycle
 from typing import Any
 
+from PIL import Image, ImageOps
+
 import unvoxel
 from benchmarks.bench import Bench, Table, duration, memory, timed
 from benchmarks.models import EXAMPLES, MUG
@@ -42,23 +44,34 @@ def _features(bench: Bench) -> Iterator[Feature]:
         yield Feature(name, "upscale", "upscale", lambda _: panel.upscale(), [(str(MUG),)], options)
 
     panel.open()
-    photos = spread(photo_files([bench.photos]), bench.repeats) if bench.photos else [EXAMPLES / "toys.jpg"]
-    yield Feature("Photo", "photo", "from_photo", panel.photo, [(str(path),) for path in photos], {})
+    yield Feature("Photo", "photo", "from_photo", panel.photo, list(_unseen_photos(bench)), {})
 
     panel.open()
     drawings = {view: str(EXAMPLES / f"penguin-{view}.png") for view in ("front", "side")}
     yield Feature("Views", "views", "from_views", lambda: panel.views(drawings), [()], drawings)
 
 
+def _unseen_photos(bench: Bench) -> Iterator[tuple[str]]:
+    """One for each run, as a process remembers what it saw in a photo. Each is cropped a pixel more."""
+    photos = spread(photo_files([bench.photos]), bench.repeats) if bench.photos else [EXAMPLES / "toys.jpg"]
+    for number, photo in zip(range(1 + 3 * bench.repeats), cycle(photos)):
+        path = bench.folder / f"photo{number}.jpg"
+        ImageOps.crop(ImageOps.exif_transpose(Image.open(photo)).convert("RGB"), number).save(
+            path, quality=95
+        )
+        yield (str(path),)
+
+
 def _row(bench: Bench, feature: Feature) -> Iterator[str]:
+    inputs = cycle(feature.inputs)
+    first = next(inputs)
+
     def warm(job: Callable[..., object]) -> str:
-        inputs = cycle(feature.inputs)
         return duration(bench.warm(lambda: job(*next(inputs)), primed=True))
 
     def call(*arguments: str) -> None:
         getattr(unvoxel, feature.call)(*arguments, **feature.options)
 
-    first = feature.inputs[0]
     flags = [f"--{name}" if value is True else f"--{name}={value}" for name, value in feature.options.items()]
     call(*first)  # Also compiles and downloads what the feature needs, which a cold run should not count.
     bench.panel.stop_backend()
