@@ -1,4 +1,4 @@
-"""Scores From Views on a folder of meshes, from image files to the finished mesh, and times it.
+"""Scores From Views on a folder of meshes, from image files to the finished mesh.
 
 Run it from the repository's root, as `python -m benchmarks.views`.
 """
@@ -7,7 +7,6 @@ import argparse
 import json
 import statistics
 import tempfile
-import time
 from pathlib import Path
 
 import numpy as np
@@ -27,7 +26,6 @@ from unvoxel_training.evaluation.metrics import iou
 from unvoxel_training.views.trials import extruded
 
 AXES = {"side": 0, "front": 1, "top": 2}
-EXAMPLES = Path(__file__).parents[1] / "examples"
 PIXELS = 512  # Along the longer side of a figure that is only read.
 
 
@@ -113,26 +111,11 @@ def score(arguments: argparse.Namespace) -> None:
     print(f"{len(rows)} meshes scored, {refused} refused")
 
 
-def time_example(model: str) -> None:
-    """The first run also loads the network, so it is left out."""
-    times = []
-    for _ in range(6):
-        start = time.perf_counter(), time.process_time()
-        unvoxel.from_views(EXAMPLES / "penguin-front.png", EXAMPLES / "penguin-side.png", views_model=model)
-        times.append((time.perf_counter() - start[0], time.process_time() - start[1]))
-    wall, processor = map(statistics.median, zip(*times[1:], strict=True))
-    print(f"Warm, the example takes {wall:.2f} s, and {processor:.2f} s of processor time.")
-
-
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("task", choices=["shapes", "reading", "time"])
-    parser.add_argument("folder", type=Path, nargs="?", help="Of meshes, for shapes and reading")
+    parser.add_argument("task", choices=["shapes", "reading"])
+    parser.add_argument("folder", type=Path, help="Of meshes")
     parser.add_argument("--views", nargs="+", choices=AXES, default=["front", "side"])
     parser.add_argument("--model", default="views")
     parser.add_argument("--limit", type=int, default=100)
-    arguments = parser.parse_args()
-    if arguments.task == "time":
-        time_example(arguments.model)
-    else:
-        score(arguments)
+    score(parser.parse_args())

@@ -2,6 +2,7 @@
 
 import argparse
 import tempfile
+from dataclasses import replace
 from pathlib import Path
 
 import bpy
@@ -21,7 +22,7 @@ TOYS = [unvoxel.Mark(point=(230, 300)), unvoxel.Mark(box=(425, 85, 755, 435))]
 def row_of(made: PhotoObject, folder: Path) -> np.ndarray:
     """(CELL, 6 CELL, 3) uint8: the cut-out, then the mesh at each turn."""
     bpy.ops.wm.read_homefile(use_empty=True)
-    made.save(folder / "object.glb")
+    replace(made, transform=np.eye(4)).save(folder / "object.glb")  # Without its heading among the others.
     for place, turn in enumerate(TURNS):
         bpy.ops.import_scene.gltf(filepath=str(folder / "object.glb"))
         (obj,) = bpy.context.selected_objects

@@ -130,12 +130,17 @@ class Tour:
         yield from hands.press("Z", ctrl=True, shift=True)
         assert self.visible() == ["statue Smooth"]
 
-    def keep_blocky(self) -> Action:
+    def toggle_options(self, folds: tuple[int, ...]) -> Action:
+        """The panels within Upscale, counted from 1. All above each must be closed."""
         self.addon.session.messages.clear()
+        self.addon.session.redraw()
         x, y = yield from hands.find("unvoxel.swap")
-        for fold in (3, 2, 1):
+        for fold in folds:
             yield from hands.press("LEFTMOUSE", x + 40, y - 14 - fold * FOLD)
             yield 0.5
+
+    def keep_blocky(self) -> Action:
+        yield from self.toggle_options((3, 2, 1))
         x, y = yield from hands.find("unvoxel.toggle_colour")
         for column in (0, 2):
             yield from hands.press("LEFTMOUSE", x + 47 * column, y)
@@ -145,6 +150,7 @@ class Tour:
         yield from self.idle()
         assert bpy.context.object.data.session_uid != before
         yield from self.shot("options")
+        yield from self.toggle_options((1, 2, 3))  # Or they would push the other panels off the screen.
 
     def photos(self) -> Action:
         """With the mouse alone, takes both models out of a photo of them."""
