@@ -78,7 +78,7 @@ def _spans(pixels: np.ndarray, colour: np.ndarray) -> bool:
     """Whether a colour only just reaches all four sides in one piece, as a tightly cropped figure does."""
     piece = largest(abs(pixels.astype(np.int16) - colour).max(2) < 25)
     sides = [piece[0], piece[-1], piece[:, 0], piece[:, -1]]
-    return all(side.any() for side in sides) and sum(side.all() for side in sides) < 2
+    return all(side.any() for side in sides) and sum(bool(side.all()) for side in sides) < 2
 
 
 def _carried_over(colours: np.ndarray, known: np.ndarray) -> np.ndarray:
