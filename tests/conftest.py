@@ -1,4 +1,26 @@
+import atexit
+import os
+import sys
+
 import pytest
+
+_finished = []
+
+
+def pytest_sessionfinish(session):
+    _finished.append(session)
+
+
+@atexit.register
+def _leave_before_blender_hangs():
+    """Blender as a module can wait for ever on one of its threads while the process ends.
+
+    This is registered before the tests' own exit handlers, and so runs after them.
+    """
+    if _finished and "bpy" in sys.modules:
+        sys.stdout.flush()
+        sys.stderr.flush()
+        os._exit(int(_finished[0].exitstatus))
 
 
 @pytest.fixture(scope="session", autouse=True)
