@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
-from unvoxel.errors import UnvoxelError
+from unvoxel.errors import OUT_OF_MEMORY, UnvoxelError, is_out_of_memory
 from unvoxel.formats import MESH_FORMATS
 from unvoxel.networks.command import add_models
 from unvoxel.options import Options
@@ -24,8 +24,10 @@ def main(arguments: Sequence[str] | None = None) -> int:
     args = _parser(arguments[0] if arguments else "").parse_args(arguments)
     try:
         return args.run(args) or 0
-    except UnvoxelError as error:
-        say(f"error: {error}", sys.stderr)
+    except Exception as error:
+        if not isinstance(error, UnvoxelError) and not is_out_of_memory(error):
+            raise
+        say(f"error: {error if isinstance(error, UnvoxelError) else OUT_OF_MEMORY}", sys.stderr)
         return 1
     except KeyboardInterrupt:
         say("Stopped.", sys.stderr)

@@ -1,7 +1,6 @@
 """The upscaler, from blocks to a finished surface."""
 
 from collections.abc import Callable, Collection
-from copy import deepcopy
 
 import numpy as np
 import torch
@@ -9,8 +8,7 @@ import torch
 from unvoxel.blocks.grid import Blocks
 from unvoxel.errors import UnvoxelError
 from unvoxel.limits import MAX_VOXELS
-from unvoxel.networks.device import choose_device
-from unvoxel.networks.store import find_model, in_working_precision, ready_model
+from unvoxel.networks.store import find_model, run_model
 from unvoxel.networks.upscaler import Upscaler
 from unvoxel.options import Options
 from unvoxel.shape.adjust import ease_to_keep, lift_thin_parts
@@ -101,8 +99,6 @@ def build_field(
 def _field_on_any_device(
     setting: Setting, options: Options, progress: Progress, model: Upscaler | None, stages: Collection[str]
 ) -> Field:
-    """The field from the chosen device, or from the CPU if that has too little memory."""
-
     def build(networks: Upscaler) -> Field:
         if setting.lattice.fit not in networks.fits:
             raise UnvoxelError(
@@ -110,16 +106,7 @@ def _field_on_any_device(
             )
         return build_field(setting, networks, options.softness, progress, stages)
 
-    try:
-        return build(model or ready_model(find_model(options.model), choose_device(options.device)))
-    except RuntimeError as error:
-        if "out of memory" not in str(error):  # Only CUDA's allocator raises torch.OutOfMemoryError.
-            raise
-    progress("The GPU is out of memory; using the CPU", 0.0)
-    cpu = torch.device("cpu")
-    return build(
-        in_working_precision(deepcopy(model), cpu) if model else ready_model(find_model(options.model), cpu)
-    )
+    return run_model(build, model or find_model(options.model), options.device, progress)
 
 
 def part(progress: Progress, start: float, end: float) -> Progress:

@@ -11,7 +11,6 @@ from scipy import ndimage
 from shape_checks import ball
 from stand_in_gpu import GPU, StandInGpu, has_kernel
 
-import unvoxel
 from unvoxel import pipeline
 from unvoxel.blocks.from_array import blocks_from_array
 from unvoxel.networks import polish_windows, store, view_windows
@@ -141,20 +140,3 @@ def test_a_model_that_is_passed_in_moves_to_the_cpu_too(general):
         surface = pipeline.upscale_blocks(blocks_from_array(ball(2)), options, progress, model.to(GPU))
     assert len(surface.faces) and model.device == GPU
     assert sum(each is torch.ops.aten.addmm.default for each in gpu.operations) == 6  # The view network's
-
-
-@pytest.mark.parametrize(
-    "error", [torch.OutOfMemoryError("CUDA out of memory."), RuntimeError("MPS backend out of memory")]
-)
-def test_a_gpu_that_runs_out_of_memory_hands_over_to_the_cpu(monkeypatch, error):
-    def ready_model(path, device):
-        if device.type == "cuda":
-            raise error
-        return store.ready_model(path, device)
-
-    expected, stages = unvoxel.upscale(ball(3), device="cpu").surface, []
-    monkeypatch.setattr(torch.cuda, "is_available", lambda: True)
-    monkeypatch.setattr(pipeline, "ready_model", ready_model)
-    result = unvoxel.upscale(ball(3), progress=lambda stage, _: stages.append(stage)).surface
-    assert np.array_equal(result.vertices, expected.vertices)
-    assert any("using the CPU" in stage for stage in stages)

@@ -6,7 +6,7 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import BinaryIO
 
-from unvoxel.errors import UnvoxelError
+from unvoxel.errors import OUT_OF_MEMORY, UnvoxelError, is_out_of_memory
 from unvoxel.limits import MAX_FILE_BYTES, check_count
 
 
@@ -19,12 +19,14 @@ def about(path: Path | str) -> Iterator[None]:
         if str(error).startswith(f"{path}: "):
             raise
         raise UnvoxelError(f"{path}: {error}") from error
-    except OSError as error:
-        raise UnvoxelError(
-            f"{path}: {error.strerror or error}. Check the path and its permissions."
-        ) from error
-    except MemoryError as error:
-        raise UnvoxelError(f"{path}: Out of memory. Lower the scale, or split the model.") from error
+    except Exception as error:
+        if is_out_of_memory(error):
+            raise UnvoxelError(f"{path}: {OUT_OF_MEMORY}") from error
+        if isinstance(error, OSError):
+            raise UnvoxelError(
+                f"{path}: {error.strerror or error}. Check the path and its permissions."
+            ) from error
+        raise
 
 
 def check_input(path: Path) -> None:

@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass, replace
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 from scipy import ndimage
@@ -13,6 +14,7 @@ from unvoxel.errors import UnvoxelError
 from unvoxel.multiview.fusion import carved_cells, fuse, hull_points, touched_by, trusted
 from unvoxel.multiview.maps import VIEWS, Maps, read_maps, resampled
 from unvoxel.multiview.rigs import pixel_width, project
+from unvoxel.networks.store import find_model, run_model
 
 DEFAULT_RESOLUTION = 64
 _CHECK_SIDE = 64
@@ -64,7 +66,12 @@ def blocks_from_folder(
 def _fused(folder: Path, model_name: str | None, device: str, seed: int) -> _Fused:
     maps = read_maps(folder)
     if model_name is not None:
-        depths, silhouettes = _predicted(folder, maps, model_name, device, seed)
+        depths, silhouettes = run_model(
+            lambda model: _predicted(folder, maps, model, model_name, seed),
+            find_model(model_name, "views"),
+            device,
+            lambda stage, done: None,
+        )
         sure, possible = trusted(depths, silhouettes)
         fused = _Fused(fuse(depths, silhouettes), possible, np.where(sure, depths, 1))
     else:
@@ -85,12 +92,9 @@ def _fused(folder: Path, model_name: str | None, device: str, seed: int) -> _Fus
     return fused
 
 
-def _predicted(folder: Path, maps: Maps, name: str, device: str, seed: int) -> tuple[np.ndarray, np.ndarray]:
+def _predicted(folder: Path, maps: Maps, model: Any, name: str, seed: int) -> tuple[np.ndarray, np.ndarray]:
     from unvoxel.multiview.paper import PaperViews
-    from unvoxel.networks.device import choose_device
-    from unvoxel.networks.store import find_model, ready_model
 
-    model = ready_model(find_model(name, "views"), choose_device(device))
     if not isinstance(model, PaperViews) or model.views != VIEWS:
         raise UnvoxelError(
             f"The model {name} takes drawings, not a folder of {VIEWS} views. "

@@ -1,10 +1,13 @@
 """Where the networks run, and in what precision."""
 
 from collections.abc import Callable
+from typing import TypeVar
 
 import torch
 
-from unvoxel.errors import UnvoxelError
+from unvoxel.errors import UnvoxelError, is_out_of_memory
+
+Done = TypeVar("Done")
 
 
 def choose_device(name: str = "auto") -> torch.device:
@@ -19,6 +22,22 @@ def choose_device(name: str = "auto") -> torch.device:
     elif not present[name]():
         raise UnvoxelError(f"There is no {name} device that this torch can use. Choose auto or cpu.")
     return torch.device(name)
+
+
+def with_cpu_fallback(
+    work: Callable[[torch.device], Done], device: torch.device, progress: Callable[[str, float], None]
+) -> Done:
+    """`work` on the device, or once more on the CPU if the GPU has too little memory."""
+    try:
+        return work(device)
+    except RuntimeError as error:
+        if device.type == "cpu" or not is_out_of_memory(error):
+            raise
+    # Only now has the error let go of the failed attempt's tensors.
+    if torch.accelerator.is_available():
+        torch.accelerator.empty_cache()
+    progress("The GPU is out of memory; using the CPU", 0.0)
+    return work(torch.device("cpu"))
 
 
 def describe_device(device: torch.device) -> str:

@@ -4,21 +4,24 @@ import json
 import os
 import re
 import zlib
+from collections.abc import Callable
+from copy import deepcopy
 from functools import lru_cache
 from importlib import import_module
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, TypeVar
 
 import platformdirs
 from safetensors import SafetensorError, safe_open
 
-from unvoxel.errors import UnvoxelError
+from unvoxel.errors import UnvoxelError, is_out_of_memory
 from unvoxel.formats.files import replacing
 
 # Listing models and reading cards must not wait for torch.
 if TYPE_CHECKING:
     import torch
 
+Done = TypeVar("Done")
 FORMAT_VERSION = 1
 SUFFIX = ".safetensors"
 SHIPPED = Path(__file__).parent.parent / "weights"
@@ -137,8 +140,27 @@ def load_model(path: Path) -> Any:
             model = new_model(card["architecture"], card["config"], card["kind"])
         model.load_state_dict(tensors, assign=True)
     except (SafetensorError, RuntimeError, KeyError, TypeError, ValueError) as error:
+        if is_out_of_memory(error):
+            raise
         raise UnvoxelError(f"The weights in {path} do not match its card. Choose another model.") from error
     return model.float().eval()
+
+
+def run_model(
+    work: Callable[[Any], Done], model: Any, device: str, progress: Callable[[str, float], None]
+) -> Done:
+    """`work` with a model's networks: on a GPU while that has the memory, and otherwise on the CPU.
+
+    `model` is a file, for the `device` of that name, or networks that are on their device already.
+    """
+    from unvoxel.networks.device import choose_device, with_cpu_fallback
+
+    if isinstance(model, Path):
+        return with_cpu_fallback(lambda on: work(ready_model(model, on)), choose_device(device), progress)
+    own = next(model.parameters()).device
+    return with_cpu_fallback(
+        lambda on: work(model if on == own else in_working_precision(deepcopy(model), on)), own, progress
+    )
 
 
 def ready_model(path: Path, device: "torch.device") -> Any:

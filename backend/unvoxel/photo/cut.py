@@ -26,7 +26,7 @@ def cut_out(picture: Picture, marks: Sequence[Mark], library: Library) -> list[C
         raise UnvoxelError(f"One photo can give up to {MAX_MARKS} objects. Mark fewer at a time.")
     for mark in marks:
         mark.check(*picture.size)
-    return [Cutout(picture.pixels, _mask(picture, mark, library)) for mark in marks]
+    return library.run(lambda on: [Cutout(picture.pixels, _mask(picture, mark, on)) for mark in marks])
 
 
 def _mask(picture: Picture, mark: Mark, library: Library) -> np.ndarray:

@@ -14,7 +14,7 @@ from unvoxel.formats.export_mesh import placed
 from unvoxel.formats.files import check_output, identities
 from unvoxel.formats.write import write_grid, write_surface
 from unvoxel.networks.device import choose_device
-from unvoxel.networks.store import find_model, ready_model
+from unvoxel.networks.store import find_model, ready_model, run_model
 from unvoxel.options import Options
 from unvoxel.photo.arrange import arrange, base_of
 from unvoxel.photo.cutout import Cutout
@@ -80,13 +80,15 @@ def make_objects(
     cutouts: Sequence[Cutout], options: PhotoOptions, progress: Progress, source_path: Path | None = None
 ) -> list[PhotoObject]:
     """The objects of one photo, as they stood in it. `progress` may raise to cancel."""
-    library = library_for(options, progress)
-    model = ready_model(find_model(options.photo_model, "photo"), library.device)
+    model = find_model(options.photo_model, "photo")
+    progress("Guessing the shape", 0.0)
+    guesses = library_for(options, progress).run(
+        lambda on: [ready_model(model, on.device).guess(cutout, on) for cutout in cutouts]
+    )
     standings, surfaces = [], []
     for number, cutout in enumerate(cutouts):
         step = part(progress, number / len(cutouts), (number + 1) / len(cutouts))
-        step("Guessing the shape", 0.0)
-        standings.append(standing_for(model.guess(cutout, library), cutout, options.mirror))
+        standings.append(standing_for(guesses[number], cutout, options.mirror))
         surfaces.append(surface_of(standings[-1], options, step))
     bounds = [np.stack([surface.vertices.min(0), surface.vertices.max(0)]) for surface in surfaces]
     return [
@@ -123,8 +125,13 @@ def surface_of(standing: Standing, options: PhotoOptions, progress: Progress) ->
     upscaling = Options(
         scale=SCALE, softness=_SOFTNESS, faces=options.faces, model=options.model, device=options.device
     )
-    surface = upscale_blocks(
-        blocks, upscaling, part(progress, 0.1, 0.7), outlined_upscaler(standing, options)
+    surface = run_model(
+        lambda model: upscale_blocks(
+            blocks, upscaling, part(progress, 0.1, 0.7), OutlinedUpscaler(model, standing)
+        ),
+        find_model(options.model),
+        options.device,
+        progress,
     )
     progress("Painting", 0.7)
     return painted(_without_crumbs(surface, _CRUMB * np.count_nonzero(standing.filled)), standing)

@@ -1,17 +1,18 @@
 """The two pretrained models: where they come from, and loading them. Only this module goes online."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import lru_cache
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeVar
 
 import torch
 
-from unvoxel.errors import UnvoxelError
-from unvoxel.networks.device import choose_device, fast_dtype
+from unvoxel.errors import UnvoxelError, is_out_of_memory
+from unvoxel.networks.device import choose_device, fast_dtype, with_cpu_fallback
 from unvoxel.photo.options import PhotoOptions
 
+Done = TypeVar("Done")
 _FILES = ("config.json", "model.safetensors")
 _MEAN, _DEVIATION = (0.485, 0.456, 0.406), (0.229, 0.224, 0.225)  # Of ImageNet, as both models expect.
 
@@ -35,6 +36,10 @@ class Library:
     folder: str | None = None  # Holds a subfolder for each model. Without it, the Hub's cache is used.
     download: bool = True
     progress: Callable[[str, float], None] = lambda stage, done: None
+
+    def run(self, work: Callable[["Library"], Done]) -> Done:
+        """`work` with these models: on a GPU while that has the memory, and otherwise on the CPU."""
+        return with_cpu_fallback(lambda on: work(replace(self, device=on)), self.device, self.progress)
 
     def load(self, model: Pretrained) -> Any:
         """The model in the device's fastest precision, kept for the next photo."""
@@ -112,6 +117,8 @@ def _load(model: Pretrained, path: Path, device: torch.device) -> Any:
         if report["missing_keys"]:
             raise ValueError("weights are missing")
     except (OSError, ValueError, RuntimeError, SafetensorError) as error:
+        if is_out_of_memory(error):
+            raise
         raise UnvoxelError(
             f"{path} is damaged or does not hold {model.name}. Delete it and fetch it again."
         ) from error

@@ -11,8 +11,7 @@ from unvoxel.blocks.placement import affine
 from unvoxel.formats.export_mesh import placed
 from unvoxel.formats.files import check_output, identities
 from unvoxel.formats.write import write_surface
-from unvoxel.networks.device import choose_device
-from unvoxel.networks.store import find_model, ready_model
+from unvoxel.networks.store import find_model, run_model
 from unvoxel.options import Options
 from unvoxel.pipeline import Progress, part
 from unvoxel.surface.depth_buffer import depth_range
@@ -49,9 +48,11 @@ class DrawnObject:
 
 def make_object(sheet: Sheet, options: ViewOptions, progress: Progress) -> DrawnObject:
     """`progress` may raise to cancel."""
-    model = ready_model(find_model(options.views_model, "views"), choose_device(options.device))
+    model = find_model(options.views_model, "views")
     progress("Guessing the shape", 0.1)
-    field = guessed_field(sheet, model, options.seed)
+    field = run_model(
+        lambda networks: guessed_field(sheet, networks, options.seed), model, options.device, progress
+    )
     progress("Meshing", 0.35)
     solid = solid_of(sheet, field, may_be_regular=options.seed == 0)
     surface = _simplified(solid, options, part(progress, 0.5, 0.75))

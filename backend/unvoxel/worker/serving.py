@@ -11,7 +11,7 @@ from typing import Any
 
 import numpy as np
 
-from unvoxel.errors import UnvoxelError
+from unvoxel.errors import OUT_OF_MEMORY, UnvoxelError, is_out_of_memory
 from unvoxel.worker.events import drop_when, emit, start_heartbeat
 
 Values = dict[str, Any]
@@ -56,11 +56,8 @@ def _explain(error: Exception) -> str:
     if isinstance(error, UnvoxelError):
         return str(error)
     traceback.print_exception(error)
-    # Torch reports a failed allocation on the CPU as a plain RuntimeError.
-    if isinstance(error, MemoryError) or "can't allocate memory" in str(error):
-        return (
-            "The backend ran out of memory. Close other programs, lower Detail if upscaling, and try again."
-        )
+    if is_out_of_memory(error):
+        return OUT_OF_MEMORY
     if isinstance(error, ImportError):
         return f"The backend is damaged ({error}). Press Repair under Backend."
     return f"The backend failed with {error!r}. Please report it, with Copy Diagnostics under Backend."
