@@ -15,7 +15,7 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from benchmarks.bench import Bench, Table
-from unvoxel.networks.device import choose_device, describe_device, fast_dtype
+from unvoxel.models.device import choose_device, describe_device, fast_dtype
 
 PARTS = ("targets", "sizes", "features", "files", "mesher", "training")  # Modules that have a `table`.
 PAGE = Path(__file__).parents[1] / "docs/performance.md"

@@ -17,11 +17,11 @@ from PIL import Image, ImageOps
 from scipy import ndimage
 
 import unvoxel_training
+from unvoxel.models.device import choose_device
+from unvoxel.models.store import load_model, save_model
 from unvoxel.multiview.encoders import ENCODERS
 from unvoxel.multiview.fusion import carved_cells, fuse
 from unvoxel.multiview.rigs import RADIUS
-from unvoxel.networks.device import choose_device
-from unvoxel.networks.store import load_model, save_model
 from unvoxel_training.data.sources import Source, mesh_files, spread
 from unvoxel_training.evaluation.metrics import iou
 from unvoxel_training.recipe import Recipe

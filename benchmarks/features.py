@@ -10,7 +10,7 @@ from PIL import Image, ImageOps
 import unvoxel
 from benchmarks.bench import Bench, Table, duration, memory, timed
 from benchmarks.models import EXAMPLES, MUG
-from unvoxel.photo.picture import photo_files
+from unvoxel.pictures.picture import photo_files
 from unvoxel_training.data.sources import spread
 
 

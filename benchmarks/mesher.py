@@ -8,20 +8,20 @@ from skimage.measure import marching_cubes
 import unvoxel
 from benchmarks.bench import Bench, Table, duration
 from benchmarks.models import MUG
-from unvoxel.networks.device import choose_device
-from unvoxel.networks.store import find_model, ready_model
+from unvoxel.field.bounded import Field
+from unvoxel.field.surroundings import Surroundings, settled
+from unvoxel.models.device import choose_device
+from unvoxel.models.store import find_model, ready_model
 from unvoxel.options import Options
-from unvoxel.pipeline import build_field
-from unvoxel.shape.field import Field
-from unvoxel.shape.setting import Setting, settled
-from unvoxel.surface.marching import march
+from unvoxel.surface.mesher.marching import march
+from unvoxel.upscaling.pipeline import build_field
 
 
 def table(bench: Bench) -> Table:
     yield ["Scale", "Triangles", "Ours", "scikit-image, dense grid", "scikit-image, cell by cell"]
     options = Options()
     model = ready_model(find_model(options.model), choose_device(options.device))
-    field = build_field(Setting.of(settled(unvoxel.load(MUG), options), options), model)
+    field = build_field(Surroundings.of(settled(unvoxel.load(MUG), options), options), model)
     for scale in (4, 8):
         patches = field.sample(slice(None), tuple(np.linspace(0, 1, scale + 2)))
         jobs = (

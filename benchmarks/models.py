@@ -7,10 +7,10 @@ from scipy import ndimage
 from tools.build_extension import ROOT
 
 from benchmarks.bench import Bench
-from unvoxel.blocks.palette import GREY_PALETTE
+from unvoxel.core.mesh import Surface
+from unvoxel.core.palette import GREY_PALETTE
+from unvoxel.field.lattice import Lattice
 from unvoxel.formats.write import write_surface
-from unvoxel.shape.lattice import Lattice
-from unvoxel.surface.mesh import Surface
 from unvoxel_training.data.generated import generated_shape
 from unvoxel_training.data.sources import mesh_files, spread
 

@@ -14,12 +14,12 @@ from PIL import Image
 
 import unvoxel
 from unvoxel.blocks.source import SourceMesh
-from unvoxel.errors import UnvoxelError
-from unvoxel.networks.device import choose_device
-from unvoxel.networks.store import find_model, load_model
-from unvoxel.photo.cutout import Cutout
-from unvoxel.photo.picture import photo_files
-from unvoxel.photo.pretrained import Library
+from unvoxel.core.errors import UnvoxelError
+from unvoxel.models.device import choose_device
+from unvoxel.models.pretrained import PretrainedModels
+from unvoxel.models.store import find_model, load_model
+from unvoxel.pictures.cutout import Cutout
+from unvoxel.pictures.picture import photo_files
 from unvoxel_training.data.sources import Source, mesh_files, spread
 from unvoxel_training.evaluation.trial import mean_scores
 from unvoxel_training.photo.shot import PICTURE, Shot
@@ -73,7 +73,7 @@ def _set_up_cycles(picture: Path) -> None:
 
 
 def score(model: str, folder: Path, limit: int) -> None:
-    library, paths = Library(choose_device("cpu")), spread(mesh_files(folder), limit)
+    library, paths = PretrainedModels(choose_device("cpu")), spread(mesh_files(folder), limit)
     network, rows = load_model(find_model(model, "photo")), []
     with tempfile.TemporaryDirectory() as temporary:
         _set_up_cycles(Path(temporary, "render.png"))

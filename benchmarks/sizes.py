@@ -9,8 +9,8 @@ import torch
 import unvoxel
 from benchmarks.bench import NONE, Bench, Table, duration, memory
 from benchmarks.models import EXAMPLES, scene
-from unvoxel.networks.paper import PaperUpscaler
-from unvoxel.networks.store import save_model
+from unvoxel.models.store import save_model
+from unvoxel.upscaling.paper import PaperUpscaler
 
 _SIDES = (8, 16, 32, 64, 126, 256)
 # Slow jobs are left out on models longer than these, to keep the run short.

@@ -8,9 +8,9 @@ from pathlib import Path
 
 from benchmarks.bench import Bench, Table, duration, timed
 from benchmarks.models import meshes
-from unvoxel.networks.device import choose_device
-from unvoxel.networks.store import ARCHITECTURES, new_model
-from unvoxel.photo.pretrained import Library
+from unvoxel.models.device import choose_device
+from unvoxel.models.pretrained import PretrainedModels
+from unvoxel.models.store import ARCHITECTURES, new_model
 from unvoxel_training.checkpoint import Checkpoint
 from unvoxel_training.data.cache import prepare
 from unvoxel_training.data.sources import Source
@@ -21,7 +21,7 @@ from unvoxel_training.team import Team
 
 def table(bench: Bench) -> Table:
     yield ["Model", "Preparing a mesh", "Network", "Rows in a step", "A step"]
-    library, paths = Library(choose_device("auto")), meshes(bench, 1 + bench.repeats)
+    library, paths = PretrainedModels(choose_device("auto")), meshes(bench, 1 + bench.repeats)
     first, *sources = (Source(path, 0) for path in paths)
     for kind, architectures in ARCHITECTURES.items():
         for architecture in architectures:

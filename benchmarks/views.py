@@ -13,11 +13,11 @@ import numpy as np
 from tools.drawings import STYLES, on_page
 
 import unvoxel
-from unvoxel.photo.picture import read_picture
-from unvoxel.surface.depth_buffer import depth_range
-from unvoxel.views.figure import find_figure
-from unvoxel.views.masks import box_of
-from unvoxel.views.sheet import ACROSS
+from unvoxel.core.raster import depth_range
+from unvoxel.drawings.reading.figure import find_figure
+from unvoxel.drawings.reading.masks import box_of
+from unvoxel.drawings.reading.sheet import ACROSS
+from unvoxel.pictures.picture import read_picture
 from unvoxel_training.data.paper_shape import FINE, PaperShape
 from unvoxel_training.data.poses import fit_to_cube
 from unvoxel_training.data.rays import ray_hits

@@ -14,8 +14,8 @@ import pytest
 import trimesh
 
 from unvoxel.cli import main
+from unvoxel.cli.terminal import starting_up
 from unvoxel.options import Options
-from unvoxel.terminal import starting_up
 
 ROOT = Path(__file__).parent.parent
 RED, BLUE = (200, 10, 10, 255), (10, 10, 200, 255)

@@ -9,8 +9,8 @@ import torch
 
 import unvoxel
 from unvoxel.cli import main
-from unvoxel.errors import OUT_OF_MEMORY, UnvoxelError, is_out_of_memory
-from unvoxel.networks.store import find_model, load_model
+from unvoxel.core.errors import OUT_OF_MEMORY, UnvoxelError, is_out_of_memory
+from unvoxel.models.store import find_model, load_model
 
 EXAMPLES = Path(__file__).parents[1] / "examples"
 CUBLAS = "CUDA error: CUBLAS_STATUS_ALLOC_FAILED when calling `cublasCreate(handle)`"

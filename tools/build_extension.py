@@ -13,11 +13,11 @@ from dataclasses import fields
 from importlib.util import find_spec
 from pathlib import Path
 
-from unvoxel.networks.store import ARCHITECTURES, SHIPPED, SUFFIX, read_card
+from unvoxel.drawings.options import VIEWS, ViewOptions
+from unvoxel.models.store import ARCHITECTURES, SHIPPED, SUFFIX, read_card
 from unvoxel.options import Options
 from unvoxel.photo.options import PhotoOptions
-from unvoxel.photo.picture import SUFFIXES
-from unvoxel.views.options import VIEWS, ViewOptions
+from unvoxel.pictures.picture import SUFFIXES
 from unvoxel_training.options import TrainOptions
 
 ROOT = Path(__file__).parents[1]

@@ -30,7 +30,7 @@ def row_of(made: PhotoObject, folder: Path) -> np.ndarray:
         bpy.ops.object.origin_set(type="ORIGIN_GEOMETRY", center="BOUNDS")
         scale = 1 / max(obj.dimensions)
         obj.location, obj.scale = (1.4 * place, 0, scale * obj.dimensions.z / 2), [scale] * 3
-        angle = made.standing.view.camera.turn + np.radians(turn)
+        angle = made.standing.viewpoint.camera.turn + np.radians(turn)
         obj.rotation_mode, obj.rotation_euler = "XYZ", (0, 0, angle)
     obj.data.materials.clear()
     photograph(folder / "row.png", len(TURNS) * CELL, CELL)

@@ -6,7 +6,7 @@
 
 from typing import TYPE_CHECKING, Any
 
-from unvoxel.errors import UnvoxelError
+from unvoxel.core.errors import UnvoxelError
 
 if TYPE_CHECKING:
     from unvoxel.api import (

@@ -13,20 +13,19 @@ import numpy as np
 from unvoxel.blocks.from_array import blocks_from_array
 from unvoxel.blocks.grid import Blocks
 from unvoxel.blocks.source import SourceMesh
-from unvoxel.formats.export_mesh import placed
-from unvoxel.formats.files import check_output, identities
+from unvoxel.core.files import check_output, identities
+from unvoxel.core.mesh import Surface, placed
+from unvoxel.drawings.options import MapOptions, ViewOptions
 from unvoxel.formats.read import read_blocks
 from unvoxel.formats.write import write_surface
 from unvoxel.options import Options
-from unvoxel.photo.marks import Mark
 from unvoxel.photo.options import PhotoOptions
-from unvoxel.surface.mesh import Surface
-from unvoxel.views.options import MapOptions, ViewOptions
+from unvoxel.pictures.marks import Mark
 
 if TYPE_CHECKING:
-    from unvoxel.photo.cutout import Cutout
+    from unvoxel.drawings.pipeline import DrawnObject
     from unvoxel.photo.pipeline import PhotoObject
-    from unvoxel.views.pipeline import DrawnObject
+    from unvoxel.pictures.cutout import Cutout
 
 Source = str | Path | np.ndarray | SourceMesh | Blocks
 
@@ -75,7 +74,7 @@ def upscale(
 ) -> Result:
     """A smooth, coloured mesh. `progress` is called with the stage's name and a fraction from 0 to 1."""
     blocks, settings = load(source, **options), Options(**options)
-    from unvoxel import pipeline
+    from unvoxel.upscaling import pipeline
 
     path = Path(source).absolute() if isinstance(source, str | Path) else None
     return Result(pipeline.upscale_blocks(blocks, settings, progress), blocks, settings, path)
@@ -84,7 +83,7 @@ def upscale(
 def upscale_grid(source: Source, **options: Any) -> np.ndarray:
     """The shape as a boolean grid, `scale` times the blocks' shape and clipped to it."""
     blocks = load(source, **options)
-    from unvoxel import pipeline
+    from unvoxel.upscaling import pipeline
 
     return pipeline.upscale_grid(blocks, Options(**options))
 
@@ -98,13 +97,13 @@ def cut_out(
     **options: Any,
 ) -> list["Cutout"]:
     """A cut-out for each mark. Without marks, that of the image's alpha, of `mask` or of its main subject."""
-    from unvoxel.photo.picture import read_picture
+    from unvoxel.pictures.picture import read_picture
 
     settings, picture = PhotoOptions(**options), read_picture(Path(image), Path(mask) if mask else None)
-    from unvoxel.photo import cut
-    from unvoxel.photo.pretrained import library_for
+    from unvoxel.photo.pipeline import pretrained_for
+    from unvoxel.pictures import cut
 
-    return cut.cut_out(picture, marks, library_for(settings, progress))
+    return cut.cut_out(picture, marks, pretrained_for(settings, progress))
 
 
 def from_photo(
@@ -132,12 +131,12 @@ def from_views(
     **options: Any,
 ) -> "DrawnObject":
     """The object that the drawings show. `side` is seen from +X, so the object faces left in it."""
-    from unvoxel.views.reading import read_sheet
+    from unvoxel.drawings.reading.files import read_sheet
 
     given = {"front": front, "side": side, "top": top, "back": back}
     settings, paths = ViewOptions(**options), {view: Path(path) for view, path in given.items() if path}
     sheet = read_sheet(paths, settings.holes)
-    from unvoxel.views.pipeline import make_object
+    from unvoxel.drawings.pipeline import make_object
 
     sources = tuple(path.absolute() for path in paths.values())
     return replace(make_object(sheet, settings, progress), source_paths=sources)

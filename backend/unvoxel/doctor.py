@@ -52,20 +52,20 @@ def _packages() -> str:
 def _device() -> str:
     import torch
 
-    from unvoxel.networks.device import choose_device, describe_device
+    from unvoxel.models.device import choose_device, describe_device
 
     build = f"CUDA {torch.version.cuda}" if torch.version.cuda else "no CUDA"
     return f"{describe_device(choose_device('auto'))} (torch was built with {build})"
 
 
 def _models() -> str:
-    from unvoxel.networks.store import data_folder, list_models
+    from unvoxel.models.store import data_folder, list_models
 
     return f"{', '.join(list_models())} (data folder: {data_folder()})"
 
 
 def _trial() -> str:
-    from unvoxel.pipeline import upscale_blocks
+    from unvoxel.upscaling.pipeline import upscale_blocks
 
     start = time.perf_counter()
     surface = upscale_blocks(sample_blocks(), Options())

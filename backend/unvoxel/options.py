@@ -4,7 +4,7 @@ import re
 from dataclasses import dataclass, field, fields
 from typing import Any
 
-from unvoxel.errors import UnvoxelError
+from unvoxel.core.errors import UnvoxelError
 
 
 def option(default: Any, kind: type, label: str, help: str, **allowed: Any) -> Any:

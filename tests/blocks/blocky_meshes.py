@@ -5,10 +5,11 @@ from dataclasses import replace
 import numpy as np
 from scipy import ndimage
 
-from unvoxel.blocks.colour import to_linear
-from unvoxel.blocks.grid import Blocks, Palette
-from unvoxel.blocks.placement import cropped, transformed
+from unvoxel.blocks.grid import Blocks, cropped
 from unvoxel.blocks.source import SourceMesh
+from unvoxel.core.colour import to_linear
+from unvoxel.core.palette import Palette
+from unvoxel.core.transforms import transformed
 
 PALETTE = Palette(np.array([(0, 0, 0), (200, 30, 40), (3, 2, 9), (20, 180, 255), (250, 240, 5)], np.uint8))
 

@@ -22,11 +22,12 @@ from scipy import ndimage
 from scipy.spatial.transform import Rotation
 
 from unvoxel import UnvoxelError, load
-from unvoxel.blocks.colour import GREY, to_linear, to_srgb
-from unvoxel.blocks.grid import Blocks, Material
-from unvoxel.blocks.placement import affine, transformed
+from unvoxel.blocks.grid import Blocks
 from unvoxel.blocks.source import SourceMaterial, SourceMesh
 from unvoxel.blocks.to_mesh import block_mesh
+from unvoxel.core.colour import GREY, to_linear, to_srgb
+from unvoxel.core.palette import Material
+from unvoxel.core.transforms import affine, transformed
 
 seeds = st.integers(0, 2**32 - 1)
 quick = settings(max_examples=12, deadline=None, derandomize=True, database=None)

@@ -8,11 +8,10 @@ from hypothesis import strategies as st
 from scipy import ndimage
 
 from unvoxel import UnvoxelError, load
-from unvoxel.blocks.colour import to_linear
-from unvoxel.blocks.grid import Material
-from unvoxel.blocks.palette import label_colours, perceived
-from unvoxel.blocks.placement import transformed
 from unvoxel.blocks.source import SourceMesh
+from unvoxel.core.colour import perceived, to_linear
+from unvoxel.core.palette import Material, label_colours
+from unvoxel.core.transforms import transformed
 
 BALL = trimesh.creation.icosphere(5)
 

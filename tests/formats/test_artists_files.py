@@ -7,8 +7,8 @@ import numpy as np
 import pytest
 
 from unvoxel import UnvoxelError, load
-from unvoxel.blocks.colour import GREY
 from unvoxel.blocks.to_mesh import block_mesh
+from unvoxel.core.colour import GREY
 from unvoxel.formats.read import MESH_SUFFIXES, VOXEL_SUFFIXES
 from unvoxel.formats.write import write_surface
 

@@ -10,7 +10,7 @@ from hypothesis import strategies as st
 from mesh_files import L_BLOCKS, l_obj, l_ply, png, square_gltf
 
 from unvoxel import UnvoxelError, load
-from unvoxel.blocks.colour import GREY
+from unvoxel.core.colour import GREY
 from unvoxel.formats.mesh_file import read_mesh
 from unvoxel.formats.polygons import triangulate
 

@@ -9,8 +9,8 @@ import voxel_files as build
 from voxel_files import RAINBOW
 
 from unvoxel import UnvoxelError, load
-from unvoxel.blocks.grid import Material
-from unvoxel.blocks.placement import transformed
+from unvoxel.core.palette import Material
+from unvoxel.core.transforms import transformed
 
 DOT = build.model((1, 1, 1), (0, 0, 0, 1))
 ROOT = build.transform(0, 1, {})

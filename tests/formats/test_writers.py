@@ -13,14 +13,14 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from unvoxel import UnvoxelError
-from unvoxel.blocks.colour import to_linear, to_srgb
-from unvoxel.blocks.grid import Material, Palette
-from unvoxel.blocks.placement import affine, transformed
+from unvoxel.core.colour import to_linear, to_srgb
+from unvoxel.core.mesh import Surface
+from unvoxel.core.palette import Material, Palette
+from unvoxel.core.transforms import affine, transformed
 from unvoxel.formats import MESH_FORMATS
 from unvoxel.formats.export_mesh import split
 from unvoxel.formats.mesh_file import read_mesh
 from unvoxel.formats.write import write_surface
-from unvoxel.surface.mesh import Surface
 
 COLOURS = np.uint8([(0, 0, 0), (250, 100, 3), (2, 9, 180)])
 _SPHERE = trimesh.creation.icosphere(2)

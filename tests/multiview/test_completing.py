@@ -7,11 +7,11 @@ from hypothesis import strategies as st
 from known_shapes import arrays, bottle, box, chair
 from scipy import ndimage
 
-from unvoxel.errors import UnvoxelError
+from unvoxel.core.errors import UnvoxelError
+from unvoxel.drawings.turns import TURNS, turned, turned_back
+from unvoxel.models.store import load_model, shipped_model
 from unvoxel.multiview.carving import carved_field, outline_distance
 from unvoxel.multiview.guides import guide_maps
-from unvoxel.multiview.turns import TURNS, turned, turned_back
-from unvoxel.networks.store import load_model, shipped_model
 from unvoxel_training.evaluation.metrics import iou
 from unvoxel_training.views.axis_views import true_views
 

@@ -5,12 +5,12 @@ from known_shapes import chair
 from PIL import Image
 from scipy import ndimage
 
-from unvoxel.errors import UnvoxelError
+from unvoxel.core.errors import UnvoxelError
+from unvoxel.models.store import save_model
 from unvoxel.multiview.folder import blocks_from_folder, points_from_folder
 from unvoxel.multiview.maps import read_maps, write_maps
 from unvoxel.multiview.paper import PaperViews
 from unvoxel.multiview.rigs import camera_axes
-from unvoxel.networks.store import save_model
 
 
 @pytest.fixture(scope="module")

@@ -3,7 +3,7 @@ import pytest
 import torch
 from known_shapes import arrays, chair
 
-from unvoxel.errors import UnvoxelError
+from unvoxel.core.errors import UnvoxelError
 from unvoxel.multiview.encoders import LEVELS, Encoder
 from unvoxel.multiview.paper import PaperViews
 from unvoxel_training.views.paper import given_views, paper_example, paper_loss

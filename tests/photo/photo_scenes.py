@@ -5,8 +5,8 @@ import trimesh
 from PIL import Image
 
 from unvoxel.photo.camera import Camera
-from unvoxel.photo.cutout import Cutout
 from unvoxel.photo.model import Guess
+from unvoxel.pictures.cutout import Cutout
 from unvoxel_training.photo.shot import Shot, first_hits
 
 

@@ -11,7 +11,7 @@ from PIL import Image
 
 import unvoxel
 from unvoxel import Mark, UnvoxelError
-from unvoxel.photo.pretrained import DINO, Library, Pretrained
+from unvoxel.models.pretrained import DINO, Pretrained, PretrainedModels
 
 
 @pytest.fixture(scope="module")
@@ -70,13 +70,13 @@ def test_an_empty_cutout_says_so(tmp_path, mode):
 
 def test_a_missing_model_is_not_fetched_while_downloading_is_off():
     with pytest.raises(UnvoxelError, match="7 MB.*downloading is off"):
-        Library(torch.device("cpu"), download=False).load(Pretrained("not/here", "Dinov2Model", 7))
+        PretrainedModels(torch.device("cpu"), download=False).load(Pretrained("not/here", "Dinov2Model", 7))
 
 
 def test_a_download_shows_its_size_and_progress(tmp_path, monkeypatch):
     monkeypatch.setattr("huggingface_hub.constants.HF_HUB_CACHE", str(tmp_path))
     seen = []
-    Library(torch.device("cpu"), progress=lambda *step: seen.append(step)).load(DINO)
+    PretrainedModels(torch.device("cpu"), progress=lambda *step: seen.append(step)).load(DINO)
     stages, shares = zip(*seen, strict=True)
     assert set(stages) == {"Downloading facebook/dinov2-small (88 MB)"}
     assert shares[0] == 0 and shares[-1] == 1 and any(0.2 < share < 0.8 for share in shares)
@@ -87,7 +87,7 @@ def test_a_folder_stands_in_for_the_hub(tmp_path):
     with pytest.raises(UnvoxelError, match="lacks config.json"):
         unvoxel.from_photo(photo, pretrained=str(tmp_path))
     folder.mkdir()
-    fetched = Path(Library(torch.device("cpu")).load(DINO).name_or_path)
+    fetched = Path(PretrainedModels(torch.device("cpu")).load(DINO).name_or_path)
     (folder / "config.json").write_bytes((fetched / "config.json").read_bytes())
     (folder / "model.safetensors").write_bytes(b"cut short")
     with pytest.raises(UnvoxelError, match="damaged"):

@@ -11,7 +11,7 @@ from PIL import Image
 
 import unvoxel
 from unvoxel.cli import main
-from unvoxel.networks.store import find_model, list_models, read_card
+from unvoxel.models.store import find_model, list_models, read_card
 from unvoxel_training import evaluate
 
 

@@ -12,12 +12,12 @@ from scipy import ndimage
 
 from unvoxel.photo.arrange import arrange
 from unvoxel.photo.camera import GRID, SEEN_DEPTH, SIDE, Camera, from_cells, to_cells
-from unvoxel.photo.cutout import FILL, Cutout
 from unvoxel.photo.model import MIRRORED_CAMERA, camera_from_values, camera_values
 from unvoxel.photo.options import PhotoOptions
 from unvoxel.photo.pipeline import standing_for, surface_of
 from unvoxel.photo.stand import BLOCK
-from unvoxel.photo.view import sampled
+from unvoxel.photo.viewpoint import sampled
+from unvoxel.pictures.cutout import FILL, Cutout
 from unvoxel_training.photo.shot import Shot, first_hits
 
 CAMERAS = st.builds(
@@ -62,7 +62,7 @@ def test_the_outline_is_the_cutouts_and_the_background_stays_out_of_the_colours(
     ring = trimesh.creation.torus(1, 0.25, transform=trimesh.transformations.rotation_matrix(1.57, [1, 0, 0]))
     standing, surface = made(*true_guess(shot_of(ring)))
     assert solid(surface).euler_number == 0
-    assert standing.view.overlap(standing.upright(surface.vertices), surface.faces) > 0.94
+    assert standing.viewpoint.overlap(standing.upright(surface.vertices), surface.faces) > 0.94
     assert abs(texture_colours(surface) - (200, 60, 40)).max() < 25
 
 
@@ -84,7 +84,7 @@ def test_mirroring_finds_the_plane_and_copies_the_seen_side():
     guess, cutout = true_guess(shot_of(duck, 15, 60), lambda faces: np.where(wing[faces, None], 0, 250))
     off = replace(guess, camera=replace(guess.camera, turn=np.radians(-30 + 9)))
     standing, surface = made(off, cutout, mirror="side", faces=0)
-    assert np.degrees(standing.view.camera.turn) == pytest.approx(60, abs=3.1)
+    assert np.degrees(standing.viewpoint.camera.turn) == pytest.approx(60, abs=3.1)
     assert (standing.filled == standing.filled[::-1]).all()
     sides = solid(surface).face_normals[texture_colours(surface)[:, 0] < 125, 0]
     assert np.sum(sides > 0.7) == pytest.approx(np.sum(sides < -0.7), rel=0.2) and np.sum(sides > 0.7) > 500

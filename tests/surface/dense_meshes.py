@@ -5,7 +5,8 @@ import trimesh
 from scipy import ndimage
 from skimage.measure import marching_cubes
 
-from unvoxel.blocks.grid import Blocks, Palette
+from unvoxel.blocks.grid import Blocks
+from unvoxel.core.palette import Palette
 from unvoxel.options import Options
 from unvoxel.surface.finish import finish
 

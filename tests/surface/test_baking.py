@@ -5,10 +5,10 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from scipy import ndimage
 
-from unvoxel.blocks.grid import Material, Palette
-from unvoxel.errors import UnvoxelError
-from unvoxel.surface import pack
-from unvoxel.surface.paint import labeller_for
+from unvoxel.core.errors import UnvoxelError
+from unvoxel.core.palette import Material, Palette
+from unvoxel.surface.colour.labeller import labeller_for
+from unvoxel.surface.texture import pack
 
 
 def shown(surface, faces, weights, level=0):

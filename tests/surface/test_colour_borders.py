@@ -5,7 +5,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from scipy import ndimage
 
-from unvoxel.surface.paint import labeller_for
+from unvoxel.surface.colour.labeller import labeller_for
 
 FINE = 10
 X, Y = np.indices((20, 20)) + 0.5

@@ -8,15 +8,17 @@ from scipy import ndimage
 from scipy.spatial import ConvexHull, KDTree
 from skimage.measure import marching_cubes
 
+from unvoxel.core import threads
+from unvoxel.core.grids import CORNERS
+from unvoxel.field.bounded import Field
+from unvoxel.field.bricks import FIRST_BRICK, Bricks, Layout
+from unvoxel.field.lattice import MARGIN, Lattice
+from unvoxel.field.surroundings import Surroundings
 from unvoxel.options import Options
-from unvoxel.shape.bricks import FIRST_BRICK, Bricks, Layout
-from unvoxel.shape.field import Field
-from unvoxel.shape.lattice import CORNERS, MARGIN, Lattice
-from unvoxel.shape.setting import Setting
-from unvoxel.surface import marching, threads
-from unvoxel.surface.cube_cases import EDGES, cube_cases
-from unvoxel.surface.marching import march
-from unvoxel.surface.scale import meshing_scale
+from unvoxel.surface.mesher import marching
+from unvoxel.surface.mesher.cube_cases import EDGES, cube_cases
+from unvoxel.surface.mesher.marching import march
+from unvoxel.surface.mesher.scale import meshing_scale
 
 
 def field_of_balls(seed):
@@ -30,7 +32,7 @@ def field_of_balls(seed):
     layout, samples = Layout(lattice), (np.moveaxis(np.indices((4, 4, 4)), 0, 3) + 0.5) / 4
     bricks = Bricks(layout, torch.empty(layout.count, 4, 4, 4)).reset_far()
     bricks.values[FIRST_BRICK:] = torch.from_numpy(depth(layout.blocks[:, None, None, None] + samples))
-    return Field.bounded(Setting(lattice), bricks)
+    return Field.bounded(Surroundings(lattice), bricks)
 
 
 @settings(max_examples=8, deadline=None, derandomize=True)

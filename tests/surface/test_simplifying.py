@@ -14,12 +14,13 @@ from dense_meshes import (
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from unvoxel.surface import sweeps, threads
-from unvoxel.surface.crossings import crossings
-from unvoxel.surface.editable import FROZEN, editable
+from unvoxel.core import threads
 from unvoxel.surface.halfedges import twins
 from unvoxel.surface.separate import separated
-from unvoxel.surface.untangle import without_crossings
+from unvoxel.surface.simplify import sweeps
+from unvoxel.surface.simplify.editable import FROZEN, editable
+from unvoxel.surface.simplify.intersections import intersections
+from unvoxel.surface.simplify.untangle import without_intersections
 
 
 def assert_sound(surface, dense):
@@ -28,7 +29,7 @@ def assert_sound(surface, dense):
     assert (mesh.euler_number, mesh.body_count) == (before.euler_number, before.body_count)
     assert len(np.unique(surface.vertices, axis=0)) == len(surface.vertices) == surface.faces.max() + 1
     assert mesh.area_faces.min() > 0
-    assert len(crossings(surface.vertices, surface.faces)) <= len(crossings(*dense))
+    assert len(intersections(surface.vertices, surface.faces)) <= len(intersections(*dense))
 
 
 @settings(max_examples=40, deadline=None, derandomize=True)
@@ -127,9 +128,9 @@ def test_an_edit_is_undone_only_where_it_makes_faces_cross():
         mesh.points[np.flatnonzero(mesh.pins[: len(one.vertices)] & FROZEN == 0)] *= 1.1
         return mesh
 
-    result = without_crossings(mesh, swell_first_ball)
+    result = without_intersections(mesh, swell_first_ball)
     swollen = (result.points != vertices).any(1)[: len(one.vertices)]
-    assert len(crossings(result.points, faces)) == 0
+    assert len(intersections(result.points, faces)) == 0
     assert swollen[one.vertices[:, 0] < 0.5].all()
     assert not swollen[one.vertices[:, 0].argmax()]
     assert not result.pins.any()
@@ -187,7 +188,7 @@ def test_the_result_does_not_depend_on_the_number_of_cores(monkeypatch, texture)
 def test_crossings_lie_where_two_balls_meet(gap, crosses):
     one = trimesh.creation.icosphere(3)
     both = one + one.copy().apply_translation([gap, 0.01, 0.02])
-    found = crossings(both.vertices.astype(np.float32), both.faces.astype(np.int32))
+    found = intersections(both.vertices.astype(np.float32), both.faces.astype(np.int32))
     assert (len(found) > 0) == crosses
     assert np.allclose(found[:, 0], gap / 2, atol=0.03)
 

@@ -8,8 +8,8 @@ import pytest
 import torch
 
 import unvoxel_training
-from unvoxel.errors import UnvoxelError
-from unvoxel.networks.store import find_model, list_models, load_model
+from unvoxel.core.errors import UnvoxelError
+from unvoxel.models.store import find_model, list_models, load_model
 from unvoxel_training.options import TrainOptions
 from unvoxel_training.recipe import Recipe
 from unvoxel_training.runs import discard, run_folder, unfinished_runs

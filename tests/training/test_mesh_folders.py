@@ -9,7 +9,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from scipy.spatial.transform import Rotation
 
-from unvoxel.errors import UnvoxelError
+from unvoxel.core.errors import UnvoxelError
 from unvoxel_training.data.likeness import families, held_out, signature
 from unvoxel_training.data.sources import mesh_files
 from unvoxel_training.data.survey import split, surface_samples, survey

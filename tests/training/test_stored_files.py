@@ -10,7 +10,7 @@ import torch
 
 import unvoxel
 import unvoxel_training
-from unvoxel.networks.store import load_model, read_card
+from unvoxel.models.store import load_model, read_card
 from unvoxel_training.runs import run_folder
 
 STORED = Path(__file__).parent / "stored"

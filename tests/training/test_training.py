@@ -9,9 +9,9 @@ import pytest
 import unvoxel
 import unvoxel_training
 from unvoxel.cli import main
-from unvoxel.errors import UnvoxelError
-from unvoxel.networks.shelf import report_path
-from unvoxel.networks.store import find_model, load_model, read_card
+from unvoxel.core.errors import UnvoxelError
+from unvoxel.models.store import find_model, load_model, read_card
+from unvoxel.models.user_models import report_path
 from unvoxel_training.runs import run_folder
 
 

@@ -7,7 +7,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from unvoxel.blocks.touch import touching_faces
-from unvoxel.shape.odm import enlarge
+from unvoxel.core.grids import enlarge
 from unvoxel_training.data.distance import signed_distances
 from unvoxel_training.data.generated import generated_shape
 from unvoxel_training.data.paper_shape import PaperShape

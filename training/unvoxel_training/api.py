@@ -10,10 +10,10 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
 
-from unvoxel.errors import UnvoxelError
-from unvoxel.networks.device import choose_device
-from unvoxel.networks.shelf import report_path, shelve
-from unvoxel.networks.store import (
+from unvoxel.core.errors import UnvoxelError
+from unvoxel.models.device import choose_device
+from unvoxel.models.pretrained import PretrainedModels
+from unvoxel.models.store import (
     SUFFIX,
     find_model,
     new_model_path,
@@ -22,7 +22,7 @@ from unvoxel.networks.store import (
     save_model,
     shipped_model,
 )
-from unvoxel.photo.pretrained import Library
+from unvoxel.models.user_models import report_path, shelve
 from unvoxel_training.data.sources import mesh_files, spread
 from unvoxel_training.data.survey import split, survey
 from unvoxel_training.evaluation.scores import score_meshes
@@ -143,7 +143,7 @@ def _carry_out(run: Run, watch: Watch) -> Outcome:
 
 
 def _learn(
-    run: Run, recipe: Recipe, model: Any, library: Library, team: Team, watch: Watch
+    run: Run, recipe: Recipe, model: Any, library: PretrainedModels, team: Team, watch: Watch
 ) -> tuple[Judge, Curves]:
     work, method = Path(run.work or run_folder(run.name)), method_for(run.kind)
     learning = 0 if recipe.steps else 60 * recipe.minutes * (1 - run.fraction)
@@ -174,7 +174,13 @@ def _learn(
 
 
 def _finish(
-    run: Run, recipe: Recipe, model: Any, library: Library, judge: Judge, curves: Curves, watch: Watch
+    run: Run,
+    recipe: Recipe,
+    model: Any,
+    library: PretrainedModels,
+    judge: Judge,
+    curves: Curves,
+    watch: Watch,
 ) -> Outcome:
     watch.begin("Scoring the new model", 0.96, 0.99)
     comparison = judge.compare()
@@ -202,14 +208,14 @@ def _finish(
     return Outcome(path, report_path(run.name), scores, comparison.better, comparison.verdict(), skipped)
 
 
-def _library(options: TrainOptions, device: Any, watch: Watch) -> Library:
+def _library(options: TrainOptions, device: Any, watch: Watch) -> PretrainedModels:
     def downloading(stage: str, done: float) -> None:
         watch.tell(stage=f"{stage}: {done:.0%}")
 
-    return Library(device, options.pretrained, options.download, downloading)
+    return PretrainedModels(device, options.pretrained, options.download, downloading)
 
 
-def _fetch(model: Any, library: Library) -> None:
+def _fetch(model: Any, library: PretrainedModels) -> None:
     """Before any mesh is read, as a failure then would be blamed on the meshes."""
     if model.kind == "photo":
         model.fetch(library)

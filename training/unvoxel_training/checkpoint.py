@@ -10,8 +10,8 @@ from safetensors import SafetensorError, safe_open
 from safetensors.torch import save
 from torch import Tensor, nn
 
-from unvoxel.errors import UnvoxelError
-from unvoxel.formats.files import replacing
+from unvoxel.core.errors import UnvoxelError
+from unvoxel.core.files import replacing
 
 Tensors = dict[str, Tensor]
 _VERSION = 1

@@ -9,8 +9,8 @@ from pathlib import Path
 from typing import Any
 
 import unvoxel_training
-from unvoxel.networks.store import ARCHITECTURES
-from unvoxel.terminal import add_options, chosen_options, say
+from unvoxel.cli.terminal import add_options, chosen_options, say
+from unvoxel.models.store import ARCHITECTURES
 from unvoxel_training.options import TrainOptions
 
 _EVALUATE_OPTIONS = ("up", "device", "pretrained", "download")

@@ -8,9 +8,9 @@ from typing import Any
 
 import numpy as np
 
-from unvoxel.errors import UnvoxelError
-from unvoxel.networks.store import in_working_precision, ready_model, shipped_model
-from unvoxel.photo.pretrained import Library
+from unvoxel.core.errors import UnvoxelError
+from unvoxel.models.pretrained import PretrainedModels
+from unvoxel.models.store import in_working_precision, ready_model, shipped_model
 from unvoxel_training.data.sources import Source, spread
 from unvoxel_training.evaluation.scores import score_meshes
 from unvoxel_training.evaluation.trial import Scores, mean_scores
@@ -59,7 +59,7 @@ class Comparison:
 
 
 class Judge:
-    def __init__(self, model: Any, library: Library, meshes: list[Source], watch: Watch) -> None:
+    def __init__(self, model: Any, library: PretrainedModels, meshes: list[Source], watch: Watch) -> None:
         self._model, self._library, self._watch = model, library, watch
         self.meshes = spread(meshes, _JUDGED)
         self._followed = spread(self.meshes, _FOLLOWED)

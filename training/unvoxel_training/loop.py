@@ -14,7 +14,7 @@ import torch
 from torch import Tensor, nn
 from torch.nn.parallel import DistributedDataParallel
 
-from unvoxel.networks.device import fast_dtype
+from unvoxel.models.device import fast_dtype
 from unvoxel_training.checkpoint import Checkpoint
 from unvoxel_training.data.rows import Rows
 from unvoxel_training.team import Team

@@ -5,8 +5,8 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
-from unvoxel.errors import UnvoxelError
-from unvoxel.networks.store import ARCHITECTURES
+from unvoxel.core.errors import UnvoxelError
+from unvoxel.models.store import ARCHITECTURES
 from unvoxel_training.data.sources import Source
 from unvoxel_training.options import TrainOptions
 

@@ -10,9 +10,9 @@ from typing import Any
 
 from filelock import FileLock, Timeout
 
-from unvoxel.errors import UnvoxelError
-from unvoxel.formats.files import replacing
-from unvoxel.networks.store import check_name, data_folder
+from unvoxel.core.errors import UnvoxelError
+from unvoxel.core.files import replacing
+from unvoxel.models.store import check_name, data_folder
 
 _RECORD = "run.json"
 _VERSION = 1

@@ -9,8 +9,8 @@ from typing import Any
 
 import torch
 
-from unvoxel.errors import UnvoxelError
-from unvoxel.networks.store import load_model, new_model, shipped_model
+from unvoxel.core.errors import UnvoxelError
+from unvoxel.models.store import load_model, new_model, shipped_model
 from unvoxel_training.checkpoint import Checkpoint
 from unvoxel_training.data.cache import Arrays, prepare
 from unvoxel_training.data.sources import Source, spread

@@ -9,8 +9,8 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 import unvoxel_training
-from unvoxel.errors import UnvoxelError
-from unvoxel.networks.store import new_model_path
+from unvoxel.core.errors import UnvoxelError
+from unvoxel.models.store import new_model_path
 from unvoxel.worker.events import emit
 from unvoxel.worker.serving import Tasks, Values, serve
 from unvoxel_training import runs

@@ -4,9 +4,9 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from unvoxel.blocks.colour import GREY, to_linear, to_srgb
 from unvoxel.blocks.crossings import Crossings
 from unvoxel.blocks.source import SourceMesh
+from unvoxel.core.colour import GREY, to_linear, to_srgb
 
 
 def material_indices(mesh: SourceMesh, faces: np.ndarray) -> np.ndarray:

@@ -4,8 +4,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from unvoxel.limits import MAX_FACETS, check_count
-from unvoxel.surface.vectors import inline, kernel
+from unvoxel.core.kernels import inline, kernel
+from unvoxel.core.limits import MAX_FACETS, check_count
 
 # Lines pass a hair beside the centres, or each would hit the diagonal of its quad exactly.
 _NUDGE = np.sqrt([2.0, 3.0, 7.0]) * 1e-5

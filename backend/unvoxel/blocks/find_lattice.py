@@ -9,14 +9,14 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
+from unvoxel.blocks.alignment import Alignment, find_alignment
 from unvoxel.blocks.appearance import colours_at, material_indices
 from unvoxel.blocks.crossings import find_crossings
-from unvoxel.blocks.frame import Frame, find_frame
-from unvoxel.blocks.placement import affine, transformed
 from unvoxel.blocks.source import SourceMesh
 from unvoxel.blocks.spacing import MOST_STEPS_IN_GAP, find_spacing
 from unvoxel.blocks.texels import texel_sizes
-from unvoxel.limits import MAX_CELLS, MAX_SIDE, check_grid
+from unvoxel.core.limits import MAX_CELLS, MAX_SIDE, check_grid
+from unvoxel.core.transforms import affine, transformed
 
 _WHOLLY_BLOCKY, _MOSTLY_BLOCKY = 0.999, 0.9  # Shares of the surface that follow the axes.
 _MOST_TEXELS = 256  # Along the model. A finer texture is a picture on the blocks, not more blocks.
@@ -45,38 +45,38 @@ class LatticePose:
 
 def find_lattice(mesh: SourceMesh, block_size: float | None = None) -> LatticePose | None:
     """None if the mesh is not blocky. With `block_size`, only the axes and a corner are looked for."""
-    frame = find_frame(mesh.vertices[mesh.faces])
-    triangles = (mesh.vertices @ np.linalg.inv(frame.axes).T)[mesh.faces]  # (F, 3, 3) along the axes
-    texels = texel_sizes(mesh, triangles, frame.areas)
+    alignment = find_alignment(mesh.vertices[mesh.faces])
+    triangles = (mesh.vertices @ np.linalg.inv(alignment.axes).T)[mesh.faces]  # (F, 3, 3) along the axes
+    texels = texel_sizes(mesh, triangles, alignment.areas)
     if texels is not None and (_extent(triangles) / texels).max() > _MOST_TEXELS + 0.5:
         texels = None
-    rectangles = _made_of_rectangles(triangles, frame.areas)
+    rectangles = _made_of_rectangles(triangles, alignment.areas)
     # Facing one way is not enough for a flat mesh: a disc does that too.
-    walled = all((frame.face_axes == axis).any() for axis in range(3))
-    aligned = frame.aligned_share >= _MOSTLY_BLOCKY and (walled or rectangles)
+    walled = all((alignment.face_axes == axis).any() for axis in range(3))
+    aligned = alignment.aligned_share >= _MOSTLY_BLOCKY and (walled or rectangles)
     pixel_boxes = texels is not None and rectangles
     if not aligned and not pixel_boxes:
         return None
     if block_size is not None:
-        corner = triangles[frame.face_axes >= 0 if aligned else slice(None)].min((0, 1))
-        return LatticePose(frame.axes, corner, np.full(3, block_size), exact=False)
-    lattice = _fit_geometry(mesh, frame, triangles, texels) if aligned else None
+        corner = triangles[alignment.face_axes >= 0 if aligned else slice(None)].min((0, 1))
+        return LatticePose(alignment.axes, corner, np.full(3, block_size), exact=False)
+    lattice = _fit_geometry(mesh, alignment, triangles, texels) if aligned else None
     if lattice is None and texels is not None and pixel_boxes:
-        return _fit_texels(frame, triangles, texels)
+        return _fit_texels(alignment, triangles, texels)
     return lattice
 
 
 def _fit_geometry(
-    mesh: SourceMesh, frame: Frame, triangles: np.ndarray, texels: np.ndarray | None
+    mesh: SourceMesh, alignment: Alignment, triangles: np.ndarray, texels: np.ndarray | None
 ) -> LatticePose | None:
-    face_axes = frame.face_axes[frame.face_axes >= 0]
-    triangles = _without_gaps(triangles[frame.face_axes >= 0], face_axes)
+    face_axes = alignment.face_axes[alignment.face_axes >= 0]
+    triangles = _without_gaps(triangles[alignment.face_axes >= 0], face_axes)
     finest = _fit_vertices(triangles, face_axes)
     if finest is None:
         return None
     start, steps, counts = finest
-    exact = frame.aligned_share >= _WHOLLY_BLOCKY
-    lattice = LatticePose(frame.axes, start, steps, exact)
+    exact = alignment.aligned_share >= _WHOLLY_BLOCKY
+    lattice = LatticePose(alignment.axes, start, steps, exact)
     planes = [np.unique(np.rint((triangles[face_axes == k, 0, k] - start[k]) / steps[k])) for k in range(3)]
     gaps = np.concatenate([np.diff(marks) for marks in planes])
     stepped = len(gaps) >= 2 * _MANY_PLANES and np.median(gaps) <= 2  # Unmistakably built of blocks.
@@ -231,13 +231,13 @@ def _made_of_rectangles(triangles: np.ndarray, areas: np.ndarray) -> bool:
     return len(triangles) > 1 and bool(areas[right].sum() >= 0.95 * areas.sum())
 
 
-def _fit_texels(frame: Frame, triangles: np.ndarray, texels: np.ndarray) -> LatticePose:
+def _fit_texels(alignment: Alignment, triangles: np.ndarray, texels: np.ndarray) -> LatticePose:
     """One block a pixel, through the planes that hold the most area."""
     start = triangles.min((0, 1))
     for axis in range(3):
-        facing = frame.face_axes == axis
+        facing = alignment.face_axes == axis
         if facing.any():
             planes = triangles[facing, 0, axis]
             phases = np.rint((planes - start[axis]) / texels[axis] * 16).astype(int) % 16
-            start[axis] = planes[phases == np.bincount(phases, frame.areas[facing]).argmax()][0]
-    return LatticePose(frame.axes, start, texels, exact=False)
+            start[axis] = planes[phases == np.bincount(phases, alignment.areas[facing]).argmax()][0]
+    return LatticePose(alignment.axes, start, texels, exact=False)

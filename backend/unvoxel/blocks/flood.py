@@ -1,7 +1,8 @@
 """Spreads labels through a grid, cell to cell."""
 
-import numba
 import numpy as np
+
+from unvoxel.core.kernels import compiled
 
 # Bits 0 to 2 of a cell's barriers wall it off from the cell before it along x, y and z.
 SHUT = np.uint8(8)
@@ -20,7 +21,7 @@ def enclosed(barriers: np.ndarray) -> np.ndarray:
     return reached == 0
 
 
-@numba.njit(cache=True, nogil=True)
+@compiled
 def _spread(labels: np.ndarray, barriers: np.ndarray, shape: np.ndarray) -> None:
     strides = (shape[1] * shape[2], shape[2], 1)
     queue = np.empty(len(labels), np.int32)

@@ -3,9 +3,9 @@
 import numpy as np
 
 from unvoxel.blocks.grid import Blocks
-from unvoxel.blocks.palette import GREY_PALETTE, label_colours
-from unvoxel.errors import UnvoxelError
-from unvoxel.limits import check_grid
+from unvoxel.core.errors import UnvoxelError
+from unvoxel.core.limits import check_grid
+from unvoxel.core.palette import GREY_PALETTE, label_colours
 
 
 def blocks_from_array(grid: np.ndarray) -> Blocks:

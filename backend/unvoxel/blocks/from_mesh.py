@@ -5,16 +5,16 @@ from dataclasses import replace
 import numpy as np
 
 from unvoxel.blocks.appearance import colours_at, textured
+from unvoxel.blocks.colouring import colour_regions, colour_sides
 from unvoxel.blocks.crossings import find_crossings
 from unvoxel.blocks.find_lattice import LatticePose, find_lattice
-from unvoxel.blocks.grid import Blocks
-from unvoxel.blocks.paint import paint_regions, paint_sides
+from unvoxel.blocks.grid import Blocks, cropped
 from unvoxel.blocks.pieces import without_cavities
-from unvoxel.blocks.placement import affine, cropped
 from unvoxel.blocks.solid import add_sheets, add_thin_parts, centres_inside, sealed_hollows, touched_cells
 from unvoxel.blocks.source import SourceMesh
-from unvoxel.errors import UnvoxelError
-from unvoxel.limits import MAX_TRIANGLES, check_count, check_grid
+from unvoxel.core.errors import UnvoxelError
+from unvoxel.core.limits import MAX_TRIANGLES, check_count, check_grid
+from unvoxel.core.transforms import affine
 from unvoxel.options import Options
 
 DEFAULT_RESOLUTION = 32
@@ -74,7 +74,7 @@ def _recover(mesh: SourceMesh, lattice: LatticePose) -> Blocks:
         for chosen, texture in textured(mesh, np.arange(len(solid))):
             solid[chosen] = not filled.any() or texture[..., 3:].min(initial=255) >= 128
         add_thin_parts(filled, touched_cells(vertices, mesh.faces[solid], shape))
-    labels, palette, locked = paint_sides(mesh, filled, crossings, colours)
+    labels, palette, locked = colour_sides(mesh, filled, crossings, colours)
     hollow = sealed_hollows(filled, crossings)
     labels[hollow] = 0
     notes: tuple[str, ...] = ()
@@ -100,5 +100,5 @@ def _voxelise(mesh: SourceMesh, options: Options) -> Blocks:
         add_thin_parts(filled, touched)
     else:
         filled = without_cavities(touched)
-    labels, palette, locked = paint_regions(mesh, vertices, filled)
+    labels, palette, locked = colour_regions(mesh, vertices, filled)
     return Blocks(labels, palette, transform, options.fit or "inside", locked)

@@ -1,27 +1,12 @@
 """A coloured grid of blocks: what every input becomes."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 
-
-@dataclass(frozen=True)
-class Material:
-    """How a palette entry reflects light, in the terms of glTF and Blender's Principled BSDF."""
-
-    metallic: float = 0.0
-    roughness: float = 0.6
-    emission: float = 0.0  # Strength of light given off, in the entry's own colour.
-    transmission: float = 0.0
-    ior: float = 1.5
-
-
-@dataclass(frozen=True)
-class Palette:
-    """What each label looks like. Row 0 stands for empty and is never shown."""
-
-    colours: np.ndarray  # (P, 3) uint8, sRGB
-    materials: dict[int, Material] = field(default_factory=dict)  # By label; the others are Material().
+from unvoxel.core.errors import UnvoxelError
+from unvoxel.core.palette import Palette
+from unvoxel.core.transforms import affine
 
 
 @dataclass(frozen=True)
@@ -39,3 +24,17 @@ class Blocks:
     def filled(self) -> np.ndarray:
         """(X, Y, Z) bool."""
         return self.labels > 0
+
+
+def cropped(blocks: Blocks) -> Blocks:
+    """The same blocks in the same place, without empty margins."""
+    used = [np.flatnonzero(blocks.labels.any(others)) for others in ((1, 2), (0, 2), (0, 1))]
+    if len(used[0]) == 0:
+        raise UnvoxelError("The model has no blocks. Choose one with at least one filled block.")
+    box = tuple(slice(cells[0], cells[-1] + 1) for cells in used)
+    return replace(
+        blocks,
+        labels=np.ascontiguousarray(blocks.labels[box]),
+        locked=None if blocks.locked is None else np.ascontiguousarray(blocks.locked[box]),
+        transform=blocks.transform @ affine(np.eye(3), [cells[0] for cells in used]),
+    )

@@ -1,7 +1,8 @@
 """The face-to-face connected pieces of a grid, and its cavities, at a cost that follows the surface."""
 
-import numba
 import numpy as np
+
+from unvoxel.core.kernels import compiled
 
 
 def pieces(padded: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
@@ -27,7 +28,7 @@ def without_cavities(filled: np.ndarray) -> np.ndarray:
     return solid.repeat(np.diff(starts, append=padded.size)).reshape(padded.shape)[1:-1, 1:-1, 1:-1].copy()
 
 
-@numba.njit(cache=True, nogil=True)
+@compiled
 def _join(starts: np.ndarray, steps: np.ndarray) -> np.ndarray:
     """Of two runs that lie side by side, one starts beside the other: one of the `steps` away."""
     firsts = np.arange(len(starts))

@@ -4,8 +4,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from unvoxel.blocks.grid import Material
-from unvoxel.errors import UnvoxelError
+from unvoxel.core.errors import UnvoxelError
+from unvoxel.core.palette import Material
 
 
 @dataclass(frozen=True)

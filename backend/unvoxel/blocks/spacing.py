@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from unvoxel.limits import MAX_SIDE
+from unvoxel.core.limits import MAX_SIDE
 
 # The smallest gap between positions may be this many steps.
 MOST_STEPS_IN_GAP = 32

@@ -3,8 +3,8 @@
 import numpy as np
 
 from unvoxel.blocks.grid import Blocks
-from unvoxel.limits import MAX_TRIANGLES, check_count
-from unvoxel.surface.mesh import Surface
+from unvoxel.core.limits import MAX_TRIANGLES, check_count
+from unvoxel.core.mesh import Surface
 
 
 def block_mesh(blocks: Blocks) -> Surface:

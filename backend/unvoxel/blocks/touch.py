@@ -3,8 +3,10 @@
 import numba
 import numpy as np
 
+from unvoxel.core.kernels import compiled_loosely
 
-@numba.njit(cache=True, fastmath=True, nogil=True)
+
+@compiled_loosely
 def touching_faces(vertices: np.ndarray, faces: np.ndarray, owner: np.ndarray) -> None:
     """Write into `owner` (X, Y, Z), for each cell that the mesh touches, 1 + the index of a face there.
 
@@ -25,7 +27,7 @@ def touching_faces(vertices: np.ndarray, faces: np.ndarray, owner: np.ndarray) -
                     owner[x, y, z] = face + 1
 
 
-@numba.njit(cache=True, fastmath=True, inline="always")
+@numba.njit(fastmath=True, inline="always")
 def _span(polygon: np.ndarray, corners: int, axis: int, size: int) -> tuple[int, int]:
     """First and last cell along `axis` that the polygon reaches."""
     low, high = float(size), -1.0
@@ -34,7 +36,7 @@ def _span(polygon: np.ndarray, corners: int, axis: int, size: int) -> tuple[int,
     return max(int(np.floor(low)), 0), min(int(np.floor(high)), size - 1)
 
 
-@numba.njit(cache=True, fastmath=True, inline="always")
+@numba.njit(fastmath=True, inline="always")
 def _slab(
     polygon: np.ndarray, corners: int, axis: int, cell: int, scratch: np.ndarray, out: np.ndarray
 ) -> int:
@@ -42,7 +44,7 @@ def _slab(
     return _clip(scratch, _clip(polygon, corners, axis, cell, 1.0, scratch), axis, cell + 1, -1.0, out)
 
 
-@numba.njit(cache=True, fastmath=True)
+@compiled_loosely
 def _clip(polygon: np.ndarray, corners: int, axis: int, plane: int, side: float, out: np.ndarray) -> int:
     count = 0
     for here in range(corners):

@@ -5,12 +5,12 @@ import re
 
 import numpy as np
 
-from unvoxel.blocks.grid import Blocks
-from unvoxel.blocks.palette import GREY_PALETTE
-from unvoxel.blocks.placement import affine, cropped
-from unvoxel.errors import UnvoxelError
+from unvoxel.blocks.grid import Blocks, cropped
+from unvoxel.core.errors import UnvoxelError
+from unvoxel.core.limits import check_grid
+from unvoxel.core.palette import GREY_PALETTE
+from unvoxel.core.transforms import affine
 from unvoxel.formats.cursor import cut_short, damaged
-from unvoxel.limits import check_grid
 
 _LONGEST_HEADER = 4096
 

@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from unvoxel.errors import UnvoxelError
+from unvoxel.core.errors import UnvoxelError
 
 
 def damaged(reason: str) -> UnvoxelError:

@@ -1,11 +1,10 @@
-"""A surface as mesh files want it: in place, with one colour, normal and UV to a vertex."""
+"""A surface as mesh files want it: with one colour, normal and UV to a vertex."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 import numpy as np
 
-from unvoxel.blocks.placement import transformed
-from unvoxel.surface.mesh import Surface
+from unvoxel.core.mesh import Surface
 
 
 @dataclass(frozen=True)
@@ -15,46 +14,6 @@ class ExportMesh:
     labels: np.ndarray  # (V,) uint16
     normals: np.ndarray | None = None  # (V, 3) float32
     uvs: np.ndarray | None = None  # (V, 2) float32
-
-
-def placed(surface: Surface, transform: np.ndarray) -> Surface:
-    """The surface moved by `transform` (4, 4), still facing outward if that mirrors it."""
-    if np.array_equal(transform, np.eye(4)):
-        return surface
-    axes = transform[:3, :3] / np.abs(transform[:3, :3]).max()
-    order = slice(None, None, -1 if np.linalg.det(axes) < 0 else 1)
-    normals = surface.normals
-    if normals is not None:
-        normals = unit(normals.reshape(-1, 3) @ np.linalg.inv(axes)).reshape(-1, 3, 3)[:, order]
-    return replace(
-        surface,
-        vertices=transformed(surface.vertices, transform).astype(np.float32),
-        faces=surface.faces[:, order],
-        normals=normals,
-        uvs=None if surface.uvs is None else surface.uvs[:, order],
-    )
-
-
-def face_normals(surface: Surface) -> np.ndarray:
-    """(F, 3), each twice as long as its face's area."""
-    a, b, c = surface.vertices.astype(np.float64)[surface.faces.T]
-    return np.cross(b - a, c - a)
-
-
-def with_normals(surface: Surface) -> Surface:
-    """Adds smooth normals if it has none. They come first, so that colour borders leave no crease."""
-    if surface.normals is not None:
-        return surface
-    from unvoxel.surface.normals import summed_normals  # Numba is slow to import.
-
-    normals = unit(summed_normals(surface.vertices, surface.faces).astype(np.float64))
-    return replace(surface, normals=normals.take(surface.faces, 0))
-
-
-def unit(vectors: np.ndarray) -> np.ndarray:
-    """`vectors` (N, 3) at length 1, as float32. Those with no length point up."""
-    lengths = np.linalg.norm(vectors, axis=1, keepdims=True)
-    return np.where(lengths > 0, vectors / np.where(lengths > 0, lengths, 1), (0, 0, 1)).astype(np.float32)
 
 
 def split(surface: Surface, chosen: np.ndarray | slice = slice(None)) -> ExportMesh:

@@ -8,10 +8,10 @@ from typing import Any, BinaryIO
 
 import numpy as np
 
-from unvoxel.blocks.colour import to_linear
-from unvoxel.blocks.grid import Material, Palette
-from unvoxel.formats.export_mesh import split, with_normals
-from unvoxel.surface.mesh import Surface
+from unvoxel.core.colour import to_linear
+from unvoxel.core.mesh import Surface, with_normals
+from unvoxel.core.palette import Material, Palette
+from unvoxel.formats.export_mesh import split
 
 _FLOAT, _UNSIGNED_INT = 5126, 5125
 _VERTEX_BUFFER, _INDEX_BUFFER = 34962, 34963

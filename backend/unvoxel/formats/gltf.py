@@ -7,14 +7,14 @@ from typing import Any
 
 import numpy as np
 
-from unvoxel.blocks.grid import Material
-from unvoxel.blocks.placement import affine, transformed
 from unvoxel.blocks.source import SourceMaterial, SourceMesh
-from unvoxel.errors import UnvoxelError
+from unvoxel.core.errors import UnvoxelError
+from unvoxel.core.limits import MAX_PARTS, MAX_TRIANGLES, check_count
+from unvoxel.core.palette import Material
+from unvoxel.core.transforms import affine, transformed
 from unvoxel.formats.cursor import damaged
 from unvoxel.formats.gltf_document import Document
 from unvoxel.formats.linked_files import PLAIN_GREY, read_texture
-from unvoxel.limits import MAX_PARTS, MAX_TRIANGLES, check_count
 
 _TRIANGLES, _STRIP, _FAN = 4, 5, 6
 

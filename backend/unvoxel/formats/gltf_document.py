@@ -7,10 +7,10 @@ from typing import Any
 
 import numpy as np
 
-from unvoxel.errors import UnvoxelError
+from unvoxel.core.errors import UnvoxelError
+from unvoxel.core.limits import MAX_TRIANGLES, check_count
 from unvoxel.formats.cursor import Cursor, cut_short
 from unvoxel.formats.linked_files import find_linked
-from unvoxel.limits import MAX_TRIANGLES, check_count
 
 _DTYPES = {5120: "i1", 5121: "u1", 5122: "<i2", 5123: "<u2", 5125: "<u4", 5126: "<f4"}
 _WIDTHS = {"SCALAR": 1, "VEC2": 2, "VEC3": 3, "VEC4": 4}

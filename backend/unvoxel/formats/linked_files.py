@@ -7,9 +7,9 @@ from urllib.parse import unquote
 import numpy as np
 from PIL import Image
 
-from unvoxel.blocks.colour import GREY, to_linear
 from unvoxel.blocks.source import SourceMaterial
-from unvoxel.limits import MAX_FILE_BYTES, MAX_TEXELS
+from unvoxel.core.colour import GREY, to_linear
+from unvoxel.core.limits import MAX_FILE_BYTES, MAX_TEXELS
 
 PLAIN_GREY = SourceMaterial(tuple(to_linear(np.array(GREY)).tolist()))
 _FORMATS = ("PNG", "JPEG", "WEBP", "BMP", "TGA", "TIFF", "GIF", "DDS")

@@ -9,11 +9,11 @@ from pathlib import Path
 
 import numpy as np
 
-from unvoxel.blocks.placement import transformed
 from unvoxel.blocks.source import SourceMesh
-from unvoxel.errors import UnvoxelError
+from unvoxel.core.errors import UnvoxelError
+from unvoxel.core.files import about, check_input
+from unvoxel.core.transforms import transformed
 from unvoxel.formats.axes import file_to_z_up
-from unvoxel.formats.files import about, check_input
 from unvoxel.formats.gltf import read_gltf
 from unvoxel.formats.obj import read_obj
 from unvoxel.formats.off import read_off

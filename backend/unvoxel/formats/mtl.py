@@ -5,8 +5,8 @@ from pathlib import Path
 
 import numpy as np
 
-from unvoxel.blocks.grid import Material
 from unvoxel.blocks.source import SourceMaterial
+from unvoxel.core.palette import Material
 from unvoxel.formats.cursor import damaged
 from unvoxel.formats.linked_files import PLAIN_GREY, find_linked, read_texture
 from unvoxel.formats.statements import statements

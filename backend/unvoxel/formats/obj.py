@@ -7,9 +7,9 @@ from pathlib import Path
 
 import numpy as np
 
-from unvoxel.blocks.colour import to_linear
 from unvoxel.blocks.source import SourceMaterial, SourceMesh
-from unvoxel.errors import UnvoxelError
+from unvoxel.core.colour import to_linear
+from unvoxel.core.errors import UnvoxelError
 from unvoxel.formats.cursor import damaged
 from unvoxel.formats.linked_files import PLAIN_GREY
 from unvoxel.formats.mtl import read_libraries

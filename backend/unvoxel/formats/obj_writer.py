@@ -7,9 +7,9 @@ from typing import BinaryIO
 
 import numpy as np
 
-from unvoxel.formats.export_mesh import split, with_normals
-from unvoxel.formats.files import replacing
-from unvoxel.surface.mesh import Surface
+from unvoxel.core.files import replacing
+from unvoxel.core.mesh import Surface, with_normals
+from unvoxel.formats.export_mesh import split
 
 _ROWS_AT_ONCE = 50_000
 

@@ -5,9 +5,9 @@ from pathlib import Path
 
 import numpy as np
 
-from unvoxel.blocks.colour import to_linear
 from unvoxel.blocks.source import SourceMaterial, SourceMesh
-from unvoxel.errors import UnvoxelError
+from unvoxel.core.colour import to_linear
+from unvoxel.core.errors import UnvoxelError
 from unvoxel.formats.cursor import Cursor, cut_short, damaged
 from unvoxel.formats.linked_files import PLAIN_GREY, find_linked, read_texture
 from unvoxel.formats.polygons import triangulate

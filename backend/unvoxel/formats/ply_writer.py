@@ -4,8 +4,8 @@ from typing import BinaryIO
 
 import numpy as np
 
+from unvoxel.core.mesh import Surface
 from unvoxel.formats.export_mesh import split
-from unvoxel.surface.mesh import Surface
 
 
 def write_ply(file: BinaryIO, surface: Surface) -> None:

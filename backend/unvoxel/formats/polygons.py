@@ -2,8 +2,8 @@
 
 import numpy as np
 
+from unvoxel.core.limits import MAX_CONCAVE_CORNERS, MAX_TRIANGLES, check_count
 from unvoxel.formats.cursor import damaged
-from unvoxel.limits import MAX_CONCAVE_CORNERS, MAX_TRIANGLES, check_count
 
 
 def triangulate(

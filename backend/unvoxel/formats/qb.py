@@ -3,15 +3,15 @@
 import math
 from dataclasses import replace
 
-import numba
 import numpy as np
 
 from unvoxel.blocks.from_array import blocks_from_array
-from unvoxel.blocks.grid import Blocks
-from unvoxel.blocks.placement import affine, cropped
-from unvoxel.errors import UnvoxelError
+from unvoxel.blocks.grid import Blocks, cropped
+from unvoxel.core.errors import UnvoxelError
+from unvoxel.core.kernels import compiled
+from unvoxel.core.limits import MAX_CELLS, MAX_PARTS, check_count, check_grid
+from unvoxel.core.transforms import affine
 from unvoxel.formats.cursor import Cursor, cut_short, damaged
-from unvoxel.limits import MAX_CELLS, MAX_PARTS, check_count, check_grid
 
 _RUN, _END_OF_SLICE = 2, 6
 _CUT_SHORT, _OVERRUN = -1, -2
@@ -67,7 +67,7 @@ def _take_runs(file: Cursor, shape: tuple[int, ...]) -> np.ndarray:
     return file.array("<u4", length)
 
 
-@numba.njit(cache=True)
+@compiled
 def _expand_runs(words: np.ndarray, slices: int, area: int, out: np.ndarray) -> int:
     """Decode into `out`, which may be empty, and return how many words that took."""
     at = 0

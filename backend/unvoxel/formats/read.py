@@ -7,11 +7,11 @@ import numpy as np
 
 from unvoxel.blocks.from_array import blocks_from_array
 from unvoxel.blocks.grid import Blocks
-from unvoxel.errors import UnvoxelError
+from unvoxel.core.errors import UnvoxelError
+from unvoxel.core.files import about, check_input
 from unvoxel.formats.axes import file_to_z_up
 from unvoxel.formats.binvox import read_binvox
 from unvoxel.formats.cursor import damaged
-from unvoxel.formats.files import about, check_input
 from unvoxel.formats.vox import read_vox
 from unvoxel.options import Options
 

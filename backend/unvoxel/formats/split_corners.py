@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from unvoxel.surface.vectors import inline, kernel
+from unvoxel.core.kernels import inline, kernel
 
 
 def shared_corners(corners: np.ndarray, traits: np.ndarray) -> tuple[np.ndarray, np.ndarray]:

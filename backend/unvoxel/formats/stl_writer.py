@@ -4,13 +4,13 @@ from typing import BinaryIO
 
 import numpy as np
 
-from unvoxel.formats.export_mesh import face_normals, unit
+from unvoxel.core.mesh import Surface, scaled_normals, unit
 from unvoxel.formats.stl import FACET
-from unvoxel.surface.mesh import Surface
 
 
 def write_stl(file: BinaryIO, surface: Surface) -> None:
     rows = np.zeros(len(surface.faces), FACET)
-    rows["normal"], rows["corners"] = unit(face_normals(surface)), surface.vertices[surface.faces]
+    rows["normal"] = unit(scaled_normals(surface.vertices, surface.faces))
+    rows["corners"] = surface.vertices[surface.faces]
     file.write(b"Unvoxel".ljust(80) + len(rows).to_bytes(4, "little"))
     file.write(rows.data)

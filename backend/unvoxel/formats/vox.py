@@ -5,13 +5,13 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from unvoxel.blocks.grid import Blocks, Material
-from unvoxel.blocks.palette import label_colours
-from unvoxel.blocks.placement import affine
-from unvoxel.errors import UnvoxelError
+from unvoxel.blocks.grid import Blocks
+from unvoxel.core.errors import UnvoxelError
+from unvoxel.core.limits import MAX_CELLS, MAX_PARTS, check_count, check_grid
+from unvoxel.core.palette import Material, label_colours
+from unvoxel.core.transforms import affine
 from unvoxel.formats.cursor import damaged
 from unvoxel.formats.vox_chunks import Node, Scene, parse_vox
-from unvoxel.limits import MAX_CELLS, MAX_PARTS, check_count, check_grid
 
 _UNTURNED = np.eye(3, dtype=np.int64)
 

@@ -6,10 +6,10 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
-from unvoxel.blocks.grid import Material
-from unvoxel.errors import UnvoxelError
+from unvoxel.core.errors import UnvoxelError
+from unvoxel.core.limits import MAX_PARTS, check_count, check_grid
+from unvoxel.core.palette import Material
 from unvoxel.formats.cursor import Cursor, cut_short, damaged
-from unvoxel.limits import MAX_PARTS, check_count, check_grid
 
 
 @dataclass(frozen=True)

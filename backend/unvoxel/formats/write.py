@@ -4,16 +4,15 @@ from pathlib import Path
 
 import numpy as np
 
-from unvoxel.errors import UnvoxelError
+from unvoxel.core.errors import UnvoxelError
+from unvoxel.core.files import replacing
+from unvoxel.core.mesh import Surface, placed
 from unvoxel.formats import MESH_FORMATS
 from unvoxel.formats.axes import file_to_z_up
-from unvoxel.formats.export_mesh import placed
-from unvoxel.formats.files import replacing
 from unvoxel.formats.glb_writer import write_glb
 from unvoxel.formats.obj_writer import write_obj
 from unvoxel.formats.ply_writer import write_ply
 from unvoxel.formats.stl_writer import write_stl
-from unvoxel.surface.mesh import Surface
 
 
 def write_surface(path: str | Path, surface: Surface, transform: np.ndarray, up: str | None = None) -> None:

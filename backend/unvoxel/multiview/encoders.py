@@ -6,7 +6,7 @@ import torch
 from torch import Tensor, nn
 from torch.nn.functional import adaptive_avg_pool2d, interpolate, pad
 
-from unvoxel.errors import UnvoxelError
+from unvoxel.core.errors import UnvoxelError
 
 ENCODERS = ("baseline", "pyramid", "branches")
 LEVELS = ("C2", "C3", "C4", "P2", "P3", "P4")

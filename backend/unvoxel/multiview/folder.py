@@ -8,13 +8,13 @@ import numpy as np
 from scipy import ndimage
 
 from unvoxel.blocks.from_array import blocks_from_array
-from unvoxel.blocks.grid import Blocks
-from unvoxel.blocks.placement import affine, cropped
-from unvoxel.errors import UnvoxelError
+from unvoxel.blocks.grid import Blocks, cropped
+from unvoxel.core.errors import UnvoxelError
+from unvoxel.core.transforms import affine
+from unvoxel.models.store import find_model, run_model
 from unvoxel.multiview.fusion import carved_cells, fuse, hull_points, touched_by, trusted
 from unvoxel.multiview.maps import VIEWS, Maps, read_maps, resampled
 from unvoxel.multiview.rigs import pixel_width, project
-from unvoxel.networks.store import find_model, run_model
 
 DEFAULT_RESOLUTION = 64
 _CHECK_SIDE = 64

@@ -7,6 +7,7 @@ middle towards that view, so mirroring swaps a pair of views and changes no valu
 import numba
 import numpy as np
 
+from unvoxel.core.kernels import compiled_loosely
 from unvoxel.multiview.model import FILL
 
 GUIDES = 7
@@ -37,7 +38,7 @@ def guide_maps(silhouettes: np.ndarray) -> np.ndarray:
     return _guide_maps(np.ascontiguousarray(silhouettes, np.float32))
 
 
-@numba.njit(cache=True, nogil=True, fastmath=True)
+@compiled_loosely
 def _guide_maps(silhouettes: np.ndarray) -> np.ndarray:
     size = silhouettes.shape[1]
     # By view and by the index that the lines run along.
@@ -69,14 +70,14 @@ def _guide_maps(silhouettes: np.ndarray) -> np.ndarray:
     return guides
 
 
-@numba.njit(cache=True, fastmath=True, inline="always")
+@numba.njit(fastmath=True, inline="always")
 def _arc(before: float, after: float) -> tuple[float, float]:
     """The height of the half circle over a run, in pixels and as a share of its radius."""
     height = np.sqrt(before * after)
     return height, 2 * height / max(before + after, np.float32(1e-3))
 
 
-@numba.njit(cache=True, fastmath=True)
+@compiled_loosely
 def _runs(lines: np.ndarray, margins: np.ndarray, outer: np.ndarray) -> None:
     """Measure the covered runs of (S, S) `lines`, finer than a pixel.
 
@@ -110,7 +111,7 @@ def _runs(lines: np.ndarray, margins: np.ndarray, outer: np.ndarray) -> None:
             outer[:, :, line] = outer[:, :, known[np.abs(known - line).argmin()]]
 
 
-@numba.njit(cache=True, fastmath=True)
+@compiled_loosely
 def _inset(run: np.ndarray) -> float:
     """How much of the start of a run is not covered."""
     peak, inset = run.max(), 0.0
@@ -121,7 +122,7 @@ def _inset(run: np.ndarray) -> float:
     return inset
 
 
-@numba.njit(cache=True, fastmath=True)
+@compiled_loosely
 def _inflated(along_u: np.ndarray, along_v: np.ndarray) -> np.ndarray:
     """(S, S) heights whose square solves Poisson's equation, which makes a strip into a round rod."""
     size = along_u.shape[1]

@@ -8,8 +8,8 @@ from pathlib import Path
 import numpy as np
 from PIL import Image
 
-from unvoxel.errors import UnvoxelError
-from unvoxel.formats.files import about, check_input, replacing
+from unvoxel.core.errors import UnvoxelError
+from unvoxel.core.files import about, check_input, replacing
 from unvoxel.formats.mesh_file import read_mesh
 from unvoxel.multiview.rigs import RIGS, fit_to_rig, render_maps
 

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 import torch
 
-from unvoxel.errors import UnvoxelError
+from unvoxel.core.errors import UnvoxelError
 from unvoxel.multiview.carving import carved_field
 
 FILL = 0.9375  # The share of the cube that the longest drawn side spans.

@@ -4,7 +4,7 @@ import numpy as np
 import torch
 from torch import Tensor, nn
 
-from unvoxel.errors import UnvoxelError
+from unvoxel.core.errors import UnvoxelError
 from unvoxel.multiview.carving import outline_distance
 from unvoxel.multiview.encoders import SMALLEST, Encoder, divergence, factored, normed
 from unvoxel.multiview.guides import guide_maps, hull_silhouettes

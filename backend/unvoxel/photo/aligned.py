@@ -6,12 +6,12 @@ from scipy import ndimage, special
 from torch import Tensor, nn
 from torch.nn.functional import dropout, linear, softplus
 
+from unvoxel.models.layers import GlobalBlock, LocalBlock, doubled, folded
+from unvoxel.models.pretrained import DINO, PretrainedModels
 from unvoxel.photo.camera import DEPTH, SEEN_DEPTH, SIDE
-from unvoxel.photo.cutout import Cutout
-from unvoxel.photo.features import CHANNELS, PATCH, shape_features
-from unvoxel.photo.layers import GlobalBlock, LocalBlock, doubled, folded
 from unvoxel.photo.model import CAMERA_VALUES, MIRRORED_CAMERA, Outputs, PhotoModel
-from unvoxel.photo.pretrained import DINO, Library
+from unvoxel.pictures.cutout import Cutout
+from unvoxel.pictures.dino import CHANNELS, PATCH, shape_features
 
 _TOKENS = SIDE // 2  # Along the frame's side.
 _PIXELS = 2 * SIDE
@@ -55,10 +55,10 @@ class AlignedModel(PhotoModel):
             for parameter in head.parameters():
                 nn.init.zeros_(parameter)
 
-    def fetch(self, library: Library) -> None:
+    def fetch(self, library: PretrainedModels) -> None:
         library.load(DINO)
 
-    def encode(self, cutout: Cutout, library: Library) -> np.ndarray:
+    def encode(self, cutout: Cutout, library: PretrainedModels) -> np.ndarray:
         """DINOv2's features, then small maps of brightness, coverage and distance from the outline."""
         colours, coverage = cutout.framed(_TOKENS * PATCH)
         on_grey = 128 + (colours - np.float32(128)) * coverage[..., None]

@@ -18,14 +18,14 @@ def arrange(standings: list[Standing], bounds: list[np.ndarray], height: float) 
         return [np.diag([*[height / np.ptp(bounds[0][:, 2])] * 3, 1])]
     sightings = [_sighting(standing, base_of(box)) for standing, box in zip(standings, bounds, strict=True)]
     rays, sizes, tilts = map(np.array, zip(*sightings, strict=True))
-    tilt = np.average(tilts, weights=[standing.view.cutout.mask.sum() for standing in standings])
+    tilt = np.average(tilts, weights=[standing.viewpoint.cutout.mask.sum() for standing in standings])
     tilt = max(tilt, _SHALLOWEST + np.arctan(rays[:, 2].max()))
     rays = Rotation.from_rotvec([-tilt, 0, 0]).apply(rays)
     distances = -1 / rays[:, 2]  # With the camera 1 above the ground.
     places, scales = rays * distances[:, None], sizes * distances
     unit = height / max(scale * np.ptp(box[:, 2]) for scale, box in zip(scales, bounds, strict=True))
     transforms = np.tile(np.eye(4), (len(standings), 1, 1))
-    headings = np.array([standing.view.camera.turn for standing in standings]) - np.arctan2(*rays.T[:2])
+    headings = np.array([standing.viewpoint.camera.turn for standing in standings]) - np.arctan2(*rays.T[:2])
     transforms[:, :3, :3] = Rotation.from_rotvec(headings[:, None] * [0, 0, 1]).as_matrix()
     transforms[:, :3, :3] *= unit * scales[:, None, None]
     transforms[:, :2, 3] = unit * (places - places.mean(0))[:, :2]
@@ -39,10 +39,14 @@ def base_of(bounds: np.ndarray) -> np.ndarray:
 
 def _sighting(standing: Standing, base: np.ndarray) -> tuple[np.ndarray, float, float]:
     """The ray to a base at depth 1, a block's size at that depth, and the tilt it implies for the photo."""
-    view = standing.view
-    (left, top, side), (height, width) = view.cutout.frame, view.cutout.mask.shape
+    viewpoint = standing.viewpoint
+    (left, top, side), (height, width) = viewpoint.cutout.frame, viewpoint.cutout.mask.shape
     focal = _FOCAL_LENGTH * max(width, height)
-    right, away, up = view.camera.project(standing.upright(base[None]))[0]
+    right, away, up = viewpoint.camera.project(standing.upright(base[None]))[0]
     centre = np.array([left + side / 2 - width / 2, focal, height / 2 - top - side / 2]) / focal
-    size = BLOCK * side / focal * (1 - view.camera.perspective * away)
-    return centre + np.array([right, 0, up]) * side / focal, size, view.camera.tilt + np.arctan(centre[2])
+    size = BLOCK * side / focal * (1 - viewpoint.camera.perspective * away)
+    return (
+        centre + np.array([right, 0, up]) * side / focal,
+        size,
+        viewpoint.camera.tilt + np.arctan(centre[2]),
+    )

@@ -4,11 +4,11 @@ from dataclasses import replace
 
 import numpy as np
 
-from unvoxel.blocks.palette import perceived
+from unvoxel.core.colour import perceived
 from unvoxel.photo.camera import SIDE, Camera, from_cells, to_cells
-from unvoxel.photo.cutout import Cutout
 from unvoxel.photo.model import Guess
 from unvoxel.photo.stand import field_at, filled_points
+from unvoxel.pictures.cutout import Cutout
 
 _POINTS = 1000
 # The turns to try, by what the photo shows more of.

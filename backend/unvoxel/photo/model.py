@@ -7,9 +7,9 @@ from typing import Any, NamedTuple
 import numpy as np
 import torch
 
+from unvoxel.models.pretrained import PretrainedModels
 from unvoxel.photo.camera import Camera
-from unvoxel.photo.cutout import Cutout
-from unvoxel.photo.pretrained import Library
+from unvoxel.pictures.cutout import Cutout
 
 CAMERA_VALUES = 5
 MIRRORED_CAMERA = (1, -1, 1, 1, -1)  # What swapping left and right does to those values.
@@ -39,11 +39,11 @@ class PhotoModel(torch.nn.Module, ABC):
     config: dict[str, Any]
     inputs: int
 
-    def fetch(self, library: Library) -> None:
+    def fetch(self, library: PretrainedModels) -> None:
         """Load the pretrained models that `encode` needs, if any."""
 
     @abstractmethod
-    def encode(self, cutout: Cutout, library: Library) -> np.ndarray:
+    def encode(self, cutout: Cutout, library: PretrainedModels) -> np.ndarray:
         """The (`inputs`,) int8 row for a cut-out. Nothing in it is learned, so training keeps it."""
 
     @abstractmethod
@@ -51,7 +51,7 @@ class PhotoModel(torch.nn.Module, ABC):
         """GRID float32, positive in the cells to fill."""
 
     @torch.inference_mode()
-    def guess(self, cutout: Cutout, library: Library) -> Guess:
+    def guess(self, cutout: Cutout, library: PretrainedModels) -> Guess:
         """The mean of two guesses, from the cut-out and from its mirror image."""
         both = (cutout, Cutout(cutout.photo[:, ::-1], cutout.mask[:, ::-1]))
         rows = torch.from_numpy(np.stack([self.encode(each, library) for each in both]))

@@ -6,13 +6,13 @@ import numpy as np
 import torch
 from scipy import ndimage
 
-from unvoxel.networks.upscaler import Upscaler
+from unvoxel.field.bricks import FIRST_BRICK, REACH, Bricks
+from unvoxel.field.lattice import MARGIN, Lattice
+from unvoxel.field.on_device import download, upload
 from unvoxel.photo.stand import BLOCK, RIM, Standing
-from unvoxel.photo.view import sampled, shortfall
-from unvoxel.shape.bricks import FIRST_BRICK, REACH, Bricks
-from unvoxel.shape.lattice import MARGIN, Lattice
-from unvoxel.shape.odm import FineViews
-from unvoxel.shape.on_device import download, upload
+from unvoxel.photo.viewpoint import sampled, shortfall
+from unvoxel.upscaling.model import Upscaler
+from unvoxel.upscaling.odm import FineOdms
 
 _RAYS = 96  # Across the frame, when looking for where the shape falls short of the outline.
 _CORE = 0.35  # How deep, in blocks, every ray well within the outline should pass through the shape.
@@ -29,7 +29,7 @@ class OutlinedUpscaler(Upscaler):
         self.architecture, self.fits, self.config = upscaler.architecture, upscaler.fits, upscaler.config
         self.upscaler, self.standing = upscaler, standing
 
-    def super_resolve(self, lattice: Lattice) -> FineViews:
+    def super_resolve(self, lattice: Lattice) -> FineOdms:
         return self.upscaler.super_resolve(lattice)
 
     def polish(self, lattice: Lattice, carved: Bricks | None) -> Bricks | None:
@@ -46,8 +46,8 @@ def _outlined(bricks: Bricks, standing: Standing) -> Bricks:
     guessed = np.minimum(guessed, points[:, 2] - _SOLE).clip(-REACH, REACH)
     values = _GUESS_SHARE * guessed + (1 - _GUESS_SHARE) * download(bricks.values[FIRST_BRICK:]).ravel()
     if not standing.mirrored:  # A mirrored shape cannot agree with the outline on both sides.
-        places = standing.view.places(standing.upright(points))
-        insets = standing.view.inset(places) / BLOCK
+        places = standing.viewpoint.places(standing.upright(points))
+        insets = standing.viewpoint.inset(places) / BLOCK
         values += shortfall(values, np.minimum(insets + _FILLET / 2, _CORE), places, _RAYS)
         values = _smooth_minimum(values, insets)
     values = values.clip(-REACH, REACH).reshape(-1, factor, factor, factor).astype(np.float32)

@@ -8,14 +8,15 @@ import torch
 from scipy import ndimage
 
 from unvoxel.blocks.grid import Blocks
-from unvoxel.blocks.palette import label_colours, perceived
 from unvoxel.blocks.to_mesh import block_mesh
-from unvoxel.formats.export_mesh import unit
+from unvoxel.core.colour import perceived
+from unvoxel.core.grids import spread_out
+from unvoxel.core.mesh import Surface, unit
+from unvoxel.core.palette import label_colours
 from unvoxel.photo.camera import from_cells
 from unvoxel.photo.stand import BLOCK, Standing
-from unvoxel.photo.view import sampled
-from unvoxel.surface.mesh import Surface
-from unvoxel.surface.pictured import spread_out, textured, trusted
+from unvoxel.photo.viewpoint import sampled
+from unvoxel.pictures.paint import textured, trusted
 
 _PICTURE = 768  # Pixels across the frame.
 _FRINGE = 5  # Of those, along the outline, where the background mixes in.
@@ -32,15 +33,15 @@ class Painter:
     """Gives colours to points, in blocks, on or near a `surface` of `standing`."""
 
     def __init__(self, standing: Standing, surface: Surface) -> None:
-        self._standing, view = standing, standing.view
-        colours, coverage = view.cutout.framed(_PICTURE)
+        self._standing, viewpoint = standing, standing.viewpoint
+        colours, coverage = viewpoint.cutout.framed(_PICTURE)
         self._photo = spread_out(
             colours, trusted(ndimage.distance_transform_edt(coverage > 0.5), _FRINGE)
         ).astype(np.float32)
-        depths = view.depth_map(standing.upright(surface.vertices), surface.faces)
+        depths = viewpoint.depth_map(standing.upright(surface.vertices), surface.faces)
         covered = np.isfinite(depths)
         self._depths = ndimage.maximum_filter(spread_out(depths, covered), 2)[..., None]
-        self._unseen = self._guessed(*self._swatches(depths, covered & view.mask))
+        self._unseen = self._guessed(*self._swatches(depths, covered & viewpoint.mask))
 
     def colours(self, points: np.ndarray, normals: np.ndarray) -> np.ndarray:
         """(N, 3) uint8 sRGB at (N, 3) points with (N, 3) unit normals."""
@@ -54,15 +55,15 @@ class Painter:
 
     def _project(self, colours: np.ndarray, points: np.ndarray, normals: np.ndarray) -> None:
         """Lay the photo over `colours`, fading it where the surface turns away or is hidden."""
-        view, upright = self._standing.view, self._standing.upright(points)
-        facing = -np.einsum("nk,nk->n", normals, unit(view.camera.sight(upright)))
+        viewpoint, upright = self._standing.viewpoint, self._standing.upright(points)
+        facing = -np.einsum("nk,nk->n", normals, unit(viewpoint.camera.sight(upright)))
         near = np.flatnonzero(facing > 0.05)
-        places = view.places(upright[near])
+        places = viewpoint.places(upright[near])
         behind = (places[:, 2] - sampled(self._depths, places[:, :2])[:, 0]) / BLOCK
         shown = (
             _ramp(facing[near], 0.05, 0.4)
             * _ramp(behind, 2, 0.7)
-            * _ramp(view.inset(places) / BLOCK, -1.5, -0.5)
+            * _ramp(viewpoint.inset(places) / BLOCK, -1.5, -0.5)
         )
         colours[near] += shown[:, None] * (sampled(self._photo, places[:, :2]) - colours[near])
 
@@ -70,7 +71,7 @@ class Painter:
         """(S, 3) points in blocks, spread over the seen surface, and their (S, 3) colours."""
         pixels = np.random.default_rng(0).permutation(np.argwhere(seen))[:_SWATCHES]
         places = np.column_stack([(pixels + 0.5) / len(depths), depths[tuple(pixels.T)]])
-        upright = self._standing.view.camera.unproject(from_cells(places, 1))
+        upright = self._standing.viewpoint.camera.unproject(from_cells(places, 1))
         points = ((upright - self._standing.corner) / BLOCK).astype(np.float32)
         return points, sampled(self._photo, places[:, :2])
 

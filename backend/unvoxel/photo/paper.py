@@ -8,10 +8,10 @@ from itertools import pairwise
 import numpy as np
 from torch import Tensor, nn
 
+from unvoxel.models.pretrained import PretrainedModels
 from unvoxel.photo.camera import GRID
-from unvoxel.photo.cutout import Cutout
 from unvoxel.photo.model import CAMERA_VALUES, Outputs, PhotoModel
-from unvoxel.photo.pretrained import Library
+from unvoxel.pictures.cutout import Cutout
 
 _PICTURE = 128
 _LATENT = 256
@@ -42,7 +42,7 @@ class PaperPhotoModel(PhotoModel):
         self.decoder.append(nn.Conv3d(8, 1, 3, padding=1))
         self.camera = nn.Sequential(nn.LayerNorm(_LATENT), nn.Linear(_LATENT, CAMERA_VALUES))
 
-    def encode(self, cutout: Cutout, library: Library) -> np.ndarray:
+    def encode(self, cutout: Cutout, library: PretrainedModels) -> np.ndarray:
         """The picture on white."""
         colours, coverage = cutout.framed(_PICTURE)
         return np.rint(127 + (colours - 255.0) * coverage[..., None]).astype(np.int8).ravel()

@@ -10,25 +10,25 @@ import numpy as np
 from unvoxel.blocks.from_array import blocks_from_array
 from unvoxel.blocks.grid import Blocks
 from unvoxel.blocks.to_mesh import block_mesh
-from unvoxel.formats.export_mesh import placed
-from unvoxel.formats.files import check_output, identities
+from unvoxel.core.files import check_output, identities
+from unvoxel.core.mesh import Surface, placed
+from unvoxel.core.progress import Progress, part
 from unvoxel.formats.write import write_grid, write_surface
-from unvoxel.networks.device import choose_device
-from unvoxel.networks.store import find_model, ready_model, run_model
+from unvoxel.models.device import choose_device
+from unvoxel.models.pretrained import PretrainedModels
+from unvoxel.models.store import find_model, ready_model, run_model
 from unvoxel.options import Options
 from unvoxel.photo.arrange import arrange, base_of
-from unvoxel.photo.cutout import Cutout
 from unvoxel.photo.mirror import mirror_plane
 from unvoxel.photo.model import Guess
 from unvoxel.photo.options import PhotoOptions
 from unvoxel.photo.outline import OutlinedUpscaler
 from unvoxel.photo.paint import painted, painted_blocks
-from unvoxel.photo.pretrained import library_for
 from unvoxel.photo.stand import Standing, stand
-from unvoxel.photo.view import View
-from unvoxel.pipeline import Progress, part, upscale_blocks
-from unvoxel.surface.mesh import Surface
-from unvoxel.surface.shells import drop_small_shells
+from unvoxel.photo.viewpoint import Viewpoint
+from unvoxel.pictures.cutout import Cutout
+from unvoxel.surface.mesher.shells import drop_small_shells
+from unvoxel.upscaling.pipeline import upscale_blocks
 
 SCALE = 4  # The blocks are small, and a guess has no finer detail to show.
 _SOFTNESS = 0.6  # Simplifying would otherwise sharpen a guess's unevenness into edges.
@@ -52,7 +52,7 @@ class PhotoObject:
 
     @property
     def cutout(self) -> Cutout:
-        return self.standing.view.cutout
+        return self.standing.viewpoint.cutout
 
     @cached_property
     def blocks(self) -> Blocks:
@@ -82,7 +82,7 @@ def make_objects(
     """The objects of one photo, as they stood in it. `progress` may raise to cancel."""
     model = find_model(options.photo_model, "photo")
     progress("Guessing the shape", 0.0)
-    guesses = library_for(options, progress).run(
+    guesses = pretrained_for(options, progress).run(
         lambda on: [ready_model(model, on.device).guess(cutout, on) for cutout in cutouts]
     )
     standings, surfaces = [], []
@@ -96,7 +96,7 @@ def make_objects(
             replace(surface, vertices=surface.vertices - base_of(box)),
             transform,
             standing,
-            standing.view.overlap(standing.upright(surface.vertices), surface.faces),
+            standing.viewpoint.overlap(standing.upright(surface.vertices), surface.faces),
             source_path,
         )
         for standing, surface, box, transform in zip(
@@ -107,7 +107,7 @@ def make_objects(
 
 def standing_for(guess: Guess, cutout: Cutout, mirror: str | None = None) -> Standing:
     camera, mirror_x = mirror_plane(guess, cutout, mirror) if mirror else (guess.camera, None)
-    return stand(guess.field, View(cutout, camera), mirror_x)
+    return stand(guess.field, Viewpoint(cutout, camera), mirror_x)
 
 
 def blocks_of(standing: Standing) -> Blocks:
@@ -143,3 +143,7 @@ def _without_crumbs(surface: Surface, least: float) -> Surface:
     if len(faces) == len(surface.faces):
         return surface
     return replace(surface, vertices=vertices, faces=faces, labels=surface.labels[: len(faces)], normals=None)
+
+
+def pretrained_for(options: PhotoOptions, progress: Progress) -> PretrainedModels:
+    return PretrainedModels(choose_device(options.device), options.pretrained, options.download, progress)

@@ -6,7 +6,7 @@ import numpy as np
 from scipy import ndimage
 
 from unvoxel.photo.camera import GRID, SIDE, Camera, from_cells
-from unvoxel.photo.view import View, sampled, shortfall
+from unvoxel.photo.viewpoint import Viewpoint, sampled, shortfall
 
 BLOCK = 1 / 48  # In frames. Finer than the guess, so that turning it loses nothing.
 RIM = 2  # Blocks around the filled ones that have a distance too.
@@ -19,16 +19,16 @@ _SINK = 0.05  # The most of its height that is given up for a flat base.
 
 @dataclass(frozen=True)
 class Standing:
-    """A coarse shape. Block (i, j, k) begins at `corner` + BLOCK * (i, j, k) in the view's space."""
+    """A coarse shape. Block (i, j, k) begins at `corner` + BLOCK * (i, j, k) in the viewpoint's space."""
 
     filled: np.ndarray  # (X, Y, Z) bool
     distances: np.ndarray  # (X + 2 RIM, Y + 2 RIM, Z + 2 RIM) to the smooth guess in blocks, positive inside
     corner: np.ndarray  # (3,)
-    view: View
+    viewpoint: Viewpoint
     mirrored: bool = False  # Whether it is symmetric about the middle of X.
 
     def upright(self, points: np.ndarray) -> np.ndarray:
-        """(N, 3) points in blocks, in the view's space."""
+        """(N, 3) points in blocks, in the viewpoint's space."""
         return points * np.float32(BLOCK) + self.corner.astype(np.float32)
 
     def reflected(self, points: np.ndarray) -> np.ndarray:
@@ -36,17 +36,17 @@ class Standing:
         return points * np.array([-1, 1, 1], np.float32) + np.array([len(self.filled), 0, 0], np.float32)
 
 
-def stand(field: np.ndarray, view: View, mirror_x: float | None = None) -> Standing:
+def stand(field: np.ndarray, viewpoint: Viewpoint, mirror_x: float | None = None) -> Standing:
     """The blocks of a guessed `field`. With `mirror_x`, they are made symmetric about that plane."""
-    field = _with_rods(field, view)
-    points = filled_points(field, view.camera)
+    field = _with_rods(field, viewpoint)
+    points = filled_points(field, viewpoint.camera)
     low, high = points.min(0) - 2 / SIDE, points.max(0) + 2 / SIDE
     if mirror_x is not None:
         reach = BLOCK * np.ceil(max(mirror_x - low[0], high[0] - mirror_x) / BLOCK)
         low[0], high[0] = mirror_x - reach, mirror_x + reach
     shape = tuple(np.rint((high - low) / BLOCK).astype(int))
-    places = view.places((low + BLOCK * (np.indices(shape).reshape(3, -1).T + 0.5)).astype(np.float32))
-    outline = view.inset(places).reshape(shape) / BLOCK + _TOUCH
+    places = viewpoint.places((low + BLOCK * (np.indices(shape).reshape(3, -1).T + 0.5)).astype(np.float32))
+    outline = viewpoint.inset(places).reshape(shape) / BLOCK + _TOUCH
     distances = np.minimum(_as_distances(field_at(field, places).reshape(shape)), outline).clip(-5, 5)
     distances = _rounded(distances)
     peaks = np.minimum(outline, _CORE).ravel()
@@ -61,7 +61,7 @@ def stand(field: np.ndarray, view: View, mirror_x: float | None = None) -> Stand
     around = tuple(slice(side.start, side.stop + 2 * RIM) for side in box)
     distances = np.pad(distances - _TOUCH, RIM, constant_values=-RIM)[around]
     corner = low + BLOCK * np.array([side.start for side in box])
-    return Standing(filled[box], distances, corner, view, mirror_x is not None)
+    return Standing(filled[box], distances, corner, viewpoint, mirror_x is not None)
 
 
 def filled_points(field: np.ndarray, camera: Camera) -> np.ndarray:
@@ -70,15 +70,15 @@ def filled_points(field: np.ndarray, camera: Camera) -> np.ndarray:
 
 
 def field_at(field: np.ndarray, places: np.ndarray) -> np.ndarray:
-    """(N,) at (N, 3) places as View gives them; negative beyond the grid's depth."""
+    """(N,) at (N, 3) places as Viewpoint gives them; negative beyond the grid's depth."""
     shares = places * np.float32(SIDE / np.array(GRID))
     return np.where(abs(shares[:, 2] - 0.5) < 0.5, sampled(field[..., None], shares)[:, 0], -3)
 
 
-def _with_rods(field: np.ndarray, view: View) -> np.ndarray:
+def _with_rods(field: np.ndarray, viewpoint: Viewpoint) -> np.ndarray:
     """Narrow upright parts at their middle depth. Unsure where an aerial is, the network makes it a blade."""
-    fine = len(view.mask) // SIDE
-    broad = ndimage.grey_opening(view.mask, (1, 2 * fine)).reshape(SIDE, fine, SIDE, fine).any((1, 3))
+    fine = len(viewpoint.mask) // SIDE
+    broad = ndimage.grey_opening(viewpoint.mask, (1, 2 * fine)).reshape(SIDE, fine, SIDE, fine).any((1, 3))
     if not broad.any():
         return field
     weights, depths = field.clip(0), np.arange(field.shape[2], dtype=np.float32)

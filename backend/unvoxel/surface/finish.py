@@ -6,15 +6,16 @@ from functools import partial
 
 import numpy as np
 
-from unvoxel.blocks.grid import Blocks, Material, Palette
+from unvoxel.blocks.grid import Blocks
+from unvoxel.core.mesh import Surface, scaled_normals
+from unvoxel.core.palette import Material, Palette
 from unvoxel.options import Options
-from unvoxel.surface.bake import bake
-from unvoxel.surface.cut import cut_along_borders
-from unvoxel.surface.mesh import Surface
-from unvoxel.surface.normals import corner_normals, scaled_normals
-from unvoxel.surface.paint import Labeller, labeller_for
+from unvoxel.surface.colour.cut import cut_along_borders
+from unvoxel.surface.colour.labeller import Labeller, labeller_for
+from unvoxel.surface.normals import corner_normals
 from unvoxel.surface.separate import separated
-from unvoxel.surface.simplify import BORDERS_YIELD, Limits, simplify
+from unvoxel.surface.simplify.schedule import BORDERS_YIELD, Limits, simplify
+from unvoxel.surface.texture.bake import bake
 
 TEXELS_PER_STEP = 2  # Along a block, the texture has about this many texels for each step of `scale`.
 

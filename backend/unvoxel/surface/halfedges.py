@@ -2,7 +2,8 @@
 
 import numpy as np
 
-from unvoxel.surface.vectors import Vector, inline, kernel, normal, row, whole
+from unvoxel.core.kernels import inline, kernel, whole
+from unvoxel.core.vectors import Vector, normal, row
 
 
 @inline

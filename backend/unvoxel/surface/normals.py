@@ -4,21 +4,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from unvoxel.surface.halfedges import before, corners, face_normal, face_of, twins
-from unvoxel.surface.vectors import (
-    Vector,
-    add,
-    dot,
-    inline,
-    kernel,
-    length,
-    row,
-    scaled,
-    set_row,
-    sub,
-    unit,
-    whole,
-)
+from unvoxel.core.kernels import inline, kernel, whole
+from unvoxel.core.mesh import scaled_normals
+from unvoxel.core.vectors import Vector, add, dot, length, row, scaled, set_row, sub, unit
+from unvoxel.surface.halfedges import before, corners, face_of, twins
 
 SHARP = np.radians(52)  # An edge that bends more is always sharp,
 BLUNT = np.radians(14)  # and one that bends less never is.
@@ -47,27 +36,6 @@ def corner_normals(vertices: np.ndarray, faces: np.ndarray, tolerance: float) ->
     normals = np.zeros((faces.size, 3), np.float32)
     _blend_corners(vertices, faces.ravel(), twin, sharp.ravel(), facets, normals)
     return normals.reshape(-1, 3, 3)
-
-
-def scaled_normals(vertices: np.ndarray, faces: np.ndarray) -> np.ndarray:
-    """(F, 3) float64 face normals, each as long as its face's area."""
-    a, b, c = vertices.astype(np.float64)[faces.T]
-    return np.cross(b - a, c - a) / 2
-
-
-def summed_normals(vertices: np.ndarray, faces: np.ndarray) -> np.ndarray:
-    """(V, 3) float32, not of unit length: the normals of each vertex's faces, weighted by area."""
-    normals = np.zeros(vertices.shape, np.float32)
-    _sum_normals(np.ascontiguousarray(vertices), faces.ravel(), normals)
-    return normals
-
-
-@kernel
-def _sum_normals(vertices: np.ndarray, origin: np.ndarray, normals: np.ndarray) -> None:
-    for first in range(0, len(origin), 3):
-        facing = face_normal(vertices, origin, first)
-        for edge in range(first, first + 3):
-            set_row(normals, origin[edge], add(row(normals, origin[edge]), facing))
 
 
 def _facets(vertices: np.ndarray, faces: np.ndarray, twin: np.ndarray, tolerance: float) -> Facets:

@@ -7,7 +7,7 @@ import time
 from pathlib import Path
 from typing import Any
 
-from unvoxel.errors import UnvoxelError
+from unvoxel.core.errors import UnvoxelError
 
 _BUSY = 0.002  # Seconds of processor time in a second. The heartbeat alone takes a twentieth of that.
 _lock = threading.Lock()

@@ -7,8 +7,8 @@ from typing import Any
 import numpy as np
 from PIL import Image
 
-from unvoxel.blocks.grid import Material
-from unvoxel.surface.mesh import Surface
+from unvoxel.core.mesh import Surface
+from unvoxel.core.palette import Material
 
 _SAME_NORMAL = 1e-3
 

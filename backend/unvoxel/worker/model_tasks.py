@@ -1,19 +1,19 @@
 """The add-on's Models section."""
 
-from unvoxel.networks import shelf
+from unvoxel.models import user_models
 from unvoxel.worker.serving import Tasks, Values
 
 
 def import_model(request: Values, arrays: Values) -> Values:
-    return {"name": shelf.import_model(request["path"], request["name"]).stem}
+    return {"name": user_models.import_model(request["path"], request["name"]).stem}
 
 
 def export_model(request: Values, arrays: Values) -> Values:
-    return {"path": str(shelf.export_model(request["name"], request["path"], request["replace"]))}
+    return {"path": str(user_models.export_model(request["name"], request["path"], request["replace"]))}
 
 
 def remove_model(request: Values, arrays: Values) -> Values:
-    shelf.remove_model(request["name"])
+    user_models.remove_model(request["name"])
     return {}
 
 

@@ -6,11 +6,11 @@ from pathlib import Path
 import numpy as np
 from PIL import Image
 
-from unvoxel.formats.export_mesh import placed
-from unvoxel.photo.cutout import Cutout, EmptyCutoutError
-from unvoxel.photo.marks import Mark
+from unvoxel.core.mesh import placed
 from unvoxel.photo.options import PhotoOptions
-from unvoxel.photo.picture import Picture, read_picture
+from unvoxel.pictures.cutout import Cutout, EmptyCutoutError
+from unvoxel.pictures.marks import Mark
+from unvoxel.pictures.picture import Picture, read_picture
 from unvoxel.worker.events import emit
 from unvoxel.worker.mesh_arrays import mesh_arrays, quads
 from unvoxel.worker.serving import Values
@@ -65,11 +65,11 @@ def _picture(request: Values, arrays: Values) -> Picture:
 
 def _cutouts(picture: Picture, request: Values) -> list[Cutout]:
     _progress("Loading the networks", 0.0)
-    from unvoxel.networks.device import describe_device
-    from unvoxel.photo import cut
-    from unvoxel.photo.pretrained import library_for
+    from unvoxel.models.device import describe_device
+    from unvoxel.photo.pipeline import pretrained_for
+    from unvoxel.pictures import cut
 
-    library = library_for(PhotoOptions(**request["options"]), _progress)
+    library = pretrained_for(PhotoOptions(**request["options"]), _progress)
     emit("progress", device=describe_device(library.device))
     marks = [Mark(**{name: tuple(value) for name, value in mark.items()}) for mark in request["marks"]]
     return cut.cut_out(picture, marks, library)

@@ -8,12 +8,11 @@ from PIL import Image
 
 from unvoxel.blocks.appearance import colours_at
 from unvoxel.blocks.crossings import Crossings
-from unvoxel.blocks.grid import Palette
 from unvoxel.blocks.source import SourceMesh
-from unvoxel.formats.export_mesh import placed
-from unvoxel.formats.files import replacing
+from unvoxel.core.files import replacing
+from unvoxel.core.mesh import Surface, placed
+from unvoxel.core.palette import Palette
 from unvoxel.formats.ply_writer import write_ply
-from unvoxel.surface.mesh import Surface
 from unvoxel.worker.serving import Values
 from unvoxel.worker.tasks import _source_mesh
 

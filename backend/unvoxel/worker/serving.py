@@ -11,7 +11,7 @@ from typing import Any
 
 import numpy as np
 
-from unvoxel.errors import OUT_OF_MEMORY, UnvoxelError, is_out_of_memory
+from unvoxel.core.errors import OUT_OF_MEMORY, UnvoxelError, is_out_of_memory
 from unvoxel.worker.events import drop_when, emit, start_heartbeat
 
 Values = dict[str, Any]

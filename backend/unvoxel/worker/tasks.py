@@ -8,14 +8,14 @@ from dataclasses import replace
 import numpy as np
 
 from unvoxel.blocks.from_mesh import blocks_from_mesh
-from unvoxel.blocks.grid import Blocks, Material
+from unvoxel.blocks.grid import Blocks
 from unvoxel.blocks.source import SourceMaterial, SourceMesh
 from unvoxel.blocks.to_mesh import block_mesh
+from unvoxel.core.mesh import Surface, placed
+from unvoxel.core.palette import Material
 from unvoxel.doctor import report, sample_blocks
-from unvoxel.formats.export_mesh import placed
 from unvoxel.formats.read import read_blocks
 from unvoxel.options import Options
-from unvoxel.surface.mesh import Surface
 from unvoxel.worker import photo_tasks, view_tasks
 from unvoxel.worker.events import emit
 from unvoxel.worker.mesh_arrays import mesh_arrays, quads
@@ -99,14 +99,14 @@ def _find_blocks(mesh: SourceMesh, options: Options, request: Values) -> Blocks:
 
 def _run_networks(blocks: Blocks, options: Options) -> Surface:
     emit("progress", stage="Loading the networks", fraction=0.0)
-    from unvoxel.pipeline import upscale_blocks
+    from unvoxel.upscaling.pipeline import upscale_blocks
 
     emit("progress", device=_device_name(options))
     return upscale_blocks(blocks, options, lambda stage, done: emit("progress", stage=stage, fraction=done))
 
 
 def _device_name(options: Options) -> str:
-    from unvoxel.networks.device import choose_device, describe_device
+    from unvoxel.models.device import choose_device, describe_device
 
     return describe_device(choose_device(options.device))
 

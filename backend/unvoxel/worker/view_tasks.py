@@ -4,13 +4,13 @@ from pathlib import Path
 
 import numpy as np
 
-from unvoxel.formats.files import about
-from unvoxel.photo.picture import picture_of
-from unvoxel.views.figure import Figure, find_figure
-from unvoxel.views.options import ViewOptions
-from unvoxel.views.placed import Placed, arranged
-from unvoxel.views.reading import read_sheet
-from unvoxel.views.sheet import Sheet
+from unvoxel.core.files import about
+from unvoxel.drawings.options import ViewOptions
+from unvoxel.drawings.reading.figure import Figure, find_figure
+from unvoxel.drawings.reading.files import read_sheet
+from unvoxel.drawings.reading.scene import Placed, arranged
+from unvoxel.drawings.reading.sheet import Sheet
+from unvoxel.pictures.picture import picture_of
 from unvoxel.worker.events import emit
 from unvoxel.worker.mesh_arrays import mesh_arrays
 from unvoxel.worker.serving import Values
@@ -25,8 +25,8 @@ def views(request: Values, arrays: Values) -> Values:
     else:
         sheet = read_sheet({view: Path(path) for view, path in request["paths"].items()}, options.holes)
     emit("progress", stage="Loading the networks", fraction=0.05)
-    from unvoxel.networks.device import choose_device, describe_device
-    from unvoxel.views.pipeline import make_object
+    from unvoxel.drawings.pipeline import make_object
+    from unvoxel.models.device import choose_device, describe_device
 
     emit("progress", device=describe_device(choose_device(options.device)))
     result = make_object(sheet, options, lambda stage, done: emit("progress", stage=stage, fraction=done))

@@ -8,8 +8,8 @@ from pathlib import Path
 import numpy as np
 import torch
 
-from unvoxel.errors import UnvoxelError
-from unvoxel.formats.files import replacing
+from unvoxel.core.errors import UnvoxelError
+from unvoxel.core.files import replacing
 from unvoxel_training.data.sources import Source
 from unvoxel_training.watch import Watch
 

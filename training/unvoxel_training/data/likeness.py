@@ -5,7 +5,7 @@ from scipy.sparse import coo_array
 from scipy.sparse.csgraph import connected_components
 from scipy.spatial import KDTree
 
-from unvoxel.errors import UnvoxelError
+from unvoxel.core.errors import UnvoxelError
 
 _NEAR = 0.15  # Between signatures. Stretching a model by a tenth or remeshing it seldom moves it as far.
 _HELD_OUT = 1 / 6

@@ -6,8 +6,9 @@ import numpy as np
 
 from unvoxel.blocks.pieces import without_cavities
 from unvoxel.blocks.touch import touching_faces
-from unvoxel.networks.paper import FACTOR, RESOLUTION
-from unvoxel.shape.odm import depth_maps, enlarge
+from unvoxel.core.grids import enlarge
+from unvoxel.upscaling.odm import depth_maps
+from unvoxel.upscaling.paper import FACTOR, RESOLUTION
 from unvoxel_training.data.poses import fit_to_cube
 
 FINE = RESOLUTION * FACTOR

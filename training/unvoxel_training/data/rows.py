@@ -6,8 +6,8 @@ from pathlib import Path
 import numpy as np
 import torch
 
-from unvoxel.errors import UnvoxelError
-from unvoxel.formats.files import replacing
+from unvoxel.core.errors import UnvoxelError
+from unvoxel.core.files import replacing
 
 _RUN_BYTES = 1 << 14  # A disk serves a run of rows this long about as fast as a single row.
 _FEWEST_RUNS = 256  # In a batch, as the rows of one run come from one shape.

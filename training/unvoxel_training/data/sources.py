@@ -10,8 +10,8 @@ from typing import TypeVar
 import numpy as np
 
 from unvoxel.blocks.source import SourceMesh
-from unvoxel.errors import UnvoxelError
-from unvoxel.formats.files import about, check_input
+from unvoxel.core.errors import UnvoxelError
+from unvoxel.core.files import about, check_input
 from unvoxel.formats.mesh_file import READERS, read_mesh
 from unvoxel_training.data.generated import Mesh, generated_shape
 

@@ -4,7 +4,7 @@ from pathlib import Path
 
 import numpy as np
 
-from unvoxel.errors import UnvoxelError
+from unvoxel.core.errors import UnvoxelError
 from unvoxel.formats.axes import file_to_z_up
 from unvoxel_training.data.cache import Arrays, prepare
 from unvoxel_training.data.generated import Mesh

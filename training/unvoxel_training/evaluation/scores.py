@@ -4,8 +4,8 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
-from unvoxel.errors import UnvoxelError
-from unvoxel.photo.pretrained import Library
+from unvoxel.core.errors import UnvoxelError
+from unvoxel.models.pretrained import PretrainedModels
 from unvoxel_training.data.sources import Source
 from unvoxel_training.evaluation.trial import Scores
 from unvoxel_training.kinds import method_for
@@ -14,7 +14,7 @@ from unvoxel_training.watch import Watch
 
 def score_meshes(
     model: Any,
-    library: Library,
+    library: PretrainedModels,
     sources: Sequence[Source],
     watch: Watch,
     further: bool = True,

@@ -8,9 +8,9 @@ import numpy as np
 import torch
 from torch import Tensor
 
+from unvoxel.models.pretrained import PretrainedModels
 from unvoxel.photo.camera import GRID
 from unvoxel.photo.model import CAMERA_VALUES, PhotoModel, camera_values
-from unvoxel.photo.pretrained import Library
 from unvoxel_training.data.cache import Arrays
 from unvoxel_training.data.rows import Rows
 from unvoxel_training.data.sources import Source
@@ -22,7 +22,7 @@ _TARGETS = CAMERA_VALUES + math.prod(GRID) // 8
 _LEVELS = 127
 
 
-def photo_example(model: PhotoModel, library: Library, source: Source) -> Arrays:
+def photo_example(model: PhotoModel, library: PretrainedModels, source: Source) -> Arrays:
     random = source.random()
     subject = read_subject(source, random)
     shot = Shot.random(subject.vertices, subject.faces, random)

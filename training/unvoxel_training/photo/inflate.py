@@ -4,7 +4,7 @@ import numpy as np
 from scipy import ndimage
 
 from unvoxel.photo.camera import DEPTH, SEEN_DEPTH, SIDE
-from unvoxel.photo.cutout import Cutout
+from unvoxel.pictures.cutout import Cutout
 
 _PLUMPNESS = 1.0  # Of a round ball. The best for IoU on the validation meshes.
 

@@ -5,11 +5,11 @@ from PIL import Image, ImageFilter
 from scipy import ndimage
 
 from unvoxel.blocks.appearance import colours_at
-from unvoxel.blocks.colour import to_linear, to_srgb
 from unvoxel.blocks.crossings import Crossings
 from unvoxel.blocks.source import SourceMesh
+from unvoxel.core.colour import to_linear, to_srgb
 from unvoxel.photo.camera import SIDE, from_cells, to_cells
-from unvoxel.photo.cutout import Cutout
+from unvoxel.pictures.cutout import Cutout
 from unvoxel_training.photo.looks import random_albedo, waves
 from unvoxel_training.photo.shot import PICTURE, Shot, first_hits
 

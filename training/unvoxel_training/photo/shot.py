@@ -6,9 +6,9 @@ import numpy as np
 
 from unvoxel.blocks.pieces import without_cavities
 from unvoxel.blocks.touch import touching_faces
-from unvoxel.errors import UnvoxelError
+from unvoxel.core.errors import UnvoxelError
 from unvoxel.photo.camera import GRID, SEEN_DEPTH, SIDE, Camera, to_cells
-from unvoxel.photo.cutout import FILL
+from unvoxel.pictures.cutout import FILL
 from unvoxel_training.data.rays import ray_hits
 
 PICTURE = 224

@@ -5,14 +5,14 @@ from collections.abc import Callable
 import numpy as np
 
 from unvoxel.blocks.source import SourceMesh
+from unvoxel.models.pretrained import PretrainedModels
 from unvoxel.options import Options
-from unvoxel.photo.cutout import Cutout
 from unvoxel.photo.model import Guess, PhotoModel
 from unvoxel.photo.options import PhotoOptions
 from unvoxel.photo.pipeline import SCALE, blocks_of, outlined_upscaler, standing_for
-from unvoxel.photo.pretrained import Library
 from unvoxel.photo.stand import BLOCK
-from unvoxel.pipeline import upscale_grid
+from unvoxel.pictures.cutout import Cutout
+from unvoxel.upscaling.pipeline import upscale_grid
 from unvoxel_training.data.paper_shape import FINE, PaperShape
 from unvoxel_training.data.sources import Source
 from unvoxel_training.evaluation.metrics import f1, iou
@@ -26,7 +26,7 @@ Renderer = Callable[[Shot, SourceMesh, np.ndarray, np.random.Generator], Cutout]
 
 
 def photo_trial(
-    model: PhotoModel, library: Library, source: Source, thorough: bool, renderer: Renderer = render
+    model: PhotoModel, library: PretrainedModels, source: Source, thorough: bool, renderer: Renderer = render
 ) -> Trial:
     """From one random camera. `thorough` adds the scores at 256 voxels."""
     random = source.random()
@@ -50,11 +50,11 @@ def _upright(cells: np.ndarray) -> np.ndarray:
     return cells[::-1].transpose(1, 2, 0)
 
 
-def _fine_scores(guess: Guess, cutout: Cutout, shot: Shot, library: Library) -> Scores:
+def _fine_scores(guess: Guess, cutout: Cutout, shot: Shot, library: PretrainedModels) -> Scores:
     """The blocks and the upscaled shape against the true solid, as the camera has them, in a cube of 256."""
     standing, options = standing_for(guess, cutout), PhotoOptions(device=library.device.type)
     upscaled = upscale_grid(blocks_of(standing), Options(scale=SCALE), outlined_upscaler(standing, options))
-    true = (standing.view.camera.unproject(shot.camera.project(shot.vertices)) - standing.corner) / BLOCK
+    true = (standing.viewpoint.camera.unproject(shot.camera.project(shot.vertices)) - standing.corner) / BLOCK
     # Two loose vertices stretch the cube around the guess too, so that none of it goes uncounted.
     points = np.vstack([true, np.zeros(3), standing.filled.shape])
     solid = PaperShape.from_mesh(points, shot.faces).solid()

@@ -11,9 +11,9 @@ from typing import Any
 import numpy as np
 from PIL import Image
 
-from unvoxel.formats.files import replacing
-from unvoxel.networks.store import ready_model, shipped_model
-from unvoxel.photo.pretrained import Library
+from unvoxel.core.files import replacing
+from unvoxel.models.pretrained import PretrainedModels
+from unvoxel.models.store import ready_model, shipped_model
 from unvoxel_training.data.sources import Source
 from unvoxel_training.evaluation.trial import mean_scores
 from unvoxel_training.judge import Comparison
@@ -34,7 +34,7 @@ def write_report(
     path: Path,
     run: Run,
     model: Any,
-    library: Library,
+    library: PretrainedModels,
     meshes: list[Source],
     comparison: Comparison,
     curves: Curves,
@@ -101,7 +101,7 @@ def _scores(run: Run, comparison: Comparison) -> str:
     return _table(["", label, "General model", run.name, "Change"], rows)
 
 
-def _case(title: str, model: Any, library: Library, source: Source, compared: bool) -> str:
+def _case(title: str, model: Any, library: PretrainedModels, source: Source, compared: bool) -> str:
     models = {"General": ready_model(shipped_model(model.kind), library.device)} if compared else {}
     trials = {
         name: method_for(model.kind).trial(each, library, source, False)

@@ -3,7 +3,7 @@
 import numba
 import numpy as np
 
-from unvoxel.shape.odm import enlarge
+from unvoxel.core.grids import enlarge
 
 SIDE = 320
 _EYE = np.array([1.0, -1.4, 0.85]) / np.linalg.norm([1.0, -1.4, 0.85])

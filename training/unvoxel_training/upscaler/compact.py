@@ -10,14 +10,14 @@ import torch
 from torch import Tensor, nn
 from torch.nn.functional import binary_cross_entropy_with_logits
 
-from unvoxel.networks import polish_windows, view_windows
-from unvoxel.networks.compact import CompactUpscaler
-from unvoxel.networks.device import upscaler_dtype
-from unvoxel.networks.view_windows import DEEPEST, FACTOR, PATCH
-from unvoxel.shape.carve import carve
-from unvoxel.shape.lattice import Lattice
-from unvoxel.shape.on_device import download
-from unvoxel.shape.patches import fade
+from unvoxel.field.lattice import Lattice
+from unvoxel.field.on_device import download
+from unvoxel.field.patches import fade
+from unvoxel.models.device import upscaler_dtype
+from unvoxel.upscaling import odm_windows, polish_windows
+from unvoxel.upscaling.carve import carve
+from unvoxel.upscaling.compact import CompactUpscaler
+from unvoxel.upscaling.odm_windows import DEEPEST, FACTOR, PATCH
 from unvoxel_training.data.cache import Arrays
 from unvoxel_training.data.rows import Rows
 from unvoxel_training.loop import Stage
@@ -103,9 +103,9 @@ def _read(examples: list[Path], fit: str, *names: str) -> Iterator[Arrays]:
 
 
 def _view_rows(fit: str, examples: list[Path], path: Path) -> Rows:
-    found = _read(examples, fit, "view_windows", "view_patches")
-    parts = ((arrays["view_windows"], arrays["view_patches"]) for arrays in found)
-    return Rows.cached(path, len(view_windows.INPUT_SCALES), view_windows.OUTPUTS, parts)
+    found = _read(examples, fit, "odm_windows", "view_patches")
+    parts = ((arrays["odm_windows"], arrays["view_patches"]) for arrays in found)
+    return Rows.cached(path, len(odm_windows.INPUT_SCALES), odm_windows.OUTPUTS, parts)
 
 
 def _polish_rows(model: CompactUpscaler, fit: str, examples: list[Path], path: Path) -> Rows:

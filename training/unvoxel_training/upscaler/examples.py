@@ -6,9 +6,9 @@ from scipy import ndimage
 
 from unvoxel.blocks.pieces import without_cavities
 from unvoxel.blocks.touch import touching_faces
-from unvoxel.networks.view_windows import DEEPEST, FACTOR, PATCH, SYMMETRY, ViewWindows
-from unvoxel.shape.bricks import REACH
-from unvoxel.shape.lattice import MARGIN, Lattice
+from unvoxel.field.bricks import REACH
+from unvoxel.field.lattice import MARGIN, Lattice
+from unvoxel.upscaling.odm_windows import DEEPEST, FACTOR, PATCH, SYMMETRY, OdmWindows
 from unvoxel_training.data.cache import Arrays
 from unvoxel_training.data.distance import signed_distances
 from unvoxel_training.data.poses import any_pose, typical_pose
@@ -74,12 +74,12 @@ def _example(filled: np.ndarray, field: np.ndarray, fit: str, random: np.random.
         count = int(_ROWS * np.clip(len(lattice.mixed_cells) / (volume + 1), 0.3, 3) ** 0.75)
     cells = random.permutation(lattice.mixed_cells)[:count]
     patches = sliding_window_view(field, (PATCH,) * 3)[tuple(((cells + origin - 1) * FACTOR).T)]
-    view_windows, view_patches = _view_rows(lattice, field, origin, count, random)
+    odm_windows, view_patches = _view_rows(lattice, field, origin, count, random)
     return {
         "blocks": blocks,
         "cells": cells.astype(np.int16),
         "field_patches": _quantised(patches.reshape(len(cells), -1).clip(-REACH, REACH), FIELD_LEVELS),
-        "view_windows": view_windows,
+        "odm_windows": odm_windows,
         "view_patches": view_patches,
     }
 
@@ -88,7 +88,7 @@ def _view_rows(
     lattice: Lattice, field: np.ndarray, origin: np.ndarray, count: int, random: np.random.Generator
 ) -> tuple[np.ndarray, np.ndarray]:
     """About `count` view windows in their standard pose, and their true depths and coverage, all int8."""
-    views = ViewWindows(lattice)
+    views = OdmWindows(lattice)
     drawn = random.random(len(views.corners)) < count / len(views.corners)
     windows, patches = [], []
     for index in range(3):

@@ -2,8 +2,8 @@
 
 from typing import Any
 
-from unvoxel.networks.upscaler import Upscaler
-from unvoxel.photo.pretrained import Library
+from unvoxel.models.pretrained import PretrainedModels
+from unvoxel.upscaling.model import Upscaler
 from unvoxel_training.data.cache import Arrays
 from unvoxel_training.data.sources import Source
 from unvoxel_training.evaluation.trial import Trial
@@ -16,7 +16,7 @@ from unvoxel_training.upscaler.trial import upscaler_trial
 BASELINE = ("iou_blocks", "Blocks")
 
 
-def example(model: Upscaler, library: Library, source: Source) -> Arrays:
+def example(model: Upscaler, library: PretrainedModels, source: Source) -> Arrays:
     return paper_examples(source) if model.architecture == "paper" else compact_examples(source)
 
 
@@ -24,5 +24,5 @@ def stages(model: Any) -> list[Stage]:
     return paper_stages(model) if model.architecture == "paper" else compact_stages(model)
 
 
-def trial(model: Upscaler, library: Library, source: Source, thorough: bool) -> Trial:
+def trial(model: Upscaler, library: PretrainedModels, source: Source, thorough: bool) -> Trial:
     return upscaler_trial(model, source.mesh(source.random()), thorough)

@@ -8,8 +8,9 @@ import torch
 from torch import Tensor, nn
 from torch.nn.functional import mse_loss
 
-from unvoxel.networks.paper import DEPTH_RANGE, FACTOR, RESOLUTION, PaperUpscaler, network_input
-from unvoxel.shape.odm import depth_maps, enlarge
+from unvoxel.core.grids import enlarge
+from unvoxel.upscaling.odm import depth_maps
+from unvoxel.upscaling.paper import DEPTH_RANGE, FACTOR, RESOLUTION, PaperUpscaler, network_input
 from unvoxel_training.data.cache import Arrays
 from unvoxel_training.data.paper_shape import FINE, PaperShape
 from unvoxel_training.data.poses import random_pose

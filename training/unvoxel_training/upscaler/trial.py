@@ -6,11 +6,12 @@ import numpy as np
 
 from unvoxel.blocks.from_array import blocks_from_array
 from unvoxel.blocks.to_mesh import block_mesh
-from unvoxel.networks.paper import FACTOR
-from unvoxel.networks.upscaler import Upscaler
+from unvoxel.core.grids import enlarge
 from unvoxel.options import Options
-from unvoxel.pipeline import STAGES, upscale_blocks, upscale_grid
-from unvoxel.shape.odm import depth_maps, enlarge
+from unvoxel.upscaling.model import Upscaler
+from unvoxel.upscaling.odm import depth_maps
+from unvoxel.upscaling.paper import FACTOR
+from unvoxel.upscaling.pipeline import STAGES, upscale_blocks, upscale_grid
 from unvoxel_training.data.generated import Mesh
 from unvoxel_training.data.paper_shape import PaperShape
 from unvoxel_training.evaluation.metrics import f1, iou, shading_error

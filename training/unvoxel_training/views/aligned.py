@@ -9,9 +9,9 @@ import torch
 from torch import Tensor, nn
 from torch.nn.functional import avg_pool2d, binary_cross_entropy_with_logits
 
-from unvoxel.multiview.aligned import SIGHT, AlignedViews, Outputs, Sketch, Variation, blended, sketch_of
+from unvoxel.drawings.aligned import SIGHT, AlignedViews, Outputs, Sketch, Variation, blended, sketch_of
+from unvoxel.drawings.turns import TURNS, turned
 from unvoxel.multiview.encoders import divergence
-from unvoxel.multiview.turns import TURNS, turned
 from unvoxel_training.data.cache import Arrays
 from unvoxel_training.data.generated import Mesh
 from unvoxel_training.data.rows import Rows

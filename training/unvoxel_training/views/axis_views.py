@@ -4,8 +4,8 @@ import numpy as np
 import torch
 from torch import Tensor
 
+from unvoxel.core.raster import depth_range
 from unvoxel.multiview.model import FILL
-from unvoxel.surface.depth_buffer import depth_range
 from unvoxel_training.data.generated import Mesh
 
 _FINE = 256  # Pixels, at least, of the pictures that are averaged down.

@@ -1,8 +1,8 @@
 """How multi-view models are trained and scored. `kinds.Method` describes each part."""
 
-from unvoxel.multiview.aligned import AlignedViews
+from unvoxel.drawings.aligned import AlignedViews
+from unvoxel.models.pretrained import PretrainedModels
 from unvoxel.multiview.paper import PaperViews
-from unvoxel.photo.pretrained import Library
 from unvoxel_training.data.cache import Arrays
 from unvoxel_training.data.sources import Source
 from unvoxel_training.evaluation.trial import Trial
@@ -16,7 +16,7 @@ BASELINE = ("iou_hull", "Extruded silhouettes")
 Model = AlignedViews | PaperViews
 
 
-def example(model: Model, library: Library | None, source: Source) -> Arrays:
+def example(model: Model, library: PretrainedModels | None, source: Source) -> Arrays:
     mesh = subject(source)
     return paper_example(model, mesh) if isinstance(model, PaperViews) else aligned_example(mesh)
 
@@ -25,7 +25,7 @@ def stages(model: Model) -> list[Stage]:
     return [paper_stage(model)] if isinstance(model, PaperViews) else aligned_stages(model)
 
 
-def trial(model: Model, library: Library | None, source: Source, thorough: bool) -> Trial:
+def trial(model: Model, library: PretrainedModels | None, source: Source, thorough: bool) -> Trial:
     mesh = source.mesh(source.random())
     if isinstance(model, PaperViews) and model.rig != "axes":
         return fusion_trial(model, mesh)

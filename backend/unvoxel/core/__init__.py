@@ -1,0 +1,1 @@
+"""What every other package may use: errors, limits, progress, files, colours, meshes and kernels."""

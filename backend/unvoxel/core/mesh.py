@@ -1,0 +1,62 @@
+"""The finished mesh, and its normals."""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from unvoxel.core.palette import Palette
+from unvoxel.core.transforms import transformed
+
+
+@dataclass(frozen=True)
+class Surface:
+    """A closed, manifold, outward-facing triangle mesh. Colour borders run along its edges."""
+
+    vertices: np.ndarray  # (V, 3) float32, welded
+    faces: np.ndarray  # (F, 3) int32, anticlockwise from outside
+    labels: np.ndarray  # (F,) uint16, rows of the palette
+    palette: Palette
+    normals: np.ndarray | None = None  # (F, 3, 3) float32 per corner, split at sharp edges; None is smooth
+    uvs: np.ndarray | None = None  # (F, 3, 2) float32 per corner, origin at the texture's bottom left
+    texture: np.ndarray | None = None  # (H, W, 3) uint8, sRGB, top row first
+    notes: tuple[str, ...] = ()  # What the user should know about this result.
+
+
+def placed(surface: Surface, transform: np.ndarray) -> Surface:
+    """The surface moved by `transform` (4, 4), still facing outward if that mirrors it."""
+    if np.array_equal(transform, np.eye(4)):
+        return surface
+    axes = transform[:3, :3] / np.abs(transform[:3, :3]).max()
+    order = slice(None, None, -1 if np.linalg.det(axes) < 0 else 1)
+    normals = surface.normals
+    if normals is not None:
+        normals = unit(normals.reshape(-1, 3) @ np.linalg.inv(axes)).reshape(-1, 3, 3)[:, order]
+    return replace(
+        surface,
+        vertices=transformed(surface.vertices, transform).astype(np.float32),
+        faces=surface.faces[:, order],
+        normals=normals,
+        uvs=None if surface.uvs is None else surface.uvs[:, order],
+    )
+
+
+def with_normals(surface: Surface) -> Surface:
+    """Adds smooth normals if it has none. They come first, so that colour borders leave no crease."""
+    if surface.normals is not None:
+        return surface
+    from unvoxel.core.vertex_normals import summed_normals  # Numba is slow to import.
+
+    normals = unit(summed_normals(surface.vertices, surface.faces).astype(np.float64))
+    return replace(surface, normals=normals.take(surface.faces, 0))
+
+
+def scaled_normals(vertices: np.ndarray, faces: np.ndarray) -> np.ndarray:
+    """(F, 3) float64 face normals, each as long as its face's area."""
+    a, b, c = vertices.astype(np.float64)[faces.T]
+    return np.cross(b - a, c - a) / 2
+
+
+def unit(vectors: np.ndarray) -> np.ndarray:
+    """`vectors` (N, 3) at length 1, as float32. Those with no length point up."""
+    lengths = np.linalg.norm(vectors, axis=1, keepdims=True)
+    return np.where(lengths > 0, vectors / np.where(lengths > 0, lengths, 1), (0, 0, 1)).astype(np.float32)

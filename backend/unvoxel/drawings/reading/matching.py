@@ -1,0 +1,110 @@
+"""Matching drawings by the sides that they share, or saying why they cannot belong together."""
+
+from dataclasses import replace
+from itertools import permutations
+
+import numpy as np
+
+from unvoxel.core.errors import UnvoxelError
+from unvoxel.drawings.reading.sheet import Drawing, Sheet
+
+SIDE_NAMES = ("width", "depth", "height")
+_FORGIVEN, _NOTED = 1.2, 1.06  # How far the proportions of three drawings may disagree.
+_CELLS = 48
+_CONTRADICTED = 0.7  # With less of an outline left by the two others, they show different things.
+_IN_GAP = 0.15  # Of an outline.
+_MUCH_BETTER = 0.06
+
+
+def matched(drawings: list[Drawing]) -> Sheet:
+    """Drawings of any size, each scaled to agree with the others."""
+    check_opposites(drawings)
+    outlines = list(Sheet(tuple(drawings), np.zeros((2, 3))).outlines.values())
+    # Each drawing gives the ratio of two sides. In logarithms, the best compromise is linear.
+    rows = np.array([np.subtract(*np.eye(3)[each.across]) for each in outlines])
+    ratios = np.log([np.divide(*np.ptp(each.bounds, axis=0)) for each in outlines])
+    sides = np.exp(np.linalg.lstsq(rows, ratios, rcond=1e-6)[0]) * rows.any(0)
+    notes = _proportions(outlines, ratios) if len(outlines) == 3 else ()
+    return checked(Sheet(tuple(drawings), np.stack([np.zeros(3), sides]), notes=notes))
+
+
+def check_opposites(drawings: list[Drawing]) -> None:
+    """Refuse two drawings from one side, and drawings from opposite sides that differ in shape."""
+    for number, first in enumerate(drawings):
+        for second in (each for each in drawings[number + 1 :] if each.axis == first.axis):
+            if first.side == second.side:
+                raise UnvoxelError(
+                    f"{first.name} and {second.name} face the same way. Turn one a quarter, or leave it out."
+                )
+            one, other = (each.coverage((_CELLS, _CELLS)) for each in (first, second))
+            if np.minimum(one, other).sum() < _CONTRADICTED * np.maximum(one, other).sum():
+                raise UnvoxelError(
+                    f"{first.name} and {second.name} show opposite sides, but their outlines differ. "
+                    "Draw one as the other's mirror image, or leave it out."
+                )
+
+
+def checked(sheet: Sheet) -> Sheet:
+    """The sheet with its drawings' notes, unless its outlines contradict one another."""
+    notes = sheet.notes + tuple(note for each in sheet.drawings for note in each.notes)
+    for first, second in permutations(sheet.outlines.values(), 2):
+        _check_gaps(first, second)
+    if len(sheet.outlines) == 3:
+        side, front, top = (each.coverage((_CELLS, _CELLS)) for each in sheet.outlines.values())
+        kept = _kept(side, front, top)
+        turns = {
+            "its front points up the page, or the side view faces right": top[:, ::-1],
+            "it is upside down": top[::-1, ::-1],
+            "it is turned a quarter": np.rot90(top),
+            "it is turned a quarter the other way": np.rot90(top, -1),
+        }
+        if not 1 / _FORGIVEN < sheet.sides[0] / sheet.sides[1] < _FORGIVEN:
+            turns = dict(list(turns.items())[:2])
+        cause = max(turns, key=lambda each: _kept(side, front, turns[each]))
+        better = _kept(side, front, turns[cause])
+        if better > max(kept + _MUCH_BETTER, 0.95):
+            raise UnvoxelError(
+                f"{sheet.outlines[2].name} does not fit the other views: it seems that {cause}. "
+                "The front belongs at the bottom of the top view, and at the left of the side view."
+            )
+        if kept < _CONTRADICTED:
+            raise UnvoxelError(
+                "No object has these three outlines. Check that they show the same thing, or leave one out."
+            )
+    return replace(sheet, notes=notes)
+
+
+def _check_gaps(first: Drawing, second: Drawing) -> None:
+    """Refuse a gap right across the `second` drawing, where the `first` shows much of the object."""
+    shared = 3 - first.axis - second.axis
+    shown, other = (
+        each.coverage((_CELLS, _CELLS)).sum(1 - each.across.index(shared)) for each in (first, second)
+    )
+    if shown[other == 0].sum() > _IN_GAP * shown.sum():
+        raise UnvoxelError(
+            f"{second.name} is blank across part of its {SIDE_NAMES[shared]}, where {first.name} is not. "
+            "Join its pieces, or rub out those that are no part of the object."
+        )
+
+
+def _proportions(outlines: list[Drawing], ratios: np.ndarray) -> tuple[str, ...]:
+    """Notes on the side, front and top. `ratios` are the logarithms of Y/Z, X/Z and X/Y."""
+    wanted, drawn = ratios[1] - ratios[0], ratios[2]
+    error, top = np.exp(abs(wanted - drawn)), outlines[2].name
+    if error > _FORGIVEN and np.exp(abs(wanted + drawn)) < _FORGIVEN:
+        raise UnvoxelError(
+            f"{top} seems to be turned a quarter. Turn it so that the object's front points down the page."
+        )
+    figures = (
+        f"The front and side make the object {np.exp(wanted):.2f} times as wide as deep, "
+        f"but {top} makes it {np.exp(drawn):.2f} times."
+    )
+    if error > _FORGIVEN:
+        raise UnvoxelError(f"The proportions contradict. {figures} Correct one view, or leave it out.")
+    return (f"{figures} Each was stretched a little.",) * bool(error > _NOTED)
+
+
+def _kept(side: np.ndarray, front: np.ndarray, top: np.ndarray) -> float:
+    """The least share of an outline that is left when all three are cut out of one block."""
+    hull = (side[None] > 0) & (front[:, None] > 0) & (top[..., None] > 0)
+    return min(float(view[hull.any(axis)].sum() / view.sum()) for axis, view in enumerate((side, front, top)))

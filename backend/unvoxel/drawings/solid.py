@@ -1,0 +1,131 @@
+"""From a sheet to a dense mesh: the network's shape, cut to outlines that are finer than it sees."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from scipy import ndimage
+
+from unvoxel.core.errors import UnvoxelError
+from unvoxel.drawings.reading.contours import distances_to
+from unvoxel.drawings.reading.masks import widened
+from unvoxel.drawings.reading.sheet import Drawing, Sheet
+from unvoxel.drawings.regular import Insets, hull_of, regular_shape
+from unvoxel.field.dense import Grid
+from unvoxel.multiview.carving import outline_distance
+from unvoxel.multiview.model import FILL, ViewsModel
+from unvoxel.surface.mesher.marching import march
+from unvoxel.surface.mesher.shells import drop_small_shells
+
+CUBE = 32  # The network's cube in blocks, the unit in which meshes are simplified.
+_STEPS = (15, 13, 11, 9, 7, 5)  # Samples along a block. An odd number keeps them off the box's walls.
+_MOST_SQUARES, _MOST_SAMPLES = 90_000, 5_000_000  # Of the surface and of the grid, at that many steps.
+_THINNEST = 1 / 150  # No side of the box is less than this share of the longest.
+_FINER = 5  # Samples along a pixel of the network, when measuring how much of it is covered.
+_SPECK = 0.25  # Cubic blocks.
+# In the network's pixels:
+_REACH = 4  # Distances to an outline are cut off here.
+_LIFT = 0.35  # Where its shape comes this near to an outline, the outline takes over.
+_CORE = 0.3  # Every drawn ray passes this deep through the shape.
+
+
+@dataclass(frozen=True)
+class Solid:
+    """In blocks."""
+
+    vertices: np.ndarray  # (V, 3) float32
+    faces: np.ndarray  # (F, 3) int32
+    box: np.ndarray  # (2, 3) where the sheet's box lies
+
+
+def box_in_cube(sheet: Sheet) -> np.ndarray:
+    """(2, 3) the sheet's box in the network's cube, in blocks."""
+    shares = sheet.sides / sheet.sides.max()
+    return CUBE / 2 * (1 + FILL * np.outer([-1, 1], np.where(shares > 0, shares.clip(_THINNEST), 0)))
+
+
+def guessed_field(sheet: Sheet, model: ViewsModel, seed: int) -> np.ndarray:
+    """(S, S, S) over the cube, positive inside."""
+    box = box_in_cube(sheet) * model.size / CUBE
+    coverage = {axis: _coverage(each, box, model.size) for axis, each in sheet.outlines.items()}
+    return model.complete(coverage, seed)
+
+
+def _coverage(drawing: Drawing, box: np.ndarray, size: int) -> np.ndarray:
+    """(S, S) within the smooth outline, as the steps of a mask would come back as ridges."""
+    insets = distances_to(drawing.outline_in(box[:, drawing.across] * _FINER - 0.5), (size * _FINER,) * 2)
+    return (insets + 0.5).clip(0, 1).reshape(size, _FINER, size, _FINER).mean((1, 3))
+
+
+def solid_of(sheet: Sheet, coarse: np.ndarray, may_be_regular: bool) -> Solid:
+    """The mesh of a `guessed_field`, with the sheet's own outlines."""
+    box, per_block = box_in_cube(sheet), len(coarse) / CUBE
+    sides, inside, regular = np.ptp(box, axis=0) * per_block, coarse > -_LIFT, None
+    if not inside.any():
+        raise UnvoxelError("The views model made nothing of these drawings. Choose another model.")
+    if may_be_regular:
+        insets = _insets(sheet, box * per_block - 0.5, coarse.shape, 1.0)
+        regular, inside = regular_shape(coarse > 0, insets, sides) or (None, inside)
+    corner, counts, steps = _extent(inside, box)
+    # Marching cubes takes sample i to lie at i / steps - 0.5.
+    places = [
+        (np.arange(count * steps + 1) / steps - 0.5 + low - CUBE / 2) * per_block
+        for count, low in zip(counts, corner, strict=True)
+    ]
+    insets = _insets(sheet, (box - corner + 0.5) * steps, tuple(map(len, places)), steps / per_block)
+    if regular:
+        field = regular(insets, places, sides)
+    else:
+        field = _outlined(_resampled(coarse + np.float32(_LIFT), places), insets, steps / per_block)
+    grid = Grid(field, steps)
+    if len(grid.cells) == 0:
+        raise UnvoxelError("The outlines have no part in common. Check that they show the same thing.")
+    return Solid(*drop_small_shells(*march(grid, steps - 1), _SPECK), box - corner)
+
+
+def _extent(inside: np.ndarray, box: np.ndarray) -> tuple[np.ndarray, np.ndarray, int]:
+    """The fine grid's (3,) first block and (3,) number of blocks, and the steps that it can afford."""
+    per_block = len(inside) / CUBE
+    found = np.array([(side.start, side.stop) for side in ndimage.find_objects(inside.view(np.uint8))[0]]).T
+    corner = np.floor(np.minimum(found[0] / per_block, box[0]))
+    counts = (np.ceil(np.maximum(found[1] / per_block, box[1])) - corner).astype(int) + 1
+    area = sum(np.count_nonzero(np.diff(inside, axis=axis)) for axis in range(3)) / per_block**2
+    affordable = min((_MOST_SQUARES / area) ** (1 / 2), (_MOST_SAMPLES / counts.prod()) ** (1 / 3))
+    return corner, counts, next((each for each in _STEPS if each <= affordable), _STEPS[-1])
+
+
+def _resampled(field: np.ndarray, places: list[np.ndarray]) -> np.ndarray:
+    """At `places` about the middle of each axis, by a cubic B-spline, whose curvature has no steps."""
+    for each in places:
+        gaps = abs(each[:, None] + (len(field) - 1) / 2 - np.arange(len(field)))
+        weights = ((2 - gaps).clip(0) ** 3 - 4 * (1 - gaps).clip(0) ** 3) / 6
+        weights[:, [0, -1]] += (1 - weights.sum(1, keepdims=True)) / 2  # Both ends of the cube are empty.
+        field = np.tensordot(field, weights.astype(np.float32), (0, 1))
+    return field
+
+
+def _insets(sheet: Sheet, box: np.ndarray, shape: tuple[int, ...], pixel: float) -> Insets:
+    """In the network's pixels, each of which is so many samples. A line too fine for the grid is widened."""
+    insets = {}
+    for axis, drawing in sheet.outlines.items():
+        own_box, own_shape = box[:, drawing.across], tuple(np.take(shape, drawing.across))
+        exact = distances_to(drawing.outline_in(own_box), own_shape, _REACH * pixel)
+        lines = outline_distance(drawing.coverage(own_shape, own_box + 0.5))
+        fine = widened((lines > 0) & (ndimage.maximum_filter(lines, 7) < 1), 4)
+        insets[axis] = np.where(fine, np.maximum(exact, lines), exact) / np.float32(pixel)
+    return insets
+
+
+def _outlined(field: np.ndarray, insets: Insets, pixel: float) -> np.ndarray:
+    """Grown where it falls short of an outline, and cut where it passes one. A `pixel` is so many samples."""
+    hull = np.broadcast_to(hull_of(insets), field.shape)
+    within = hull > 0
+    for axis, each in insets.items():
+        best = field.max(axis, initial=-np.inf, where=within)
+        lack = np.where(np.isfinite(best), np.minimum(each + _LIFT / 2, _CORE) - best, 0).clip(0)
+        spread = ndimage.gaussian_filter(ndimage.maximum_filter(lack, 2 * round(1.5 * pixel) + 1), pixel)
+        field += np.expand_dims(spread, axis)
+    near = np.nonzero((abs(field - hull) < _LIFT) & (abs(hull) < 1))
+    fillet = (_LIFT - abs(field[near] - hull[near])) ** 2 / (4 * _LIFT)
+    np.minimum(field, hull, out=field)
+    field[near] -= fillet * (1 - hull[near] ** 2) ** 2
+    return field

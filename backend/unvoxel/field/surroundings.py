@@ -1,0 +1,132 @@
+"""The blocks as a job wants them: cropped, without cavities, and in their surroundings."""
+
+from dataclasses import dataclass, replace
+from functools import cached_property
+
+import numpy as np
+
+from unvoxel.blocks.grid import Blocks
+from unvoxel.blocks.pieces import pieces, without_cavities
+from unvoxel.core.errors import UnvoxelError
+from unvoxel.core.grids import SIDES
+from unvoxel.field.joints import Joints, find_joints
+from unvoxel.field.lattice import MARGIN, Lattice, padded
+from unvoxel.options import Options
+
+_ROOT_DEPTH = 2  # In blocks. Windows there reach round to the far margin, which is just as empty.
+
+
+def settled(blocks: Blocks, options: Options) -> Blocks:
+    """The blocks with their cavities filled, the fit in force, and every block locked that stays blocky."""
+    labels, filled, locked = blocks.labels, blocks.filled, blocks.locked
+    if not filled.any():
+        raise UnvoxelError("The model has no blocks. Add some, or choose another model.")
+    if options.blocky_colours:
+        wanted = np.array([list(bytes.fromhex(colour.lstrip("#"))) for colour in options.blocky_colours])
+        # One step either way, as colours that pass through a colour picker get rounded.
+        chosen = (abs(blocks.palette.colours[:, None] - wanted) <= 1).all(2).any(1)[labels]
+        locked = chosen if locked is None else locked | chosen
+    if (solid := without_cavities(filled)) is not filled:
+        labels = np.where(solid & ~filled, labels.max(), labels)
+    return replace(
+        blocks,
+        labels=labels,
+        fit=options.fit or blocks.fit,
+        locked=None if locked is None else locked & filled,
+    )
+
+
+@dataclass(frozen=True)
+class Surroundings:
+    """A lattice, and what the options say about its surroundings."""
+
+    lattice: Lattice
+    origin: tuple[int, ...] = (0, 0, 0)  # Where in their grid the lattice's blocks begin.
+    locked: np.ndarray | None = None  # (X, Y, Z) bool, the lattice's blocks that stay blocky
+    tile_axes: tuple[int, ...] = ()
+    stands: bool = False  # Whether the shape is cut flat at the ground.
+
+    @classmethod
+    def of(cls, blocks: Blocks, options: Options) -> "Surroundings":
+        """For blocks that are `settled`."""
+        x, y = np.nonzero(blocks.labels.max(2))
+        z = np.flatnonzero(blocks.labels[x, y].max(0))
+        box = tuple(slice(places.min(), places.max() + 1) for places in (x, y, z))
+        tile_axes = tuple(map("xyz".index, options.tileable or ""))
+        return cls(
+            Lattice.around(blocks.labels[box], blocks.fit),
+            tuple(side.start for side in box),
+            None if blocks.locked is None else padded(blocks.locked[box]),
+            tile_axes,
+            options.flat_base and blocks.fit == "keep" and 2 not in tile_axes,
+        )
+
+    @cached_property
+    def seen(self) -> Lattice:
+        """What the networks are shown. Along the tile axes it is wider, by MARGIN on either side."""
+        return _rooted(self._smoothed) if self.stands else self._smoothed
+
+    @cached_property
+    def joints(self) -> Joints:
+        return find_joints(self.lattice)
+
+    @property
+    def seen_joints(self) -> Joints:
+        """The joints above the ground between the blocks that are `seen`."""
+        return self.joints if self._smoothed is self.lattice else find_joints(self._smoothed)
+
+    @property
+    def box(self) -> np.ndarray:
+        """(2, 3) the shape is cut flat at these lows and highs; infinite where it is not."""
+        box = np.array([[-np.inf, -np.inf, MARGIN if self.stands else -np.inf], [np.inf] * 3])
+        for axis in self.tile_axes:
+            box[:, axis] = MARGIN, self.lattice.labels.shape[axis] - MARGIN
+        return box
+
+    @cached_property
+    def _smoothed(self) -> Lattice:
+        lattice = self.lattice if self.locked is None else _unlocked(self.lattice, self.locked)
+        return _continued(lattice, self.tile_axes) if self.tile_axes else lattice
+
+
+def _unlocked(lattice: Lattice, locked: np.ndarray) -> Lattice:
+    """The blocks to smooth, and one layer of the locked ones that they join, to which they stay attached.
+
+    Shown all the locked blocks, the networks would spread a fillet over them.
+    """
+    wanted = _with_neighbours(lattice.filled & ~locked) & lattice.filled
+    return Lattice(lattice.labels * wanted, lattice.fit) if wanted.any() else lattice
+
+
+def _continued(lattice: Lattice, axes: tuple[int, ...]) -> Lattice:
+    """The blocks carried on past both ends of `axes`, so that no edge is rounded where tiles meet."""
+    labels = lattice.labels[(slice(MARGIN, -MARGIN),) * 3]
+    for axis in axes:
+        repeats = np.array_equal(labels.take(0, axis) > 0, labels.take(-1, axis) > 0)
+        widths = [(MARGIN, MARGIN) if other == axis else (0, 0) for other in range(3)]
+        labels = np.pad(labels, widths, "wrap" if repeats else "edge")
+    return Lattice.around(labels, lattice.fit)
+
+
+def _rooted(lattice: Lattice) -> Lattice:
+    """Walls and legs carried on into the ground, so that they meet it squarely.
+
+    A footprint that widens above, as a wheel's or a ball's does, is left to be rounded.
+    """
+    lowest, above = lattice.filled[None, :, :, MARGIN], lattice.filled[None, :, :, MARGIN + 1]
+    starts, numbers = pieces(lowest)
+    footprints = numbers.repeat(np.diff(starts, append=lowest.size)).reshape(lowest.shape)
+    rooted = lowest & ~np.isin(footprints, footprints[_with_neighbours(above & ~lowest)])
+    if not rooted.any():
+        return lattice
+    labels = lattice.labels.copy()
+    labels[:, :, MARGIN - _ROOT_DEPTH : MARGIN] = (labels[:, :, MARGIN] * rooted[0])[..., None]
+    return Lattice(labels, lattice.fit)
+
+
+def _with_neighbours(marked: np.ndarray) -> np.ndarray:
+    """An (X, Y, Z) bool grid with an empty margin, grown by the blocks that share a face with its own."""
+    grown = marked.copy()
+    for side in SIDES:
+        grown |= np.roll(marked, side, (0, 1, 2))
+    return grown

@@ -1,0 +1,1 @@
+"""Model files, the devices that run them, and the pretrained models that are downloaded."""

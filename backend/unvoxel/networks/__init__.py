@@ -1,1 +1,0 @@
-"""The networks, their files and the device that runs them."""

@@ -1,0 +1,1 @@
+"""Where the colour of each block shows on the surface."""

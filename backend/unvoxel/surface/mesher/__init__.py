@@ -1,0 +1,1 @@
+"""Mesh: from a field to a dense, closed mesh."""

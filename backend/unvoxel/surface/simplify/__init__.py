@@ -1,0 +1,1 @@
+"""Fewer faces for the same shape and colours."""

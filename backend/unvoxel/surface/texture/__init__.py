@@ -1,0 +1,1 @@
+"""Unwrapping a mesh, and baking its colours to an image."""

@@ -1,1 +1,0 @@
-"""From reference drawings to an object."""
