@@ -4,6 +4,9 @@
 >>> unvoxel.upscale("knight.vox").save("knight.glb")
 """
 
+import os
+import sys
+from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from unvoxel.core.errors import UnvoxelError
@@ -21,6 +24,10 @@ if TYPE_CHECKING:
         upscale,
         upscale_grid,
     )
+
+# torch and Numba need the DLLs that msvc-runtime puts here. Windows may have none, or ones that are too old.
+if sys.platform == "win32" and (_runtime := Path(sys.prefix, "Scripts")).is_dir():
+    os.add_dll_directory(_runtime)
 
 __all__ = [
     "Mark",

@@ -6,7 +6,7 @@ import re
 import sys
 import time
 from collections.abc import Callable
-from importlib.metadata import requires, version
+from importlib.metadata import distributions, requires, version
 
 import numpy as np
 
@@ -45,8 +45,9 @@ def sample_blocks() -> Blocks:
 
 
 def _packages() -> str:
-    names = [re.split(r"[^\w.-]", line)[0] for line in requires("unvoxel") or () if ";" not in line]
-    return ", ".join(f"{name} {version(name)}" for name in names)
+    names = dict.fromkeys(re.split(r"[^\w.-]", line)[0] for line in requires("unvoxel") or ())
+    # Those of an extra or of another system may be absent.
+    return ", ".join(f"{name} {each.version}" for name in names for each in distributions(name=name))
 
 
 def _device() -> str:

@@ -32,6 +32,12 @@ def hidden_window() -> int:
     return CREATE_NO_WINDOW if sys.platform == "win32" else 0
 
 
+def search_path() -> str:
+    """PATH, and the runtime that Blender brings on Windows. Its python.exe cannot start without one."""
+    runtimes = (folder / "blender.crt" for folder in Path(sys.executable).parents)
+    return os.pathsep.join([*os.get_exec_path(), *(str(each) for each in runtimes if each.is_dir())])
+
+
 def read_waiting(pipe: IO[bytes]) -> bytes:
     """What has arrived in the pipe, without waiting for more."""
     if sys.platform == "win32":
@@ -59,7 +65,7 @@ class Child:
             stdout=subprocess.PIPE,
             stderr=subprocess.STDOUT,
             bufsize=0,
-            env=os.environ | {"UNVOXEL_HOME": str(program.home)},
+            env=os.environ | {"UNVOXEL_HOME": str(program.home), "PATH": search_path()},
             start_new_session=True,  # A Ctrl+C in Blender's terminal must not end the leash before its work.
             creationflags=hidden_window(),
         )
@@ -73,7 +79,8 @@ class Child:
         (self.scratch / "drop").unlink(missing_ok=True)
         (self.scratch / "request.json").write_text(json.dumps(request))
         np.savez(self.scratch / "input.npz", **arrays)
-        self.process.stdin.write(b"\n")
+        with contextlib.suppress(OSError):  # The child has just ended, and its events will say why.
+            self.process.stdin.write(b"\n")
 
     def drop(self) -> None:
         """Asks for the job to end early, with an error. If that cannot be said, it just runs its course."""

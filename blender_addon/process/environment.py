@@ -99,6 +99,11 @@ class Environment:
             return State.NEEDS_REFRESH
         return State.READY
 
+    def can_upgrade(self) -> bool:
+        """Whether it is complete and has the right build of PyTorch, but was made for other pins."""
+        outdated = self.state() is State.NEEDS_DOWNLOAD
+        return outdated and json.loads(self.stamp.read_text())["torch_index"] == self.torch_index
+
     def mark_ready(self, refreshed: bool) -> None:
         index = json.loads(self.stamp.read_text())["torch_index"] if refreshed else self.torch_index
         stamp = {"python": sys.executable, "torch_index": index}

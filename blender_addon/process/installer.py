@@ -2,16 +2,21 @@
 
 import contextlib
 import json
+import ntpath
 import os
 import shutil
 import subprocess
 import sys
+import time
 from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
 BUNDLE = Path(__file__).parents[1] / "bundle"
 UNPACKED = 3  # Bytes on disk for each byte downloaded, roughly.
+# Characters that paths take within our folder: the packages' modules, and Numba's files beside ours.
+DEEPEST = 145
+UNLIMITED = "\\\\?\\"
 
 
 class InstallError(Exception):
@@ -22,27 +27,39 @@ def emit(event: str, **values: Any) -> None:
     print("\n" + json.dumps({"event": event, **values}), flush=True)
 
 
+def unlimited(path: Path) -> Path:
+    """In the form to which Windows does not hold its 260 characters. Some of torch's licences pass them."""
+    if sys.platform != "win32":
+        return path
+    whole = ntpath.abspath(path)
+    if whole.startswith(UNLIMITED):
+        return path
+    return Path(UNLIMITED + (f"UNC{whole[1:]}" if whole.startswith("\\\\") else whole))
+
+
 def megabytes_in(folder: Path) -> float:
-    size = 0
-    for parent, _, names in os.walk(folder):
+    sizes = {}  # By the file's number, because uv gives one file several names.
+    for parent, _, names in os.walk(unlimited(folder)):
         for name in names:
             with contextlib.suppress(OSError):  # uv moves files while we count.
-                size += Path(parent, name).stat().st_size
-    return size / 1e6
+                facts = Path(parent, name).stat()
+                sizes[facts.st_ino or (parent, name)] = facts.st_size
+    return sum(sizes.values()) / 1e6
 
 
 def uv_commands(request: dict[str, Any], uv: Path) -> tuple[list[Any], list[Any]]:
     """The commands that make the environment and that fill it. A refresh swaps only our own wheel."""
     environment = Path(request["folder"], "env")
-    keep = ["--allow-existing"] if request["refresh"] else ["--clear", "--force"]
+    keep = ["--allow-existing"] if request["keep"] else ["--clear", "--force"]
     create = [uv, "venv", "--no-project", "--python", sys.executable, *keep, environment]
     # No --compile-bytecode: the trial run that follows compiles the small part of torch that we use.
     fill = [uv, "pip", "install", "--python", environment, "--only-binary", ":all:"]
+    fill += ["--reinstall-package", "unvoxel"]
     if request["refresh"]:
-        fill += ["--offline", "--no-deps", "--reinstall"]
+        fill += ["--offline", "--no-deps"]
     else:
-        # Relative, because uv splits this option's value at spaces.
-        fill += ["--constraints", "backend.txt"]
+        # Relative, because uv may split such a path at spaces.
+        fill += ["--exact", "--requirements", "backend.txt"]
         if request["wheels"]:
             fill += ["--offline", "--no-index", "--find-links", Path(request["wheels"]).as_uri()]
         else:
@@ -75,17 +92,28 @@ def run(command: list[Any], cache: Path, report: Callable[[], None]) -> None:
         )
 
 
+def check_room(folder: Path, megabytes: float) -> None:
+    remedy = "another Data Folder in the add-on's preferences."
+    if shutil.disk_usage(folder).free / 1e6 < megabytes:
+        raise InstallError(
+            f"Set-up needs about {megabytes / 1000:.1f} GB free in {folder.parent}. "
+            f"Make room, or choose {remedy}"
+        )
+    deepest = folder / ("x" * DEEPEST)
+    try:
+        deepest.write_bytes(b"")
+    except FileNotFoundError as error:  # So Windows calls a path that is too long.
+        raise InstallError(f"The path {folder.parent} is too long for Windows. Choose {remedy}") from error
+    deepest.unlink()
+
+
 def install(request: dict[str, Any]) -> None:
     folder = Path(request["folder"])
     cache = folder / "cache"
     folder.mkdir(parents=True, exist_ok=True)
-    needed = 0 if request["refresh"] else request["megabytes"] * UNPACKED
-    if shutil.disk_usage(folder).free / 1e6 + megabytes_in(cache) < needed:
-        raise InstallError(
-            f"Set-up needs about {needed / 1000:.1f} GB free in {folder.parent}. "
-            "Make room, or choose another Data Folder in the add-on's preferences."
-        )
-    if not request["refresh"]:
+    needed = request["megabytes"] * UNPACKED
+    if not request["keep"]:
+        check_room(folder, needed - megabytes_in(cache))
         Path(request["stamp"]).unlink(missing_ok=True)
     # Blender unpacks programs without their execute bit, and perhaps where we may not write.
     bundled = next((BUNDLE / "bin").iterdir())
@@ -93,7 +121,7 @@ def install(request: dict[str, Any]) -> None:
     uv.chmod(0o755)
 
     def report() -> None:
-        fraction = min(megabytes_in(cache) / needed, 0.95) if needed else 0.5
+        fraction = 0.5 if request["refresh"] else min(megabytes_in(cache) / needed, 0.95)
         fetching = not (request["refresh"] or request["wheels"]) and fraction < 0.95
         emit("progress", stage="Downloading" if fetching else "Installing", fraction=fraction)
 
@@ -104,9 +132,13 @@ def install(request: dict[str, Any]) -> None:
 
 def delete(folder: Path) -> None:
     """In pieces, so that a slow disk is not taken for a hang."""
+    folder = unlimited(folder)
     for parent, _, _ in os.walk(folder, topdown=False):
-        shutil.rmtree(parent)
+        shutil.rmtree(parent, ignore_errors=True)
         emit("beat")
+    if folder.exists():
+        time.sleep(3)  # Windows locks what a backend that is still ending, or a virus scanner, has open.
+        shutil.rmtree(folder)
 
 
 def remove(request: dict[str, Any]) -> None:
@@ -125,7 +157,8 @@ def main(scratch: Path) -> None:
             emit("error", message=str(error))
         except OSError as error:
             remedy = "Close any other Blender, check the free space, and try again."
-            emit("error", message=f"Could not change {error.filename}: {error.strerror}. {remedy}")
+            path = str(error.filename).removeprefix(UNLIMITED)
+            emit("error", message=f"Could not change {path}: {error.strerror}. {remedy}")
 
 
 if __name__ == "__main__":

@@ -162,8 +162,8 @@ class Runner:
                     raise UnvoxelError(event["message"])
                 case "exit":
                     raise self._lost(event["code"])
-        if not alive:
-            raise self._lost(None)
+        if not alive:  # The leash itself was ended, and could not tell.
+            raise self._lost(self.child.process.returncode)
         if self.status.silence > patience:
             self.stop_child()
             raise UnvoxelError(
@@ -193,7 +193,7 @@ class Runner:
         for name, value in progress.items():
             setattr(self.status, name, value)
 
-    def _lost(self, code: int | None) -> UnvoxelError:
+    def _lost(self, code: int) -> UnvoxelError:
         self.stop_child()
         if code == -9:
             return UnvoxelError(
@@ -201,6 +201,7 @@ class Runner:
                 "Close other programs, lower Detail if upscaling, and try again."
             )
         last_words = f" Its last words: {self.log[-1]}" if self.log else ""
+        shown = hex(code) if code > 255 else code  # As Windows' codes are looked up.
         return UnvoxelError(
-            f"The backend stopped unexpectedly (code {code}). Try again, or press Repair.{last_words}"
+            f"The backend stopped unexpectedly (code {shown}). Try again, or press Repair.{last_words}"
         )

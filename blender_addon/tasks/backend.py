@@ -111,6 +111,7 @@ def _install(refresh: bool) -> Steps:
         title,
         task="install",
         refresh=refresh,
+        keep=refresh or environment.can_upgrade(),
         wheels=chosen.wheels_folder and str(chosen.wheels_folder),
         torch_index=environment.torch_index,
         megabytes=chosen.torch_build.megabytes,
@@ -135,6 +136,9 @@ def _job(title: str, request: dict[str, Any], arrays: dict[str, np.ndarray], wor
 
 
 def _installer_job(title: str, **request: Any) -> Job:
+    for queue in session.QUEUES:
+        if not queue.runner.job:
+            queue.runner.stop_child()  # Windows locks the files of a running program.
     environment = preferences().environment
     places = {"folder": str(environment.folder), "stamp": str(environment.stamp)}
     return Job(title, environment.installer, request | places)

@@ -59,8 +59,11 @@ def start_frozen(addon, worker):
 
 
 @linux
-def test_backend_killed(addon, worker, said):
+@pytest.mark.parametrize("with_its_leash", [False, True])
+def test_backend_killed(addon, worker, said, with_its_leash):
     scratch = start_frozen(addon, worker)
+    if with_its_leash:
+        addon.session.runner.child.process.kill()
     os.kill(worker, signal.SIGKILL)
     addon.session.wait()
     assert "was killed" in said() and not scratch.exists()

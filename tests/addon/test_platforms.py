@@ -11,6 +11,11 @@ from unittest.mock import Mock
 import pytest
 
 
+@pytest.fixture
+def installer(addon):
+    return importlib.import_module(".installer", addon.process.__name__)
+
+
 @pytest.mark.parametrize(
     ("platform", "cards", "index"),
     [
@@ -46,12 +51,38 @@ def test_folders(addon, monkeypatch, platform, home, python):
 
 
 @pytest.mark.parametrize("index", ["cu126", None])
-def test_online_install_asks_for_the_chosen_build_and_only_wheels(addon, index):
-    installer = importlib.import_module(".installer", addon.process.__name__)
-    request = {"folder": "/data", "refresh": False, "wheels": None, "torch_index": index}
+def test_online_install_asks_for_the_chosen_build_and_only_wheels(installer, index):
+    request = {"folder": "/data", "refresh": False, "keep": False, "wheels": None, "torch_index": index}
     command = " ".join(map(str, installer.uv_commands(request, Path("uv"))[1]))
     assert "--only-binary :all:" in command and "--offline" not in command
     assert ("--torch-backend cu126" in command) if index else ("--torch-backend" not in command)
+
+
+@pytest.mark.parametrize(
+    ("path", "unlimited"),
+    [
+        ("C:/Users/Zoë B/x/../unvoxel", r"\\?\C:\Users\Zoë B\unvoxel"),
+        (r"\\studio\share\unvoxel", r"\\?\UNC\studio\share\unvoxel"),
+        (r"\\?\C:\unvoxel", r"\\?\C:\unvoxel"),
+    ],
+)
+def test_windows_paths_are_freed_of_their_limit(installer, monkeypatch, path, unlimited):
+    monkeypatch.setattr(sys, "platform", "win32")
+    assert str(installer.unlimited(Path(path))) == unlimited
+
+
+def test_a_file_with_two_names_counts_once(installer, tmp_path):
+    (tmp_path / "first").write_bytes(bytes(1000))
+    (tmp_path / "second").hardlink_to(tmp_path / "first")
+    (tmp_path / "other").write_bytes(bytes(1000))
+    assert installer.megabytes_in(tmp_path) == 0.002
+
+
+def test_children_can_find_blenders_runtime(addon, monkeypatch, tmp_path):
+    (tmp_path / "blender.crt").mkdir()
+    monkeypatch.setattr(sys, "executable", str(tmp_path / "4.2/python/bin/python.exe"))
+    path = addon.process.child.search_path()
+    assert path == f"{os.environ['PATH']}{os.pathsep}{tmp_path / 'blender.crt'}"
 
 
 def test_windows_children_join_a_job_that_ends_with_the_leash(addon):

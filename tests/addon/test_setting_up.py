@@ -19,12 +19,15 @@ def home(preferences, tmp_path):
     shutil.rmtree(preferences.home, ignore_errors=True)
 
 
+def restamp(environment, **changes):
+    environment.stamp.write_text(json.dumps(json.loads(environment.stamp.read_text()) | changes))
+
+
 @pytest.mark.skipif("UNVOXEL_TEST_WHEELS" not in os.environ, reason="needs the folder from `make wheels`")
 def test_life_of_a_backend(addon, preferences, home, said, tmp_path):
     """One test, because every set-up compiles the kernels again."""
     runner, states = addon.session.runner, addon.process.environment.State
-    (tmp_path / "Räder #1").symlink_to(os.environ["UNVOXEL_TEST_WHEELS"])
-    preferences.wheels = str(tmp_path / "Räder #1")
+    preferences.wheels = shutil.copytree(os.environ["UNVOXEL_TEST_WHEELS"], str(tmp_path / "Räder #1"))
     environment = preferences.environment
     (home / "models").mkdir(parents=True)
     (home / "models/mine.txt").write_text("trained")
@@ -42,15 +45,28 @@ def test_life_of_a_backend(addon, preferences, home, said, tmp_path):
     assert runner.child.program.python.is_relative_to(home)
 
     # What a new add-on finds: another wheel's stamp, and that wheel's files.
-    environment.stamp.write_text(json.dumps(json.loads(environment.stamp.read_text()) | {"wheel": "older"}))
-    next(environment.folder.glob("env/lib/*/site-packages/unvoxel/worker/tasks.py")).write_text("older")
-    preferences.wheels = ""
+    packages = next(environment.folder.glob("env/**/site-packages"))
+    restamp(environment, wheel="older")
+    (packages / "unvoxel/worker/__main__.py").write_text("older")
+    wheels, preferences.wheels = preferences.wheels, ""
     bpy.ops.unvoxel.update()
     assert environment.state() is states.READY
 
     with pytest.raises(RuntimeError, match="Allow Online Access"):
         bpy.ops.unvoxel.repair()
     assert environment.state() is states.READY
+
+    # With other pins, only what differs is installed: torch's wheel is of no use now.
+    restamp(environment, requirements="older")
+    for folder in list(packages.glob("tqdm*")):
+        shutil.rmtree(folder)
+    next(Path(wheels).glob("torch-*.whl")).write_bytes(b"")
+    preferences.wheels = wheels
+    bpy.ops.unvoxel.set_up(wait=False)
+    poll_until(addon, lambda: not runner.busy or (runner.job and "trial run" in runner.job.title))
+    assert runner.busy and (packages / "tqdm").exists(), said()
+    bpy.ops.unvoxel.cancel()
+    shutil.rmtree(wheels)
 
     bpy.ops.unvoxel.remove()
     assert sorted(path.name for path in home.rglob("*")) == ["mine.txt", "models"]
@@ -133,4 +149,5 @@ def test_data_folder_is_the_backends(addon, preferences, monkeypatch):
 def test_static_repository_lists_the_zip(extension):
     (entry,) = json.loads((extension.parent / "index.json").read_text())["data"]
     assert (entry["id"], entry["archive_url"]) == ("unvoxel", f"./{extension.name}")
-    assert entry["platforms"] == [{"linux": "linux-x64", "darwin": "macos-arm64"}[sys.platform]]
+    names = {"linux": "linux-x64", "darwin": "macos-arm64", "win32": "windows-x64"}
+    assert entry["platforms"] == [names[sys.platform]]

@@ -278,3 +278,10 @@ def test_loose_vertices_are_ignored():
 def test_unusable_meshes_are_refused(change, options, message):
     with pytest.raises(UnvoxelError, match=message):
         load(replace(boxes(((0, 0, 0), (1, 1, 1))), **change), **options)
+
+
+def test_a_mesh_of_100_000_cells_gives_its_blocks():
+    """Indices of cells pass 32 bits once a label is packed beside them."""
+    blocks = random_blocks(0, (50, 50, 40))
+    assert blocks.labels.size == 100_000
+    assert_same_blocks(load(shell(blocks)), blocks)

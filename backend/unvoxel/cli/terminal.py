@@ -1,6 +1,7 @@
 """What the commands share: options as flags, output paths, batches and safe printing."""
 
 import argparse
+import errno
 import gc
 import os
 import sys
@@ -24,7 +25,10 @@ def say(line: str, stream: Any = None) -> None:
         print(
             text.encode(stream.encoding, "backslashreplace").decode(stream.encoding), file=stream, flush=True
         )
-    except BrokenPipeError:  # The reader has left, as `head` does. The work goes on unheard.
+    except OSError as error:
+        if error.errno not in (errno.EPIPE, errno.EINVAL):  # A closed pipe gives the latter on Windows.
+            raise
+        # The reader has left, as `head` does. The work goes on unheard.
         os.dup2(os.open(os.devnull, os.O_WRONLY), stream.fileno())
 
 

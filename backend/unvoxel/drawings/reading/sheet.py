@@ -87,7 +87,7 @@ def laid(figure: Figure, name: str, page: np.ndarray, facing: np.ndarray) -> Dra
     matrix = np.vstack([(np.diag(pixel) @ back)[::-1], (low - origin) @ back])[:, ::-1].T
 
     def turned(values: np.ndarray) -> np.ndarray:
-        size, data = shape[::-1].tolist(), matrix.ravel().tolist()
+        size, data = tuple(shape[::-1].tolist()), matrix.ravel().tolist()
         return np.asarray(
             Image.fromarray(values).transform(size, Image.Transform.AFFINE, data, Image.Resampling.BILINEAR)
         )

@@ -30,7 +30,7 @@ def strokes_in(picture: Picture, window: np.ndarray) -> Strokes:
     sides = np.ptp(window, axis=0)
     # A small image is enlarged a whole number of times, which moves no edge.
     scale = min(np.ceil(_SMALLEST / sides.max()), LARGEST / sides.max())
-    size = np.rint(sides * scale).clip(1).astype(int)[::-1].tolist()
+    size = tuple(np.rint(sides * scale).clip(1).astype(int)[::-1].tolist())
 
     def resized(values: np.ndarray) -> np.ndarray:
         box = tuple(window[:, ::-1].ravel())
