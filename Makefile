@@ -21,6 +21,7 @@ lint: $(VENV)/ready
 	$(RUN) -m ruff check
 	$(RUN) -m ruff format --check
 	$(RUN) -m mypy
+	$(VENV)/bin/lint-imports
 
 dist: $(VENV)/ready
 	$(RUN) -m tools.build_extension

@@ -4,7 +4,7 @@ import sys
 
 import numpy as np
 
-from unvoxel.errors import UnvoxelError
+from unvoxel.core.errors import UnvoxelError
 
 # Every feature comes through here. With 32 bits, the indices of cells overflow without a word.
 if np.iinfo(np.int_).bits < 64:
