@@ -13,7 +13,7 @@ import numpy as np
 from tools.drawings import STYLES, on_page
 
 import unvoxel
-from unvoxel.core.raster import depth_range
+from unvoxel.core.depth_buffer import depth_range
 from unvoxel.drawings.reading.figure import find_figure
 from unvoxel.drawings.reading.masks import box_of
 from unvoxel.drawings.reading.sheet import ACROSS

@@ -38,7 +38,7 @@ def test_torch_build_suits_the_card_and_driver(addon, platform, cards, index):
     ("platform", "home", "python"),
     [
         ("win32", Path("C:/Local/unvoxel"), "env/Scripts/python.exe"),
-        ("darwin", Path.home() / "Library/Application Support/unvoxel", "env/bin/python"),
+        ("darwin", Path.home() / "PretrainedModels/Application Support/unvoxel", "env/bin/python"),
     ],
 )
 def test_folders(addon, monkeypatch, platform, home, python):

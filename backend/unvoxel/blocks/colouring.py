@@ -7,6 +7,7 @@ from unvoxel.blocks.crossings import Crossings, find_crossings
 from unvoxel.blocks.flood import SHUT, spread
 from unvoxel.blocks.source import SourceMesh
 from unvoxel.core.colour import perceived
+from unvoxel.core.grids import AROUND, exposed, flat_strides
 from unvoxel.core.kernels import kernel
 from unvoxel.core.limits import MAX_COLOURS
 from unvoxel.core.palette import GREY_PALETTE, Palette, label_colours
@@ -29,17 +30,17 @@ def colour_sides(mesh: SourceMesh, filled: np.ndarray, crossings: Crossings, col
     """Colour each block as its exposed sides, exactly. `colours` (N, 3) are those of the crossings."""
     before, after = crossings.sides(filled.shape)
     high_side = filled.reshape(-1)[before]
-    exposed = np.flatnonzero(high_side != filled.reshape(-1)[after])
+    bare = np.flatnonzero(high_side != filled.reshape(-1)[after])
     cells = np.where(high_side, before, after)
     # Of several faces on one side, the outermost is seen; at equal depth, one that faces out.
-    outward = np.where(high_side, 1, -1)[exposed]
-    height = outward * (crossings.depths[exposed] + 1e-3 * crossings.facing[exposed])
-    seen = exposed[_best(after[exposed] * 3 + crossings.axes[exposed], height)]
+    outward = np.where(high_side, 1, -1)[bare]
+    height = outward * (crossings.depths[bare] + 1e-3 * crossings.facing[bare])
+    seen = bare[_best(after[bare] * 3 + crossings.axes[bare], height)]
 
     labels, palette = _label(mesh, crossings.faces[seen], colours[seen], MAX_COLOURS)
     weights = _SIDE_WEIGHTS[crossings.axes[seen], high_side[seen].astype(int)]
     behind = np.where(filled.reshape(-1)[before] & (crossings.facing > 0), before, after)
-    behind[exposed] = cells[exposed]
+    behind[bare] = cells[bare]
     locked = _locks(mesh, filled, behind, crossings.faces)
     return _filled_out(filled, *_vote(cells[seen], labels, weights)), palette, locked
 
@@ -59,7 +60,7 @@ def colour_regions(mesh: SourceMesh, vertices: np.ndarray, filled: np.ndarray) -
     weights = np.where(_outermost(crossings), 1, _HIDDEN_WEIGHT)
 
     nearest = np.empty(len(points), np.int64)
-    _nearest_cells(_exposed(filled), points / fineness, nearest)
+    _nearest_cells(exposed(filled), points / fineness, nearest)
     near = nearest >= 0
     cells, faces = nearest[near], crossings.faces[near]
     labels, palette = _label(mesh, faces, colours[near], _VOXELISED_COLOURS)
@@ -77,14 +78,6 @@ def _outermost(crossings: Crossings) -> np.ndarray:
     outermost = np.zeros(len(lines), bool)
     outermost[_best(lines, crossings.depths)] = outermost[_best(lines, -crossings.depths)] = True
     return outermost
-
-
-def _exposed(filled: np.ndarray) -> np.ndarray:
-    """(X, Y, Z) bool, the blocks with a side in the open."""
-    buried = filled.copy()
-    for axis in range(3):
-        buried &= np.roll(filled, 1, axis) & np.roll(filled, -1, axis)
-    return filled & ~buried
 
 
 @kernel
@@ -135,7 +128,7 @@ def _calmed(cells: np.ndarray, labels: np.ndarray, palette: Palette, shape: tupl
     alike &= np.array([[first == second for second in kinds] for first in kinds])
     alike[:, 0] = False
     allowed, rows = alike[labels], np.arange(len(cells))
-    offsets = (np.indices((3, 3, 3)).reshape(3, -1).T - 1) @ [shape[1] * shape[2], shape[2], 1]
+    offsets = AROUND @ flat_strides(shape)
     grid = np.zeros(np.prod(shape), np.uint8)
     for _ in range(3):
         grid[cells] = labels

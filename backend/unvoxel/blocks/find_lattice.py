@@ -15,6 +15,7 @@ from unvoxel.blocks.crossings import find_crossings
 from unvoxel.blocks.source import SourceMesh
 from unvoxel.blocks.spacing import MOST_STEPS_IN_GAP, find_spacing
 from unvoxel.blocks.texels import texel_sizes
+from unvoxel.core.grids import flat_strides
 from unvoxel.core.limits import MAX_CELLS, MAX_SIDE, check_grid
 from unvoxel.core.transforms import affine, transformed
 
@@ -201,7 +202,7 @@ def _changes(mesh: SourceMesh, lattice: LatticePose) -> list[np.ndarray]:
     keys, first = np.unique(crossings.sides(shape)[1] * 3 + crossings.axes, return_index=True)
     cells, axes, looks = crossings.cells[first] + low, crossings.axes[first], looks[first]
     changes = []
-    for axis, stride in enumerate((shape[1] * shape[2], shape[2], 1)):
+    for axis, stride in enumerate(flat_strides(shape)):
         marks = [cells[axes == axis, axis]]
         for step in (-1, 1):
             neighbour = np.searchsorted(keys, keys + 3 * step * stride).clip(max=len(keys) - 1)

@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from unvoxel.core.grids import flat_strides
 from unvoxel.core.kernels import compiled
 
 # Bits 0 to 2 of a cell's barriers wall it off from the cell before it along x, y and z.
@@ -9,8 +10,11 @@ SHUT = np.uint8(8)
 
 
 def spread(labels: np.ndarray, barriers: np.ndarray) -> None:
-    """Give each 0 of `labels` (X, Y, Z) uint16 the nearest label that `barriers` (X, Y, Z) uint8 let in."""
-    _spread(labels.reshape(-1), barriers.reshape(-1), np.array(labels.shape))
+    """Give each 0 of `labels` (X, Y, Z) the nearest label that `barriers` (X, Y, Z) uint8 let in.
+
+    A step off one end of a row comes in at the other, so the grid's rim must be all open or all shut.
+    """
+    _spread(labels.reshape(-1), barriers.reshape(-1), flat_strides(labels.shape))
 
 
 def enclosed(barriers: np.ndarray) -> np.ndarray:
@@ -22,8 +26,7 @@ def enclosed(barriers: np.ndarray) -> np.ndarray:
 
 
 @compiled
-def _spread(labels: np.ndarray, barriers: np.ndarray, shape: np.ndarray) -> None:
-    strides = (shape[1] * shape[2], shape[2], 1)
+def _spread(labels: np.ndarray, barriers: np.ndarray, strides: np.ndarray) -> None:
     queue = np.empty(len(labels), np.int32)
     start = end = 0
     for cell in range(len(labels)):
@@ -33,11 +36,9 @@ def _spread(labels: np.ndarray, barriers: np.ndarray, shape: np.ndarray) -> None
     while start < end:
         cell = queue[start]
         start += 1
-        place = (cell // strides[0], cell // strides[1] % shape[1], cell % shape[2])
         for axis in range(3):
-            for step in (-1, 1):
-                other = cell + step * strides[axis]
-                if not 0 <= place[axis] + step < shape[axis] or labels[other] or barriers[other] & SHUT:
+            for other in (cell - strides[axis], cell + strides[axis]):
+                if not 0 <= other < len(labels) or labels[other] or barriers[other] & SHUT:
                     continue
                 if not barriers[max(cell, other)] >> axis & 1:
                     labels[other] = labels[cell]

@@ -14,6 +14,7 @@ from unvoxel.blocks.solid import add_sheets, add_thin_parts, centres_inside, sea
 from unvoxel.blocks.source import SourceMesh
 from unvoxel.core.errors import UnvoxelError
 from unvoxel.core.limits import MAX_TRIANGLES, check_count, check_grid
+from unvoxel.core.mesh import without_loose_vertices
 from unvoxel.core.transforms import affine
 from unvoxel.options import Options
 
@@ -39,9 +40,7 @@ def blocks_from_mesh(mesh: SourceMesh, options: Options) -> Blocks:
 
 def _tidied(mesh: SourceMesh) -> SourceMesh:
     """In double precision, without the loose vertices that would stretch its bounds."""
-    used = np.zeros(len(mesh.vertices), bool)
-    used[mesh.faces] = True
-    vertices, faces = mesh.vertices[used].astype(np.float64), (np.cumsum(used) - 1)[mesh.faces]
+    vertices, faces = without_loose_vertices(mesh.vertices.astype(np.float64), mesh.faces.astype(np.int64))
     if np.abs(vertices).max() > 1e30:
         raise UnvoxelError("The mesh has vertices more than 1e30 units away. Delete those first.")
     first, second, third = vertices[faces.T]

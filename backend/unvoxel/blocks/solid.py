@@ -11,6 +11,7 @@ from unvoxel.blocks.crossings import Crossings
 from unvoxel.blocks.flood import enclosed
 from unvoxel.blocks.pieces import without_cavities
 from unvoxel.blocks.touch import touching_faces
+from unvoxel.core.grids import widened
 
 _VOTES_FOR_INSIDE = 4  # Of six rays. A box with neither lid nor bottom still gets four.
 
@@ -78,11 +79,4 @@ def touched_cells(vertices: np.ndarray, faces: np.ndarray, shape: tuple[int, ...
 
 def add_thin_parts(filled: np.ndarray, touched: np.ndarray) -> None:
     """Fill the touched cells of rods and plates that slip between the centres, joined to the rest."""
-    filled |= touched & _grown(touched & ~_grown(filled))
-
-
-def _grown(cells: np.ndarray) -> np.ndarray:
-    """By one cell, diagonals included."""
-    for axis in range(3):
-        cells = cells | np.roll(cells, 1, axis) | np.roll(cells, -1, axis)
-    return cells
+    filled |= touched & widened(touched & ~widened(filled))

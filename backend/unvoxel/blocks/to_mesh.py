@@ -3,6 +3,7 @@
 import numpy as np
 
 from unvoxel.blocks.grid import Blocks
+from unvoxel.core.grids import flat_strides
 from unvoxel.core.limits import MAX_TRIANGLES, check_count
 from unvoxel.core.mesh import Surface
 
@@ -13,7 +14,7 @@ def block_mesh(blocks: Blocks) -> Surface:
     Unlike a finished surface, it is not manifold where blocks meet only along an edge or at a corner.
     """
     padded = np.pad(blocks.labels, 1)
-    filled, strides = padded > 0, np.array(padded.strides) // padded.itemsize
+    filled, strides = padded > 0, flat_strides(padded.shape)
     quads: list[np.ndarray] = []
     labels, normals = [], []
     for axis in range(3):

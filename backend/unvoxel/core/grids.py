@@ -9,17 +9,38 @@ SIDES = np.vstack([np.eye(3, dtype=int), -np.eye(3, dtype=int)])  # (6, 3), to a
 AROUND = np.array(list(product((-1, 0, 1), repeat=3)))  # (27, 3), to a block and all that touch it
 
 
-def widened(marked: np.ndarray, steps: tuple[int, ...] = (-1, 1)) -> np.ndarray:
-    """A bool grid with an empty margin, joined along each axis in turn by its copies moved by `steps`."""
+def widened(marked: np.ndarray, reach: float = 1, corners: bool = True) -> np.ndarray:
+    """A bool grid grown by `reach` cells along each axis, and with `corners` by the whole square or cube."""
+    grown = marked.copy()
     for axis in range(marked.ndim):
-        for moved in [np.roll(marked, step, axis) for step in steps]:
-            marked = marked | moved
-    return marked
+        source, target = (each.swapaxes(0, axis) for each in (grown.copy() if corners else marked, grown))
+        for step in range(1, round(reach) + 1):
+            target[step:] |= source[:-step]
+            target[:-step] |= source[step:]
+    return grown
+
+
+def exposed(marked: np.ndarray) -> np.ndarray:
+    """The cells of a bool grid that have a side on an unmarked one, or on the grid's end."""
+    bare = widened(~marked, corners=False)
+    for axis in range(marked.ndim):
+        bare.swapaxes(0, axis)[[0, -1]] = True
+    return marked & bare
+
+
+def overlap(one: np.ndarray, other: np.ndarray) -> float:
+    """The IoU of two bool grids, from 0 to 1."""
+    return np.count_nonzero(one & other) / max(np.count_nonzero(one | other), 1)
+
+
+def flat_strides(shape: tuple[int, ...]) -> np.ndarray:
+    """(3,) how far apart neighbours along each axis are in a flattened grid."""
+    return np.array([shape[1] * shape[2], shape[2], 1], np.int64)
 
 
 def flat_places(blocks: np.ndarray, offsets: np.ndarray, shape: tuple[int, ...]) -> np.ndarray:
     """(N, K): where in a flattened grid the blocks at (K, 3) offsets from (N, 3) blocks are."""
-    strides = np.array([shape[1] * shape[2], shape[2], 1])
+    strides = flat_strides(shape)
     return (blocks @ strides)[:, None] + offsets @ strides
 
 
@@ -40,3 +61,8 @@ def spread_out(values: np.ndarray, known: np.ndarray) -> np.ndarray:
     from scipy import ndimage  # Slow to import, and upscaling does without it.
 
     return values[tuple(ndimage.distance_transform_edt(~known, return_distances=False, return_indices=True))]
+
+
+def cubic_spline(gaps: np.ndarray) -> np.ndarray:
+    """A cubic B-spline's weights at these distances. Its curvature has no steps to show in the shading."""
+    return ((2 - gaps).clip(0) ** 3 - 4 * (1 - gaps).clip(0) ** 3) / 6

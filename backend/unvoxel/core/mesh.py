@@ -40,6 +40,13 @@ def placed(surface: Surface, transform: np.ndarray) -> Surface:
     )
 
 
+def without_loose_vertices(vertices: np.ndarray, faces: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Only the `vertices` (V, 3) that `faces` (F, 3) use, which are the ones that bounds should count."""
+    used = np.zeros(len(vertices), bool)
+    used[faces] = True
+    return vertices[used], (np.cumsum(used, dtype=faces.dtype) - 1)[faces]
+
+
 def with_normals(surface: Surface) -> Surface:
     """Adds smooth normals if it has none. They come first, so that colour borders leave no crease."""
     if surface.normals is not None:

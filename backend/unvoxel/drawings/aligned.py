@@ -11,6 +11,7 @@ from torch import Tensor, nn
 from torch.nn.functional import avg_pool2d, pixel_shuffle, softplus
 
 from unvoxel.core.errors import UnvoxelError
+from unvoxel.core.grids import cubic_spline
 from unvoxel.drawings.turns import TURNS, turned, turned_back
 from unvoxel.models.layers import GlobalBlock, LocalBlock, doubled, folded
 from unvoxel.multiview.encoders import Encoder
@@ -177,10 +178,9 @@ def blended(weights: Tensor, guides: Tensor, lines: slice = slice(None)) -> Outp
 
 
 def _spline(inputs: int, outputs: int) -> Tensor:
-    """(outputs, inputs) enlarges by a cubic B-spline, whose curvature has no steps to show in the shading."""
-    gaps = ((torch.arange(outputs)[:, None] + 0.5) * inputs / outputs - torch.arange(inputs) - 0.5).abs()
-    weights = (2 - gaps).clamp(0) ** 3 - 4 * (1 - gaps).clamp(0) ** 3
-    return weights / weights.sum(1, keepdim=True)
+    """(outputs, inputs) enlarges by a cubic B-spline."""
+    weights = cubic_spline(abs(np.arange(0.5, outputs)[:, None] * inputs / outputs - np.arange(0.5, inputs)))
+    return torch.from_numpy(weights / weights.sum(1, keepdims=True)).float()
 
 
 class _Head(nn.Linear):

@@ -6,12 +6,12 @@ from typing import NamedTuple
 import numpy as np
 from scipy import ndimage
 
-from unvoxel.core.grids import spread_out
+from unvoxel.core.grids import spread_out, widened
 from unvoxel.core.kernels import inline, kernel
 from unvoxel.core.mesh import Surface, scaled_normals
 from unvoxel.core.palette import label_colours
 from unvoxel.core.vectors import Vector, add, row, scaled, set_row, sub
-from unvoxel.drawings.reading.masks import depth_in, widened
+from unvoxel.drawings.reading.masks import depth_in
 from unvoxel.drawings.reading.sheet import Drawing
 from unvoxel.pictures.paint import textured, trusted
 

@@ -7,10 +7,10 @@ from pathlib import Path
 import numpy as np
 
 from unvoxel.blocks.from_array import blocks_from_array
+from unvoxel.core.depth_buffer import depth_range
 from unvoxel.core.files import check_output, identities
 from unvoxel.core.mesh import Surface, placed
 from unvoxel.core.progress import Progress, part
-from unvoxel.core.raster import depth_range
 from unvoxel.core.transforms import affine
 from unvoxel.drawings.options import ViewOptions
 from unvoxel.drawings.paint import Projection, painted

@@ -5,6 +5,7 @@ from functools import partial, reduce
 
 import numpy as np
 
+from unvoxel.core.grids import overlap
 from unvoxel.drawings.reading.sheet import ACROSS
 
 Insets = dict[int, np.ndarray]  # By the axis looked along: how far each ray lies within the outline.
@@ -30,9 +31,9 @@ def regular_shape(guess: np.ndarray, insets: Insets, sides: np.ndarray) -> tuple
     best, least = None, 0.7 if plain else _NEAR
     for shape in shapes + [hull_of] * plain:
         solid = shape(insets, places, sides) > 0
-        kept = min(_overlap(solid.any(axis), each > 0) for axis, each in insets.items())
-        if kept > _KEPT and (overlap := _overlap(solid, guess)) > least:
-            best, least = (shape, solid), overlap
+        kept = min(overlap(solid.any(axis), each > 0) for axis, each in insets.items())
+        if kept > _KEPT and (alike := overlap(solid, guess)) > least:
+            best, least = (shape, solid), alike
     return best
 
 
@@ -81,7 +82,3 @@ def _halves(
 def _is_even(axis: int, insets: Insets, places: list[np.ndarray], sides: np.ndarray) -> bool:
     profiles = [half(np.linspace(0, 1, 64)) for half in _halves(axis, insets, places, sides).values()]
     return bool(profiles) and np.ptp(np.clip(profiles, -_UNEVEN, _UNEVEN), axis=0).max() < _UNEVEN
-
-
-def _overlap(one: np.ndarray, other: np.ndarray) -> float:
-    return np.count_nonzero(one & other) / max(np.count_nonzero(one | other), 1)

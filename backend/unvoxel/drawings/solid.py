@@ -6,8 +6,8 @@ import numpy as np
 from scipy import ndimage
 
 from unvoxel.core.errors import UnvoxelError
+from unvoxel.core.grids import cubic_spline, widened
 from unvoxel.drawings.reading.contours import distances_to
-from unvoxel.drawings.reading.masks import widened
 from unvoxel.drawings.reading.sheet import Drawing, Sheet
 from unvoxel.drawings.regular import Insets, hull_of, regular_shape
 from unvoxel.field.dense import Grid
@@ -94,10 +94,9 @@ def _extent(inside: np.ndarray, box: np.ndarray) -> tuple[np.ndarray, np.ndarray
 
 
 def _resampled(field: np.ndarray, places: list[np.ndarray]) -> np.ndarray:
-    """At `places` about the middle of each axis, by a cubic B-spline, whose curvature has no steps."""
+    """At `places` about the middle of each axis, by a cubic B-spline."""
     for each in places:
-        gaps = abs(each[:, None] + (len(field) - 1) / 2 - np.arange(len(field)))
-        weights = ((2 - gaps).clip(0) ** 3 - 4 * (1 - gaps).clip(0) ** 3) / 6
+        weights = cubic_spline(abs(each[:, None] + (len(field) - 1) / 2 - np.arange(len(field))))
         weights[:, [0, -1]] += (1 - weights.sum(1, keepdims=True)) / 2  # Both ends of the cube are empty.
         field = np.tensordot(field, weights.astype(np.float32), (0, 1))
     return field

@@ -40,7 +40,7 @@ class Lattice:
     def cells_between(self, core: np.ndarray) -> np.ndarray:
         """(N, 3) the cells that have a filled corner, and a corner outside the (X, Y, Z) bool `core`."""
         # Only the columns that hold something are searched.
-        x, y = np.nonzero(widened(self.filled.any(2), (1,)))
+        x, y = np.nonzero(widened(self.filled.any(2)))
         some = self.filled[x - 1, y - 1] | self.filled[x - 1, y] | self.filled[x, y - 1] | self.filled[x, y]
         every = core[x - 1, y - 1] & core[x - 1, y] & core[x, y - 1] & core[x, y]
         between = (some | np.roll(some, 1)) & ~(every & np.roll(every, 1))

@@ -8,7 +8,7 @@ import numpy as np
 from unvoxel.blocks.grid import Blocks
 from unvoxel.blocks.pieces import pieces, without_cavities
 from unvoxel.core.errors import UnvoxelError
-from unvoxel.core.grids import SIDES
+from unvoxel.core.grids import widened
 from unvoxel.field.joints import Joints, find_joints
 from unvoxel.field.lattice import MARGIN, Lattice, padded
 from unvoxel.options import Options
@@ -94,7 +94,7 @@ def _unlocked(lattice: Lattice, locked: np.ndarray) -> Lattice:
 
     Shown all the locked blocks, the networks would spread a fillet over them.
     """
-    wanted = _with_neighbours(lattice.filled & ~locked) & lattice.filled
+    wanted = widened(lattice.filled & ~locked, corners=False) & lattice.filled
     return Lattice(lattice.labels * wanted, lattice.fit) if wanted.any() else lattice
 
 
@@ -116,17 +116,9 @@ def _rooted(lattice: Lattice) -> Lattice:
     lowest, above = lattice.filled[None, :, :, MARGIN], lattice.filled[None, :, :, MARGIN + 1]
     starts, numbers = pieces(lowest)
     footprints = numbers.repeat(np.diff(starts, append=lowest.size)).reshape(lowest.shape)
-    rooted = lowest & ~np.isin(footprints, footprints[_with_neighbours(above & ~lowest)])
+    rooted = lowest & ~np.isin(footprints, footprints[widened(above & ~lowest, corners=False)])
     if not rooted.any():
         return lattice
     labels = lattice.labels.copy()
     labels[:, :, MARGIN - _ROOT_DEPTH : MARGIN] = (labels[:, :, MARGIN] * rooted[0])[..., None]
     return Lattice(labels, lattice.fit)
-
-
-def _with_neighbours(marked: np.ndarray) -> np.ndarray:
-    """An (X, Y, Z) bool grid with an empty margin, grown by the blocks that share a face with its own."""
-    grown = marked.copy()
-    for side in SIDES:
-        grown |= np.roll(marked, side, (0, 1, 2))
-    return grown

@@ -10,6 +10,7 @@ from PIL import Image
 
 from unvoxel.core.errors import UnvoxelError
 from unvoxel.core.files import about, check_input, replacing
+from unvoxel.core.mesh import without_loose_vertices
 from unvoxel.formats.mesh_file import read_mesh
 from unvoxel.multiview.rigs import RIGS, fit_to_rig, render_maps
 
@@ -59,10 +60,10 @@ def write_maps(
     if any(path.exists() for path in paths):
         raise UnvoxelError(f"{folder} holds views already. Choose another folder.")
     shape = read_mesh(Path(mesh), up)
-    used, faces = np.unique(shape.faces, return_inverse=True)
-    if not np.ptp(shape.vertices[used], axis=0).any():
+    vertices, faces = without_loose_vertices(shape.vertices.astype(np.float64), shape.faces)
+    if not np.ptp(vertices, axis=0).any():
         raise UnvoxelError(f"{mesh}: It has no surface. Check that it is not scaled to zero.")
-    maps = render_maps(fit_to_rig(shape.vertices[used].astype(np.float64)), faces.reshape(-1, 3), size)
+    maps = render_maps(fit_to_rig(vertices), faces, size)
     for path, values in zip(paths, maps > 0 if silhouettes else maps, strict=True):
         with replacing(path) as file:
             Image.fromarray(np.rint(values * 65535.0).astype(np.uint16)).save(file, "PNG")

@@ -7,7 +7,7 @@ from functools import cache
 
 import numpy as np
 
-from unvoxel.core.raster import depth_range
+from unvoxel.core.depth_buffer import depth_range
 
 RIGS = {"axes": 6, "dodecahedron": 20}  # The number of views.
 RADIUS = 0.5  # What the 20 cameras see lies this near to the origin.

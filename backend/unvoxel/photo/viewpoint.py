@@ -8,7 +8,7 @@ import torch
 from scipy import ndimage
 from torch.nn.functional import grid_sample
 
-from unvoxel.core.raster import depth_range
+from unvoxel.core.depth_buffer import depth_range
 from unvoxel.photo.camera import Camera, to_cells
 from unvoxel.pictures.cutout import Cutout
 

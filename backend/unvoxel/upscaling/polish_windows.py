@@ -4,7 +4,7 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from unvoxel.core.grids import CORNERS
+from unvoxel.core.grids import CORNERS, flat_strides
 from unvoxel.core.kernels import compiled
 from unvoxel.field.bricks import Bricks
 from unvoxel.field.lattice import Lattice
@@ -31,8 +31,7 @@ OUTPUTS = PATCH**3
 def polish_windows(lattice: Lattice, hints: Bricks | None, cells: np.ndarray, device: torch.device) -> Tensor:
     """(N, F) int8 for (N, 3) cells. `hints` is the carved field pooled to HINT_FACTOR, if there is one."""
     rows = np.zeros((len(cells), len(INPUT_SCALES)), np.int8)
-    _, height, depth = lattice.filled.shape
-    strides = np.array([height * depth, depth, 1])
+    strides = flat_strides(lattice.filled.shape)
     _gather(lattice.states.ravel(), cells @ strides, (_BALL - 1) // 2 @ strides, rows)
     windows = upload(rows, device)
     if hints is not None:

@@ -4,7 +4,7 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from unvoxel.core.raster import depth_range
+from unvoxel.core.depth_buffer import depth_range
 from unvoxel.multiview.model import FILL
 from unvoxel_training.data.generated import Mesh
 

@@ -4,7 +4,8 @@ import numpy as np
 from scipy import ndimage
 from scipy.spatial import ConvexHull
 
-from unvoxel.drawings.reading.masks import box_of, extents, largest, pieces_of, rim, widened
+from unvoxel.core.grids import exposed, widened
+from unvoxel.drawings.reading.masks import box_of, extents, largest, pieces_of
 
 
 def border_of(pixels: np.ndarray) -> np.ndarray:
@@ -34,10 +35,10 @@ def sheet_in(blank: np.ndarray, even: np.ndarray, marked: np.ndarray) -> np.ndar
     for patch, step in ((light > 0.6 * np.percentile(light, 90), 40), (even, 14)):
         paper = largest(patch)
         sheet = ndimage.binary_fill_holes(paper)
-        edge, around = rim(sheet) & widened(~sheet, 1), widened(sheet, 3) & ~widened(sheet, 1)
+        edge, around = exposed(sheet) & widened(~sheet, 1), widened(sheet, 3) & ~widened(sheet, 1)
         if sheet.mean() < 0.3 or not around.any():
             continue
-        corners, within = np.argwhere(rim(sheet)), ~widened(~sheet, 2)
+        corners, within = np.argwhere(exposed(sheet)), ~widened(~sheet, 2)
         # A shadow has no sharp edge, and a figure's sides are rarely this straight.
         sharp = np.median(ndimage.maximum_filter(slopes, 3)[edge]) > step
         convex = sheet.sum() > 0.96 * ConvexHull(corners, qhull_options="QJ").volume

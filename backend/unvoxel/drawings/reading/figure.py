@@ -6,8 +6,9 @@ import numpy as np
 from scipy import ndimage
 
 from unvoxel.core.errors import UnvoxelError
+from unvoxel.core.grids import exposed, widened
 from unvoxel.drawings.reading.filling import Filled, fill_in
-from unvoxel.drawings.reading.masks import box_of, extents, pieces_of, rim, widened
+from unvoxel.drawings.reading.masks import box_of, extents, pieces_of
 from unvoxel.drawings.reading.strokes import LARGEST, strokes_in
 from unvoxel.pictures.picture import Picture
 
@@ -69,7 +70,7 @@ def _without_blur(mask: np.ndarray, contrast: np.ndarray) -> np.ndarray:
     soft = (contrast > 0) & (contrast < ndimage.maximum_filter(contrast, 5) // 2)
     soft &= widened(~widened(~mask, 2), 3)  # A faint, thin part would be cut through.
     for _ in range(2):
-        mask = mask & ~(rim(mask) & soft)
+        mask = mask & ~(exposed(mask) & soft)
     return mask
 
 

@@ -7,7 +7,8 @@ from scipy import ndimage
 from scipy.spatial import ConvexHull
 
 from unvoxel.core.errors import UnvoxelError
-from unvoxel.drawings.reading.masks import box_of, depth_in, extents, pieces_of, rim, widened
+from unvoxel.core.grids import exposed, widened
+from unvoxel.drawings.reading.masks import box_of, depth_in, extents, pieces_of
 from unvoxel.drawings.reading.regions import OUTSIDE, Regions
 from unvoxel.drawings.reading.strokes import Strokes
 
@@ -82,7 +83,7 @@ def _size(strokes: np.ndarray) -> int:
 
 def _line_share(regions: Regions, walled: np.ndarray, pen: float) -> float:
     """How much of the outline has blank paper just within it."""
-    outline = rim((regions.labels == 0) | walled[regions.labels]) & (regions.from_outside < 2)
+    outline = exposed((regions.labels == 0) | walled[regions.labels]) & (regions.from_outside < 2)
     pieces = pieces_of(regions.labels != OUTSIDE)
     lengths = extents(pieces)
     outline &= (lengths > 0.4 * lengths.max())[pieces]
@@ -130,5 +131,5 @@ def _refuse_if_open(mask: np.ndarray, body: np.ndarray, size: int, width: float)
         ]
         raise UnvoxelError(f"The outline is open near the {_PLACES[thirds[0]][thirds[1]]}. {remedy}")
     fine = width < 0.6 * _FINE_PEN * size and np.count_nonzero(body) < 0.3 * np.count_nonzero(mask)
-    if fine and ConvexHull(np.argwhere(rim(halved)), qhull_options="QJ").volume * 4 > 0.15 * size**2:
+    if fine and ConvexHull(np.argwhere(exposed(halved)), qhull_options="QJ").volume * 4 > 0.15 * size**2:
         raise UnvoxelError(f"The outline is open, so it has no inside. {remedy}")

@@ -4,17 +4,6 @@ import numpy as np
 from scipy import ndimage
 
 
-def widened(mask: np.ndarray, pixels: float) -> np.ndarray:
-    """Grown by a square."""
-    return ndimage.maximum_filter(mask, 2 * round(pixels) + 1)
-
-
-def rim(mask: np.ndarray) -> np.ndarray:
-    """Its pixels that have a side on what is not in it, or on the image's edge."""
-    around = np.pad(mask, 1)
-    return mask & ~(around[:-2, 1:-1] & around[2:, 1:-1] & around[1:-1, :-2] & around[1:-1, 2:])
-
-
 def depth_in(mask: np.ndarray) -> np.ndarray:
     """float32 pixels to the nearest that is not in it."""
     return ndimage.distance_transform_edt(mask).astype(np.float32)

@@ -4,8 +4,9 @@ import numpy as np
 from PIL import Image
 from scipy import ndimage
 
+from unvoxel.core.grids import exposed, widened
 from unvoxel.drawings.reading.backdrop import border_of, sheet_in, without_checks
-from unvoxel.drawings.reading.masks import extents, largest, rim, widened
+from unvoxel.drawings.reading.masks import extents, largest
 
 _THUMBNAIL = 112
 _STEP = 7  # Of 255, between the thumbnail's pixels. Light changes more slowly, and a figure's edge faster.
@@ -31,7 +32,7 @@ def paper_of(pixels: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     marked = abs(thumbnail - small).max(2) > _STEP
     sheet = sheet_in(small, steady, marked)
     even = ndimage.label(sheet & steady)[0]
-    outermost = np.bincount(even[rim(sheet)], minlength=2)[1:].argmax() + 1
+    outermost = np.bincount(even[exposed(sheet)], minlength=2)[1:].argmax() + 1
     # Next to a figure, even the thumbnail's steady pixels have taken some of its colour.
     bare = (even == outermost) & ~marked & ~widened(~steady & sheet, 1)
     blank = _carried_over(small, bare if bare.any() else sheet)

@@ -6,8 +6,9 @@ from functools import cached_property
 import numpy as np
 from scipy import ndimage
 
-from unvoxel.core.kernels import kernel
-from unvoxel.drawings.reading.masks import depth_in, rim, widened
+from unvoxel.blocks.flood import SHUT, spread
+from unvoxel.core.grids import exposed, widened
+from unvoxel.drawings.reading.masks import depth_in
 
 OUTSIDE = 1  # The label of the region around the figure. Strokes are 0.
 
@@ -32,7 +33,7 @@ class Regions:
             outside = labels == OUTSIDE
             cores, count = ndimage.label(outside & (room > gap / 2))
             if count > 1:
-                _spread(cores.ravel(), outside.ravel(), cores.shape[1], np.empty(cores.size, np.int32))
+                spread(cores[None], ~outside[None] * SHUT)
                 labels = np.where(cores > OUTSIDE, cores + (labels.max() - OUTSIDE), labels)
         return Regions(labels, self.enclosed)
 
@@ -43,7 +44,7 @@ class Regions:
     @cached_property
     def shores(self) -> np.ndarray:
         """(H, W) bool: the pixels of inner regions that lie along strokes."""
-        return rim(self.labels > 0) & (self.labels > OUTSIDE)
+        return exposed(self.labels > 0) & (self.labels > OUTSIDE)
 
     @cached_property
     def from_outside(self) -> np.ndarray:
@@ -104,20 +105,3 @@ class Regions:
         pocket = self.labels == label
         meeting = widened(pocket, 1) & (self.labels == OUTSIDE)
         return np.argwhere(meeting if meeting.any() else pocket).mean(0)
-
-
-@kernel
-def _spread(labels: np.ndarray, within: np.ndarray, width: int, queue: np.ndarray) -> None:
-    """Give each pixel `within` the label that reaches it first without leaving it. Images are flattened."""
-    first = last = 0
-    for pixel in range(len(labels)):
-        if labels[pixel]:
-            queue[last] = pixel
-            last += 1
-    while first < last:
-        pixel = queue[first]
-        first += 1
-        for other in (pixel - 1, pixel + 1, pixel - width, pixel + width):
-            if 0 <= other < len(labels) and within[other] and not labels[other]:
-                labels[other], queue[last] = labels[pixel], other
-                last += 1

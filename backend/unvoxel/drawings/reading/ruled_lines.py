@@ -3,7 +3,8 @@
 import numpy as np
 from scipy import ndimage
 
-from unvoxel.drawings.reading.masks import box_of, extents, pieces_of, widened
+from unvoxel.core.grids import widened
+from unvoxel.drawings.reading.masks import box_of, extents, pieces_of
 
 _SLOPES = np.tan(np.radians(np.arange(-3, 3.01, 0.15)))  # A scan or a photo is rarely square.
 _WIDEST = 5  # Pixels.

@@ -7,8 +7,8 @@ from PIL import Image
 from scipy import ndimage
 
 from unvoxel.core.errors import UnvoxelError
+from unvoxel.core.grids import widened
 from unvoxel.drawings.reading.backdrop import border_of, without_frames, without_shadow
-from unvoxel.drawings.reading.masks import widened
 from unvoxel.drawings.reading.page import contrast_with, paper_of
 from unvoxel.drawings.reading.ruled_lines import without_ruled_lines
 from unvoxel.pictures.picture import Picture

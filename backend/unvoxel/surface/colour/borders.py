@@ -4,6 +4,8 @@ from typing import NamedTuple
 
 import numpy as np
 
+from unvoxel.core.grids import exposed, flat_strides
+
 DIRECTIONS = np.concatenate([np.eye(3, dtype=int), -np.eye(3, dtype=int)])  # (6, 3); d + 3 is opposite d.
 # (6, 4): towards the four sides of a face that looks in each direction, anticlockwise from outside.
 SIDES = np.array([[1, 2, 4, 5], [2, 0, 5, 3], [0, 1, 3, 4], [5, 4, 2, 1], [3, 5, 0, 2], [4, 3, 1, 0]])
@@ -39,19 +41,15 @@ class Borders(NamedTuple):
 def exposed_labels(labels: np.ndarray) -> np.ndarray:
     """`labels` (X, Y, Z) with MARGIN all round, and 0 for the blocks that have no exposed face."""
     padded = np.pad(labels, MARGIN)
-    filled = padded > 0
-    hidden = filled.copy()
-    for axis in range(3):
-        hidden &= np.roll(filled, 1, axis) & np.roll(filled, -1, axis)
-    padded[hidden] = 0
+    padded *= exposed(padded > 0)
     return padded
 
 
-def skin_of(labels: np.ndarray, exposed: np.ndarray) -> Skin:
-    """`exposed` is `exposed_labels(labels)`."""
+def skin_of(labels: np.ndarray, shown: np.ndarray) -> Skin:
+    """`shown` is `exposed_labels(labels)`."""
     filled = np.pad(labels > 0, MARGIN).ravel()
-    steps = DIRECTIONS @ (np.array(exposed.strides) // exposed.itemsize)  # (6,), in the flat grid
-    blocks = np.flatnonzero(exposed)
+    steps = DIRECTIONS @ flat_strides(shown.shape)  # (6,), in the flat grid
+    blocks = np.flatnonzero(shown)
     which, facing = np.nonzero(~filled[blocks[:, None] + steps])
     block, up, side = blocks[which, None], facing[:, None], SIDES[facing]  # (Q, 1), (Q, 1), (Q, 4)
     beside, above = block + steps[side], block + steps[side] + steps[up]
@@ -60,8 +58,8 @@ def skin_of(labels: np.ndarray, exposed: np.ndarray) -> Skin:
     far_up = np.select(folds, [(side + 3) % 6, up], side)
     far_side = np.select(folds, [(up + 3) % 6, (side + 3) % 6], up)
     far_face = np.searchsorted((6 * block + up).ravel(), 6 * far_block + far_up)
-    cells = np.stack(np.unravel_index(blocks[which], exposed.shape), 1)
-    return Skin(exposed, cells, facing, (4 * far_face + _SIDE_TOWARDS[far_up, far_side]).ravel())
+    cells = np.stack(np.unravel_index(blocks[which], shown.shape), 1)
+    return Skin(shown, cells, facing, (4 * far_face + _SIDE_TOWARDS[far_up, far_side]).ravel())
 
 
 def trace_borders(skin: Skin) -> Borders:

@@ -8,6 +8,7 @@ from typing import NamedTuple
 import numpy as np
 
 from unvoxel.blocks.grid import Blocks
+from unvoxel.core.grids import flat_strides
 from unvoxel.core.kernels import inline, kernel, whole
 from unvoxel.core.threads import over_range
 from unvoxel.core.vectors import Vector, add, dot, row, scaled, squared, sub, unit
@@ -82,7 +83,7 @@ def _colouring_of(blocks: Blocks, exposed: np.ndarray) -> Colouring:
 
 def _blocks_around(borders: Borders, number: np.ndarray) -> np.ndarray:
     """(E, 12) the numbers of the cells that share a corner with each edge."""
-    strides = np.array(number.strides) // number.itemsize
+    strides = flat_strides(number.shape)
     frame = np.stack([borders.up, borders.side, np.cross(borders.up, borders.side)], 1) @ strides  # (E, 3)
     steps = np.argwhere(np.ones((2, 2, 3))) - [0, 0, 1]  # (12, 3)
     return number.ravel()[(borders.inner @ strides)[:, None] + frame @ steps.T]

@@ -4,6 +4,7 @@ import numpy as np
 from scipy import ndimage
 
 from unvoxel.core.kernels import compiled
+from unvoxel.core.mesh import without_loose_vertices
 from unvoxel.field.lattice import Lattice
 
 _SPECK = 1.0  # With `inside`, a fragment smaller than this many blocks is dropped.
@@ -35,8 +36,7 @@ def _only(
 ) -> tuple[np.ndarray, np.ndarray]:
     if len(wanted) == shells.max() + 1:
         return vertices, faces
-    kept = np.isin(shells, wanted)
-    return vertices[kept], (np.cumsum(kept, dtype=np.int32) - 1)[faces[kept[faces[:, 0]]]]
+    return without_loose_vertices(vertices, faces[np.isin(shells, wanted)[faces[:, 0]]])
 
 
 def _enclosing_centres(vertices: np.ndarray, shells: np.ndarray, filled: np.ndarray) -> np.ndarray:

@@ -9,12 +9,10 @@ import numpy as np
 
 from unvoxel.core.kernels import helper, inline, kernel
 from unvoxel.core.mesh import scaled_normals
-from unvoxel.core.raster import columns_touched, rows_touched, weights_at
-from unvoxel.core.vectors import Vector, dot, normal, row
+from unvoxel.core.raster import Triangle, columns_touched, rows_touched, weights_at
+from unvoxel.core.vectors import dot, normal, row
 from unvoxel.surface.colour.borders import DIRECTIONS, SIDES
 from unvoxel.surface.halfedges import face_of, twins
-
-Triangle = tuple[Vector, Vector, Vector]
 
 LEAST_COSINE = 0.5  # Between a face and its chart's axis: no texel is more than twice as long as wide.
 SMALL_FACE_COSINE = 0.25  # Small faces may lean further, as that saves many tiny charts.
