@@ -9,19 +9,21 @@ import unvoxel
 from benchmarks.bench import Bench, Table, duration
 from benchmarks.models import MUG
 from unvoxel.field.bounded import Field
+from unvoxel.field.promises import hold_to_blocks
 from unvoxel.field.surroundings import Surroundings, settled
 from unvoxel.models.device import choose_device
 from unvoxel.models.store import find_model, ready_model
 from unvoxel.options import Options
 from unvoxel.surface.mesher.marching import march
-from unvoxel.upscaling.pipeline import build_field
+from unvoxel.upscaling.pipeline import predict
 
 
 def table(bench: Bench) -> Table:
     yield ["Scale", "Triangles", "Ours", "scikit-image, dense grid", "scikit-image, cell by cell"]
     options = Options()
     model = ready_model(find_model(options.model), choose_device(options.device))
-    field = build_field(Surroundings.of(settled(unvoxel.load(MUG), options), options), model)
+    surroundings = Surroundings.of(settled(unvoxel.load(MUG), options), options)
+    field = hold_to_blocks(predict(model, surroundings), surroundings)
     for scale in (4, 8):
         patches = field.sample(slice(None), tuple(np.linspace(0, 1, scale + 2)))
         jobs = (

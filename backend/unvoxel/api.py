@@ -3,8 +3,8 @@
 The pipeline is imported only once the input has been read, because torch is slow to load.
 """
 
-from collections.abc import Callable, Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Iterable, Sequence
+from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -13,46 +13,18 @@ import numpy as np
 from unvoxel.blocks.from_array import blocks_from_array
 from unvoxel.blocks.grid import Blocks
 from unvoxel.blocks.source import SourceMesh
-from unvoxel.core.files import check_output, identities
-from unvoxel.core.mesh import Surface, placed
+from unvoxel.core.progress import Progress, unwatched
 from unvoxel.drawings.options import MapOptions, ViewOptions
 from unvoxel.formats.read import read_blocks
-from unvoxel.formats.write import write_surface
 from unvoxel.options import Options
 from unvoxel.photo.options import PhotoOptions
 from unvoxel.pictures.marks import Mark
+from unvoxel.result import Result
 
 if TYPE_CHECKING:
-    from unvoxel.drawings.pipeline import DrawnObject
-    from unvoxel.photo.pipeline import PhotoObject
     from unvoxel.pictures.cutout import Cutout
 
 Source = str | Path | np.ndarray | SourceMesh | Blocks
-
-
-@dataclass(frozen=True)
-class Result:
-    """An upscaled model."""
-
-    surface: Surface  # In block coordinates.
-    blocks: Blocks
-    options: Options
-    source_path: Path | None = None
-
-    @property
-    def mesh(self) -> Surface:
-        """The surface laid over its source, with Z up."""
-        return placed(self.surface, self.blocks.transform)
-
-    @property
-    def notes(self) -> tuple[str, ...]:
-        """What the user should know about how the input was read and the result made."""
-        return tuple(dict.fromkeys(self.blocks.notes + self.surface.notes))
-
-    def save(self, path: str | Path) -> None:
-        """Write a .glb, .ply, .obj or .stl file. It never replaces the source."""
-        check_output(Path(path), identities([self.source_path] if self.source_path else []))
-        write_surface(path, self.surface, self.blocks.transform, self.options.up)
 
 
 def load(source: Source, **options: Any) -> Blocks:
@@ -69,15 +41,12 @@ def load(source: Source, **options: Any) -> Blocks:
     return read_blocks(source, settings)
 
 
-def upscale(
-    source: Source, *, progress: Callable[[str, float], None] = lambda stage, done: None, **options: Any
-) -> Result:
+def upscale(source: Source, *, progress: Progress = unwatched, **options: Any) -> Result:
     """A smooth, coloured mesh. `progress` is called with the stage's name and a fraction from 0 to 1."""
     blocks, settings = load(source, **options), Options(**options)
     from unvoxel.upscaling import pipeline
 
-    path = Path(source).absolute() if isinstance(source, str | Path) else None
-    return Result(pipeline.upscale_blocks(blocks, settings, progress), blocks, settings, path)
+    return _made_from([source], pipeline.upscale_blocks(blocks, settings, progress))
 
 
 def upscale_grid(source: Source, **options: Any) -> np.ndarray:
@@ -93,7 +62,7 @@ def cut_out(
     marks: Sequence[Mark] = (),
     *,
     mask: str | Path | None = None,
-    progress: Callable[[str, float], None] = lambda stage, done: None,
+    progress: Progress = unwatched,
     **options: Any,
 ) -> list["Cutout"]:
     """A cut-out for each mark. Without marks, that of the image's alpha, of `mask` or of its main subject."""
@@ -111,14 +80,15 @@ def from_photo(
     marks: Sequence[Mark] = (),
     *,
     mask: str | Path | None = None,
-    progress: Callable[[str, float], None] = lambda stage, done: None,
+    progress: Progress = unwatched,
     **options: Any,
-) -> list["PhotoObject"]:
+) -> list[Result]:
     """An upright, coloured object for each cut-out of `cut_out`, arranged as in the photo."""
     cutouts = cut_out(image, marks, mask=mask, progress=progress, **options)
     from unvoxel.photo.pipeline import make_objects
 
-    return make_objects(cutouts, PhotoOptions(**options), progress, Path(image).absolute())
+    results = make_objects(cutouts, PhotoOptions(**options), progress)
+    return [_made_from([image, mask], result) for result in results]
 
 
 def from_views(
@@ -127,9 +97,9 @@ def from_views(
     top: str | Path | None = None,
     back: str | Path | None = None,
     *,
-    progress: Callable[[str, float], None] = lambda stage, done: None,
+    progress: Progress = unwatched,
     **options: Any,
-) -> "DrawnObject":
+) -> Result:
     """The object that the drawings show. `side` is seen from +X, so the object faces left in it."""
     from unvoxel.drawings.reading.files import read_sheet
 
@@ -138,8 +108,7 @@ def from_views(
     sheet = read_sheet(paths, settings.holes)
     from unvoxel.drawings.pipeline import make_object
 
-    sources = tuple(path.absolute() for path in paths.values())
-    return replace(make_object(sheet, settings, progress), source_paths=sources)
+    return _made_from(paths.values(), make_object(sheet, settings, progress))
 
 
 def points_from_maps(folder: str | Path, **options: Any) -> np.ndarray:
@@ -150,9 +119,7 @@ def points_from_maps(folder: str | Path, **options: Any) -> np.ndarray:
     return points_from_folder(Path(folder), settings.own_model, settings.device, settings.seed)
 
 
-def from_maps(
-    folder: str | Path, *, progress: Callable[[str, float], None] = lambda stage, done: None, **options: Any
-) -> Result:
+def from_maps(folder: str | Path, *, progress: Progress = unwatched, **options: Any) -> Result:
     """The closed mesh around those points."""
     from unvoxel.multiview.folder import blocks_from_folder
 
@@ -161,3 +128,10 @@ def from_maps(
         Path(folder), settings.own_model, settings.device, settings.seed, settings.resolution
     )
     return upscale(blocks, progress=progress, faces=settings.faces, device=settings.device)
+
+
+def _made_from(sources: Iterable[object], result: Result) -> Result:
+    """With the files among `sources` noted, so that saving spares them."""
+    return replace(
+        result, inputs=tuple(Path(each).absolute() for each in sources if isinstance(each, str | Path))
+    )

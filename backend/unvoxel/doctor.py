@@ -69,5 +69,5 @@ def _trial() -> str:
     from unvoxel.upscaling.pipeline import upscale_blocks
 
     start = time.perf_counter()
-    surface = upscale_blocks(sample_blocks(), Options())
+    surface = upscale_blocks(sample_blocks(), Options()).surface
     return f"a small ball became {len(surface.faces):,} triangles in {time.perf_counter() - start:.1f} s"

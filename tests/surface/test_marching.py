@@ -1,3 +1,5 @@
+from dataclasses import replace
+
 import numpy as np
 import pytest
 import torch
@@ -8,12 +10,13 @@ from scipy import ndimage
 from scipy.spatial import ConvexHull, KDTree
 from skimage.measure import marching_cubes
 
+from unvoxel.blocks.from_array import blocks_from_array
 from unvoxel.core import threads
 from unvoxel.core.grids import CORNERS
 from unvoxel.field.bounded import Field
 from unvoxel.field.bricks import FIRST_BRICK, Bricks, Layout
 from unvoxel.field.lattice import MARGIN, Lattice
-from unvoxel.field.surroundings import Surroundings
+from unvoxel.field.surroundings import Surroundings, settled
 from unvoxel.options import Options
 from unvoxel.surface.mesher import marching
 from unvoxel.surface.mesher.cube_cases import EDGES, cube_cases
@@ -96,9 +99,20 @@ def test_each_case_is_the_hull_of_its_inside_corners_and_cut_edges():
         (20, {"scale": 2}, 2),
         (20, {"faces": 0}, 8),
         (20, {"faces": 200_000}, 8),
-        (20, {"blocky_colours": ("#ffffff",)}, 8),
         (70, {"scale": 16}, 4),
     ],
 )
 def test_a_mesh_that_is_simplified_anyway_starts_coarser(side, options, scale):
-    assert meshing_scale(Lattice.around(np.ones((side,) * 3, bool), "keep"), Options(**options)) == scale
+    assert (
+        meshing_scale(Surroundings(Lattice.around(np.ones((side,) * 3, bool), "keep")), Options(**options))
+        == scale
+    )
+
+
+@pytest.mark.parametrize(
+    ("colours", "locks", "scale"), [(("#bcbcbc",), 0, 8), ((), 1, 8), ((), 0, 4), (("#ff0000",), 0, 4)]
+)
+def test_blocks_that_stay_blocky_keep_the_full_scale_however_they_were_chosen(colours, locks, scale):
+    blocks, options = blocks_from_array(np.ones((20, 20, 20), bool)), Options(blocky_colours=colours)
+    blocks = replace(blocks, locked=np.indices(blocks.labels.shape)[2] < locks)
+    assert meshing_scale(Surroundings.of(settled(blocks, options), options), options) == scale

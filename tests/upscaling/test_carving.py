@@ -51,7 +51,7 @@ def carved_voxels(solid, depths, silhouettes):
     x, y, z = shape = tuple(np.array(solid.shape) // FACTOR)
     lattice = Lattice.around(solid.reshape(x, FACTOR, y, FACTOR, z, FACTOR).any((1, 3, 5)), "inside")
     field = Field.bounded(Surroundings(lattice), carve(lattice, views_of(depths, silhouettes)))
-    return field.voxels(FACTOR, (0, 0, 0), shape)
+    return field.voxels(FACTOR, shape)
 
 
 @settings(max_examples=25, deadline=None, derandomize=True)

@@ -12,6 +12,7 @@ from shape_checks import ball
 from stand_in_gpu import GPU, StandInGpu, has_kernel
 
 from unvoxel.blocks.from_array import blocks_from_array
+from unvoxel.field.promises import hold_to_blocks
 from unvoxel.field.surroundings import Surroundings, settled
 from unvoxel.models import store
 from unvoxel.models.device import choose_device, upscaler_dtype
@@ -33,7 +34,8 @@ def general():
 def samples(grid, model, **options):
     options = Options(**options)
     surroundings = Surroundings.of(settled(blocks_from_array(grid), options), options)
-    return pipeline.build_field(surroundings, model, options.softness).sample(slice(None), POSITIONS)
+    field = hold_to_blocks(pipeline.predict(model, surroundings), surroundings, options.softness)
+    return field.sample(slice(None), POSITIONS)
 
 
 def on_stand_in(grid, model, dtype=torch.float32, **options):
@@ -137,6 +139,8 @@ def test_a_model_that_is_passed_in_moves_to_the_cpu_too(general):
 
     stages, model, options = [], deepcopy(general), Options(scale=2, faces=0)
     with StandInGpu() as gpu:
-        surface = pipeline.upscale_blocks(blocks_from_array(ball(2)), options, progress, model.to(GPU))
+        surface = pipeline.upscale_blocks(
+            blocks_from_array(ball(2)), options, progress, model.to(GPU)
+        ).surface
     assert len(surface.faces) and model.device == GPU
     assert sum(each is torch.ops.aten.addmm.default for each in gpu.operations) == 6  # The view network's

@@ -99,7 +99,7 @@ def test_random_blocks_stay_blocky(grid, share, scale, tileable):
 @given(grids(), st.integers(0, 99), st.sampled_from([2, 4]), st.booleans())
 def test_keep_holds_whatever_the_networks_say(grid, seed, scale, flat_base):
     options = Options(scale=scale, faces=0, flat_base=flat_base)
-    surface = upscale_blocks(blocks_from_array(grid), options, model=wild_model(seed))
+    surface = upscale_blocks(blocks_from_array(grid), options, model=wild_model(seed)).surface
     assert_keeps_promises(surface.vertices, surface.faces, grid)
 
 
@@ -107,7 +107,7 @@ def test_keep_holds_whatever_the_networks_say(grid, seed, scale, flat_base):
 @given(grids(), st.sampled_from([None, 0, 1]), st.sampled_from([2, 4, 8]))
 def test_inside_is_closed_and_within_the_blocks(grid, seed, scale):
     options, model = Options(fit="inside", scale=scale, faces=0), None if seed is None else wild_model(seed)
-    surface = upscale_blocks(blocks_from_array(grid), options, model=model)
+    surface = upscale_blocks(blocks_from_array(grid), options, model=model).surface
     volumes = shell_volumes(welded(surface.vertices, surface.faces))
     solid = ndimage.binary_fill_holes(grid)
     assert (volumes > 0).all() and len(volumes) >= ndimage.label(solid, np.ones((3, 3, 3)))[1]

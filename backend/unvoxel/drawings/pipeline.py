@@ -1,85 +1,56 @@
-"""From a sheet of drawings to an object: guess, cut to the outlines, simplify, paint and place."""
-
-from dataclasses import dataclass, replace
-from functools import cached_property
-from pathlib import Path
+"""From a sheet of drawings to an object: predict, constrain, mesh, finish."""
 
 import numpy as np
 
-from unvoxel.blocks.from_array import blocks_from_array
-from unvoxel.core.depth_buffer import depth_range
-from unvoxel.core.files import check_output, identities
 from unvoxel.core.mesh import Surface, placed
 from unvoxel.core.progress import Progress, part
 from unvoxel.core.transforms import affine
 from unvoxel.drawings.options import ViewOptions
-from unvoxel.drawings.paint import Projection, painted
-from unvoxel.drawings.reading.sheet import Drawing, Sheet
-from unvoxel.drawings.solid import Solid, guessed_field, solid_of
-from unvoxel.formats.write import write_surface
+from unvoxel.drawings.paint import painted, projection_of
+from unvoxel.drawings.reading.sheet import Sheet
+from unvoxel.drawings.shape import hold_to_sheet, predict
 from unvoxel.models.store import find_model, run_model
 from unvoxel.options import Options
+from unvoxel.result import Result
 from unvoxel.surface.finish import finish
+from unvoxel.surface.mesher.mesh import mesh
 
+_SPECK = 0.25  # Cubic blocks.
+_SOFTNESS = 0.8  # Simplifying would otherwise sharpen a guess's unevenness into edges.
 _KEPT = 0.9  # An outline IoU below this is worth a note.
 
 
-@dataclass(frozen=True)
-class DrawnObject:
-    """An object made from drawings."""
-
-    surface: Surface  # In metres, or in the scene's units, with the middle of its base at the origin.
-    transform: np.ndarray  # (4, 4) turns and moves it onto drawings that have a place in a scene
-    outline_ious: dict[str, float]  # Of the mesh's outline with each drawing's, from 0 to 1, by view.
-    notes: tuple[str, ...]
-    source_paths: tuple[Path, ...] = ()
-
-    @cached_property
-    def mesh(self) -> Surface:
-        """With Z up, and its front towards -Y."""
-        return placed(self.surface, self.transform)
-
-    def save(self, path: str | Path) -> None:
-        """Write a .glb, .ply, .obj or .stl file. It never replaces a drawing."""
-        check_output(Path(path), identities(self.source_paths))
-        write_surface(path, self.surface, self.transform)
-
-
-def make_object(sheet: Sheet, options: ViewOptions, progress: Progress) -> DrawnObject:
-    """`progress` may raise to cancel."""
+def make_object(sheet: Sheet, options: ViewOptions, progress: Progress) -> Result:
+    """Its surface is in metres, or in the units of the scene that the drawings hang in."""
     model = find_model(options.views_model, "views")
     progress("Guessing the shape", 0.1)
-    field = run_model(
-        lambda networks: guessed_field(sheet, networks, options.seed), model, options.device, progress
+    guess = run_model(
+        lambda networks: predict(networks, sheet, options.seed), model, options.device, progress
     )
     progress("Meshing", 0.35)
-    solid = solid_of(sheet, field, may_be_regular=options.seed == 0)
-    surface = _simplified(solid, options, part(progress, 0.5, 0.75))
+    field, box = hold_to_sheet(guess, sheet, may_be_regular=options.seed == 0)
+    vertices, faces = mesh(field, field.scale, _SPECK)
+    del field  # Memory peaks while simplifying.
+    finishing = Options(faces=options.faces, softness=_SOFTNESS)
+    surface = finish(vertices, faces, None, finishing, part(progress, 0.5, 0.75))
     progress("Painting", 0.75)
-    projections = [_projection(each, surface, solid.box) for each in sheet.drawings]
-    surface = painted(surface, projections)
-    to_size, transform = _placement(sheet, solid.box, surface.vertices, options.height)
-    overlaps = {each.drawing.view: each.overlap for each in projections}
+    return _painted_and_placed(surface, sheet, box, options.height)
+
+
+def _painted_and_placed(surface: Surface, sheet: Sheet, box: np.ndarray, height: float) -> Result:
+    projections = {each.view: projection_of(each, surface, box) for each in sheet.drawings}
+    surface = painted(surface, sheet.drawings, projections, box)
+    to_size, transform = _placement(sheet, box, surface.vertices, height)
+    ious = {view: each.outline_iou for view, each in projections.items()}
     missed = tuple(
-        f"The outline overlaps {each.name} by only {overlaps[each.view]:.0%}. "
+        f"The outline overlaps {each.name} by only {ious[each.view]:.0%}. "
         "Its parts may be too fine, or not level with the same parts in the other views."
         for each in sheet.outlines.values()
-        if overlaps[each.view] < _KEPT
+        if ious[each.view] < _KEPT
     )
-    return DrawnObject(placed(surface, to_size), transform, overlaps, sheet.notes + surface.notes + missed)
-
-
-def _simplified(solid: Solid, options: ViewOptions, progress: Progress) -> Surface:
-    grey = replace(blocks_from_array(np.ones((1, 1, 1), bool)), fit="inside")
-    return finish(solid.vertices, solid.faces, grey, Options(faces=options.faces, softness=0.8), progress)
-
-
-def _projection(drawing: Drawing, surface: Surface, box: np.ndarray) -> Projection:
-    (rows, columns), (low, high) = drawing.mask.shape, box[:, drawing.across]
-    pixels = (surface.vertices[:, drawing.across] - low) * (rows, columns) / (high - low)
-    points = np.column_stack([pixels, surface.vertices[:, drawing.axis]])
-    depths = depth_range(points, surface.faces, max(rows, columns))
-    return Projection(drawing, box, np.ascontiguousarray(depths[:, :rows, :columns]))
+    return Result(
+        placed(surface, to_size), transform, sheet.notes + surface.notes + missed, outline_ious=ious
+    )
 
 
 def _placement(

@@ -29,6 +29,7 @@ class Field:
     cases: np.ndarray  # (N, 4) uint8: blocks the shape may enter, must fill; centres that are inside, outside
     joints: np.ndarray  # (N,) uint16, with a bit set for each diagonal that is inside
     box: np.ndarray  # (2, 3) the shape is cut flat at these lows and highs; infinite where it is not
+    origin: tuple[int, ...]  # Where in their own grid the lattice's blocks begin.
 
     @classmethod
     def bounded(cls, surroundings: Surroundings, bricks: Bricks) -> "Field":
@@ -49,7 +50,16 @@ class Field:
             cases[:, 0] &= ~cell_cases(widened(locked) & ~widened(filled & ~locked) & ~filled, cells)
             cases[:, 1] = cell_cases(locked, cells)
         corners = bricks.layout.bricks_near(cells + overhang, CORNERS - 1)
-        return cls(lattice, download(bricks.values), cells, corners, cases, joints, surroundings.box)
+        return cls(
+            lattice,
+            download(bricks.values),
+            cells,
+            corners,
+            cases,
+            joints,
+            surroundings.box,
+            surroundings.origin,
+        )
 
     def batches(self, samples: int) -> list[slice]:
         """Runs of cells to sample together, at `samples` along each side."""
@@ -71,9 +81,9 @@ class Field:
             np.moveaxis(values, axis + 1, 1)[past] = _JUST_OUTSIDE
         return values
 
-    def voxels(self, scale: int, origin: tuple[int, ...], shape: tuple[int, ...]) -> np.ndarray:
-        """A boolean grid, `scale` times finer, over `shape` blocks. The lattice's begin at `origin`."""
-        blocks = self.lattice.filled[(slice(MARGIN, -MARGIN),) * 3]
+    def voxels(self, scale: int, shape: tuple[int, ...]) -> np.ndarray:
+        """A boolean grid, `scale` times finer, over the `shape` of the blocks' own grid."""
+        origin, blocks = self.origin, self.lattice.filled[(slice(MARGIN, -MARGIN),) * 3]
         # By cell, so it overhangs by half a block. Away from the surface, a cell is like any of its corners.
         solid = np.pad(blocks, np.stack([origin, np.add(shape, 1) - origin - blocks.shape], 1))
         voxels = enlarge(solid, scale, (2, 1, 0))

@@ -4,12 +4,13 @@ import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 
 
-class Grid:
+class DenseField:
     """Each side of `values` has one sample more than a multiple of `steps`. Its border is emptied."""
 
     box = np.array([[-np.inf] * 3, [np.inf] * 3])
 
     def __init__(self, values: np.ndarray, steps: int) -> None:
+        self.scale = steps - 1  # The only one that it can be meshed at.
         for axis in range(3):
             np.moveaxis(values, axis, 0)[[0, -1]] = -1
         self._windows = sliding_window_view(values, (steps + 1,) * 3)[::steps, ::steps, ::steps]

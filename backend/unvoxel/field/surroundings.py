@@ -56,7 +56,7 @@ class Surroundings:
         return cls(
             Lattice.around(blocks.labels[box], blocks.fit),
             tuple(side.start for side in box),
-            None if blocks.locked is None else padded(blocks.locked[box]),
+            padded(blocks.locked[box]) if blocks.locked is not None and blocks.locked.any() else None,
             tile_axes,
             options.flat_base and blocks.fit == "keep" and 2 not in tile_axes,
         )

@@ -3,6 +3,9 @@
 import numpy as np
 from scipy import ndimage
 
+from unvoxel.core.grids import spread_out
+from unvoxel.field.outlines import AxisOutline, Hold, hold_to_outlines
+
 _REACH = 3.0  # Distances are cut off here, in pixels.
 _SMOOTHING = 1.3  # Of the carved field, in pixels. It eases the creases where two views disagree.
 _CORE = 0.6  # A drawn ray keeps a sample at least this far inside.
@@ -24,8 +27,8 @@ def carved_field(depths: np.ndarray, outlines: np.ndarray, drawn: dict[int, np.n
         steps = np.expand_dims(np.arange(0.5, size, dtype=np.float32), [k for k in range(3) if k != axis])
         shown = distances.get(axis, outlines[axis]) > 0
         # Depths beyond the outline mean nothing, and their step would leave a lip along it.
-        nearest = ndimage.distance_transform_edt(~shown, return_distances=False, return_indices=True)
-        pair = _advanced(depths[axis][:, *nearest], shown, distances, axis)
+        pair = np.moveaxis(spread_out(np.moveaxis(depths[axis], 0, 2), shown), 2, 0)
+        pair = _advanced(pair, shown, distances, axis)
         for depth, travelled in zip(pair, (steps, size - steps), strict=True):
             # Along the surface's normal, so that a view which sees it edge-on has no more say than others.
             slopes = ndimage.maximum_filter(np.hypot(*np.gradient(depth)), 5)
@@ -35,12 +38,10 @@ def carved_field(depths: np.ndarray, outlines: np.ndarray, drawn: dict[int, np.n
         if axis not in drawn:
             np.minimum(field, np.expand_dims(outlines[axis], axis), out=field)
     field = ndimage.gaussian_filter(field, _SMOOTHING, truncate=2.5)
-    hull = np.full_like(field, _REACH)
-    for axis, distance in distances.items():
-        np.minimum(hull, np.expand_dims(distance, axis), out=hull)
-    for axis, distance in distances.items():
-        _restore(field, hull, np.minimum(distance, _CORE), axis)
-    field = np.minimum(field, hull).clip(-_REACH)
+    hold_to_outlines(
+        field, [AxisOutline(*each) for each in distances.items()], Hold(_CORE, _bulged, slack=0.5)
+    )
+    field = field.clip(-_REACH, _REACH)
     for axis in range(3):  # So that the surface is closed.
         ends = np.moveaxis(field, axis, 0)[:: size - 1]
         np.minimum(ends, -0.5, out=ends)
@@ -78,15 +79,11 @@ def _advanced(pair: np.ndarray, shown: np.ndarray, distances: dict[int, np.ndarr
     return pair
 
 
-def _restore(field: np.ndarray, hull: np.ndarray, wanted: np.ndarray, axis: int) -> None:
-    """Raise each ray of the field until its best sample within the hull is as far inside as `wanted`."""
-    best = np.where(hull > -0.5, field, -np.inf).max(axis)
-    lack = np.where(np.isfinite(best), wanted - best, 0).clip(0)
-    # Spread over the neighbours, or the surface would be as rough as the choice of rays.
+def _bulged(lack: np.ndarray) -> np.ndarray:
     bulge = -(np.arange(-12, 13)[:, None] ** 2) / (2 * _BULGE)
     for structure in (bulge, bulge.T):
         lack = ndimage.grey_dilation(lack, structure=structure)
-    field += np.expand_dims(ndimage.gaussian_filter(lack, 0.8), axis)
+    return ndimage.gaussian_filter(lack, 0.8)
 
 
 def _drop_ghosts(field: np.ndarray, axes: list[int]) -> None:

@@ -11,6 +11,8 @@ from functools import cached_property
 import numpy as np
 from scipy.spatial.transform import Rotation
 
+from unvoxel.core.transforms import affine
+
 SIDE = 32  # Cells across the frame.
 DEPTH = 48  # Cells along a ray: a car seen from the front is longer than its picture is wide.
 GRID = (SIDE, SIDE, DEPTH)  # Row, column, depth.
@@ -40,9 +42,13 @@ class Camera:
         """(N, 3) points of picture space, upright."""
         return points / np.maximum(1 - self.perspective * points[:, 1:2], 0.05) @ self.rotation
 
-    def sight(self, points: np.ndarray) -> np.ndarray:
-        """(N, 3) the directions in which the camera sees (N, 3) upright points, at no set length."""
-        return self.rotation[1].astype(points.dtype) + self.perspective * points
+    @property
+    def matrix(self) -> np.ndarray:
+        """(4, 4) `project` and `to_cells` in one: from upright points to row, column and depth, in frames."""
+        turning = affine(self.rotation, 0)
+        turning[3, :3] = self.perspective * self.rotation[1]
+        origin = to_cells(np.zeros((1, 3)), 1)
+        return affine((to_cells(np.eye(3), 1) - origin).T, origin[0]) @ turning
 
 
 def to_cells(points: np.ndarray, side: int = SIDE) -> np.ndarray:

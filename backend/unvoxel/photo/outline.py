@@ -1,4 +1,4 @@
-"""An upscaler that also knows the photo's silhouette, which is far finer than the blocks."""
+"""Holding an upscaled guess to the photo's outline, which is far finer than the blocks."""
 
 from dataclasses import replace
 
@@ -7,12 +7,11 @@ import torch
 from scipy import ndimage
 
 from unvoxel.field.bricks import FIRST_BRICK, REACH, Bricks
-from unvoxel.field.lattice import MARGIN, Lattice
+from unvoxel.field.lattice import MARGIN
 from unvoxel.field.on_device import download, upload
+from unvoxel.field.outlines import Hold, hold_to_outlines, plateau
 from unvoxel.photo.stand import BLOCK, RIM, Standing
-from unvoxel.photo.viewpoint import sampled, shortfall
-from unvoxel.upscaling.model import Upscaler
-from unvoxel.upscaling.odm import FineOdms
+from unvoxel.photo.viewpoint import PhotoOutline, sampled
 
 _RAYS = 96  # Across the frame, when looking for where the shape falls short of the outline.
 _CORE = 0.35  # How deep, in blocks, every ray well within the outline should pass through the shape.
@@ -21,23 +20,8 @@ _SOLE = 0.3  # How far above the bottom of the blocks the shape is cut flat.
 _FILLET = 0.3  # In blocks; rounds the edge where the outline cuts the shape.
 
 
-class OutlinedUpscaler(Upscaler):
-    """Grows and trims what another upscaler predicts for `standing`, until its outline is the cut-out's."""
-
-    def __init__(self, upscaler: Upscaler, standing: Standing) -> None:
-        super().__init__()
-        self.architecture, self.fits, self.config = upscaler.architecture, upscaler.fits, upscaler.config
-        self.upscaler, self.standing = upscaler, standing
-
-    def super_resolve(self, lattice: Lattice) -> FineOdms:
-        return self.upscaler.super_resolve(lattice)
-
-    def polish(self, lattice: Lattice, carved: Bricks | None) -> Bricks | None:
-        bricks = self.upscaler.polish(lattice, carved) or carved
-        return bricks and _outlined(bricks, self.standing)
-
-
-def _outlined(bricks: Bricks, standing: Standing) -> Bricks:
+def hold_to_photo(bricks: Bricks, standing: Standing) -> Bricks:
+    """The upscaler's field, blended with the smooth guess, then grown and trimmed to the cut-out."""
     blocks, factor = bricks.layout.blocks - MARGIN, bricks.factor
     within = (np.indices((factor,) * 3).reshape(3, -1).T + 0.5) / factor
     points = (blocks[:, None] + within).reshape(-1, 3).astype(np.float32)
@@ -47,12 +31,7 @@ def _outlined(bricks: Bricks, standing: Standing) -> Bricks:
     values = _GUESS_SHARE * guessed + (1 - _GUESS_SHARE) * download(bricks.values[FIRST_BRICK:]).ravel()
     if not standing.mirrored:  # A mirrored shape cannot agree with the outline on both sides.
         places = standing.viewpoint.places(standing.upright(points))
-        insets = standing.viewpoint.inset(places) / BLOCK
-        values += shortfall(values, np.minimum(insets + _FILLET / 2, _CORE), places, _RAYS)
-        values = _smooth_minimum(values, insets)
+        outline = PhotoOutline(places, standing.viewpoint.inset(places) / BLOCK, _RAYS)
+        hold_to_outlines(values, [outline], Hold(_CORE, plateau(1, 1.5), fillet=_FILLET))
     values = values.clip(-REACH, REACH).reshape(-1, factor, factor, factor).astype(np.float32)
     return replace(bricks, values=torch.cat([bricks.values[:FIRST_BRICK], upload(values, bricks.device)]))
-
-
-def _smooth_minimum(a: np.ndarray, b: np.ndarray) -> np.ndarray:
-    return np.minimum(a, b) - (_FILLET - abs(a - b)).clip(0) ** 2 / (4 * _FILLET)

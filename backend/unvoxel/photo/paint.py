@@ -10,13 +10,14 @@ from scipy import ndimage
 from unvoxel.blocks.grid import Blocks
 from unvoxel.blocks.to_mesh import block_mesh
 from unvoxel.core.colour import perceived
-from unvoxel.core.grids import spread_out
+from unvoxel.core.grids import exposed, spread_out
 from unvoxel.core.mesh import Surface, unit
 from unvoxel.core.palette import label_colours
 from unvoxel.photo.camera import from_cells
 from unvoxel.photo.stand import BLOCK, Standing
 from unvoxel.photo.viewpoint import sampled
-from unvoxel.pictures.paint import textured, trusted
+from unvoxel.pictures.painting import textured, trusted
+from unvoxel.pictures.projection import lay
 
 _PICTURE = 768  # Pixels across the frame.
 _FRINGE = 5  # Of those, along the outline, where the background mixes in.
@@ -24,9 +25,7 @@ _TEXELS = 10  # Along a block, at the least.
 _SWATCHES = 800  # Seen points that the unseen colours are drawn from.
 _BLOCK_COLOURS = 24
 _ALIKE = 0.09  # In Oklab: colours this near count as one.
-_LAYERED = np.array(
-    [1, 1, 2.2], np.float32
-)  # Things keep their colour around them more than up and down them.
+_LAYERED = np.array([1, 1, 2.2], np.float32)  # Things keep their colour around them more than up and down.
 
 
 class Painter:
@@ -38,9 +37,10 @@ class Painter:
         self._photo = spread_out(
             colours, trusted(ndimage.distance_transform_edt(coverage > 0.5), _FRINGE)
         ).astype(np.float32)
-        depths = viewpoint.depth_map(standing.upright(surface.vertices), surface.faces)
-        covered = np.isfinite(depths)
-        self._depths = ndimage.maximum_filter(spread_out(depths, covered), 2)[..., None]
+        projection = standing.projection(surface)
+        depths, covered = projection.depths[..., 0], np.isfinite(projection.depths[..., 0])
+        lenient = ndimage.maximum_filter(spread_out(projection.depths, covered), (2, 2, 1))
+        self._projection = replace(projection, depths=lenient)
         self._unseen = self._guessed(*self._swatches(depths, covered & viewpoint.mask))
 
     def colours(self, points: np.ndarray, normals: np.ndarray) -> np.ndarray:
@@ -55,17 +55,12 @@ class Painter:
 
     def _project(self, colours: np.ndarray, points: np.ndarray, normals: np.ndarray) -> None:
         """Lay the photo over `colours`, fading it where the surface turns away or is hidden."""
-        viewpoint, upright = self._standing.viewpoint, self._standing.upright(points)
-        facing = -np.einsum("nk,nk->n", normals, unit(viewpoint.camera.sight(upright)))
-        near = np.flatnonzero(facing > 0.05)
-        places = viewpoint.places(upright[near])
-        behind = (places[:, 2] - sampled(self._depths, places[:, :2])[:, 0]) / BLOCK
+        seen = self._projection.see(points, normals)
+        insets = self._standing.viewpoint.inset(seen.places) / BLOCK
         shown = (
-            _ramp(facing[near], 0.05, 0.4)
-            * _ramp(behind, 2, 0.7)
-            * _ramp(viewpoint.inset(places) / BLOCK, -1.5, -0.5)
+            _ramp(seen.facing, 0.05, 0.4) * _ramp(seen.hidden[0] / BLOCK, 2, 0.7) * _ramp(insets, -1.5, -0.5)
         )
-        colours[near] += shown[:, None] * (sampled(self._photo, places[:, :2]) - colours[near])
+        lay(self._photo, seen.places, shown, colours)
 
     def _swatches(self, depths: np.ndarray, seen: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """(S, 3) points in blocks, spread over the seen surface, and their (S, 3) colours."""
@@ -92,17 +87,16 @@ def painted(surface: Surface, standing: Standing) -> Surface:
     return textured(surface, Painter(standing, surface).colours, _TEXELS)
 
 
-def painted_blocks(blocks: Blocks, standing: Standing) -> Blocks:
+def painted_blocks(standing: Standing) -> Blocks:
     """In few enough colours to edit by hand."""
-    filled = standing.filled
-    exposed = filled & ~ndimage.binary_erosion(filled)
+    blocks, filled, bare = standing.blocks, standing.filled, exposed(standing.filled)
     slopes = np.stack(np.gradient(ndimage.gaussian_filter(np.pad(filled, 1).astype(np.float32), 1.5)), 3)
-    normals = unit(-slopes[1:-1, 1:-1, 1:-1][exposed])
-    points = (np.argwhere(exposed) + 0.5 + 0.5 * normals).astype(np.float32)
+    normals = unit(-slopes[1:-1, 1:-1, 1:-1][bare])
+    points = (np.argwhere(bare) + 0.5 + 0.5 * normals).astype(np.float32)
     colours = Painter(standing, block_mesh(blocks)).colours(points, normals)
     labels = np.zeros(filled.shape, np.uint16)
-    labels[exposed], palette = label_colours(colours, most=_BLOCK_COLOURS)
-    return replace(blocks, labels=spread_out(labels, exposed) * filled, palette=palette)
+    labels[bare], palette = label_colours(colours, most=_BLOCK_COLOURS)
+    return replace(blocks, labels=spread_out(labels, bare) * filled, palette=palette)
 
 
 def _prevailing(batches: list[np.ndarray], points: np.ndarray, colours: np.ndarray) -> Iterator[np.ndarray]:

@@ -5,8 +5,14 @@ from dataclasses import dataclass
 import numpy as np
 from scipy import ndimage
 
+from unvoxel.blocks.grid import Blocks
+from unvoxel.core.mesh import Surface
+from unvoxel.core.palette import GREY_PALETTE
+from unvoxel.core.transforms import affine
+from unvoxel.field.outlines import Hold, hold_to_outlines, plateau
 from unvoxel.photo.camera import GRID, SIDE, Camera, from_cells
-from unvoxel.photo.viewpoint import Viewpoint, sampled, shortfall
+from unvoxel.photo.viewpoint import PhotoOutline, Viewpoint, sampled
+from unvoxel.pictures.projection import Projection
 
 BLOCK = 1 / 48  # In frames. Finer than the guess, so that turning it loses nothing.
 RIM = 2  # Blocks around the filled ones that have a distance too.
@@ -27,6 +33,16 @@ class Standing:
     viewpoint: Viewpoint
     mirrored: bool = False  # Whether it is symmetric about the middle of X.
 
+    @property
+    def blocks(self) -> Blocks:
+        """Grey."""
+        return Blocks(self.filled.astype(np.uint16), GREY_PALETTE, fit="inside")
+
+    def projection(self, surface: Surface) -> Projection:
+        """Of a surface in blocks. Depths are in frames."""
+        camera = self.viewpoint.camera.matrix @ affine(BLOCK * np.eye(3), self.corner)
+        return Projection.of(surface, camera, self.viewpoint.mask)
+
     def upright(self, points: np.ndarray) -> np.ndarray:
         """(N, 3) points in blocks, in the viewpoint's space."""
         return points * np.float32(BLOCK) + self.corner.astype(np.float32)
@@ -36,7 +52,7 @@ class Standing:
         return points * np.array([-1, 1, 1], np.float32) + np.array([len(self.filled), 0, 0], np.float32)
 
 
-def stand(field: np.ndarray, viewpoint: Viewpoint, mirror_x: float | None = None) -> Standing:
+def stand(field: np.ndarray, viewpoint: Viewpoint, mirror_x: float | None) -> Standing:
     """The blocks of a guessed `field`. With `mirror_x`, they are made symmetric about that plane."""
     field = _with_rods(field, viewpoint)
     points = filled_points(field, viewpoint.camera)
@@ -49,9 +65,8 @@ def stand(field: np.ndarray, viewpoint: Viewpoint, mirror_x: float | None = None
     outline = viewpoint.inset(places).reshape(shape) / BLOCK + _TOUCH
     distances = np.minimum(_as_distances(field_at(field, places).reshape(shape)), outline).clip(-5, 5)
     distances = _rounded(distances)
-    peaks = np.minimum(outline, _CORE).ravel()
-    distances += shortfall(distances.ravel(), peaks, places, round(1 / BLOCK)).reshape(shape)
-    distances = np.minimum(distances, outline)
+    rays = PhotoOutline(places, outline.ravel(), round(1 / BLOCK))
+    hold_to_outlines(distances.reshape(-1), [rays], Hold(_CORE, plateau(1, 1.5)))
     if mirror_x is not None:
         distances = _symmetric(distances, places)
     filled = _on_a_base(_needed_pieces(distances > 0, places))

@@ -8,12 +8,12 @@ import torch
 from scipy import ndimage
 from torch.nn.functional import grid_sample
 
-from unvoxel.core.depth_buffer import depth_range
 from unvoxel.photo.camera import Camera, to_cells
 from unvoxel.pictures.cutout import Cutout
 
 _OUTLINE = 320  # Pixels across the maps of the outline and of depth.
 _ROUNDING = 1.2  # In those pixels. A segmenter's wobbles would become ridges along the line of sight.
+_MOST_GROWTH = 2  # In blocks, towards the outline.
 
 
 @dataclass(frozen=True)
@@ -42,14 +42,23 @@ class Viewpoint:
         beyond = (abs(places[:, :2] - 0.5) - 0.5).clip(0)
         return sampled(self._insets[..., None], places[:, :2])[:, 0] - beyond[:, 0] - beyond[:, 1]
 
-    def depth_map(self, vertices: np.ndarray, faces: np.ndarray) -> np.ndarray:
-        """The frame, as the depth of a mesh's nearest surface; infinite where it has none."""
-        return depth_range(self.places(vertices) * [_OUTLINE, _OUTLINE, 1], faces, _OUTLINE)[0]
 
-    def overlap(self, vertices: np.ndarray, faces: np.ndarray) -> float:
-        """The IoU of a mesh's outline with the cut-out, from 0 to 1."""
-        covered = np.isfinite(self.depth_map(vertices, faces))
-        return np.count_nonzero(covered & self.mask) / np.count_nonzero(covered | self.mask)
+@dataclass(frozen=True)
+class PhotoOutline:
+    """A cut-out's outline for a field's N samples. The frame is divided into `rays` by `rays` of them."""
+
+    places: np.ndarray  # (N, 3) as Viewpoint gives them
+    insets: np.ndarray  # (N,)
+    rays: int
+
+    def shortfall(self, values: np.ndarray, wanted: np.ndarray, usable: np.ndarray) -> np.ndarray:
+        own = (self.places[:, :2] * self.rays).astype(int).clip(0, self.rays - 1) @ [self.rays, 1]
+        least = np.full(self.rays**2, np.inf, np.float32)
+        np.minimum.at(least, own, np.where(usable, np.minimum(wanted - values, _MOST_GROWTH), np.inf))
+        return least.reshape(self.rays, self.rays)
+
+    def along_rays(self, picture: np.ndarray) -> np.ndarray:
+        return sampled(picture[..., None], self.places[:, :2])[:, 0]
 
 
 def sampled(values: np.ndarray, places: np.ndarray) -> np.ndarray:
@@ -58,16 +67,3 @@ def sampled(values: np.ndarray, places: np.ndarray) -> np.ndarray:
     grid = torch.from_numpy(np.asarray(2 * places[:, ::-1] - 1, np.float32))
     grid = grid.view(*[1] * places.shape[1], *places.shape)
     return grid_sample(maps, grid, padding_mode="border", align_corners=False).flatten(2)[0].T.numpy()
-
-
-def shortfall(values: np.ndarray, peaks: np.ndarray, places: np.ndarray, rays: int) -> np.ndarray:
-    """(N,) a smooth amount to add to a field's `values`, so that each ray reaches its `peaks` somewhere.
-
-    The frame is divided into `rays` by `rays` of them.
-    """
-    own = (places[:, :2] * rays).astype(int).clip(0, rays - 1) @ [rays, 1]
-    least = np.full(rays**2, np.inf, np.float32)
-    np.minimum.at(least, own, np.float32(peaks - values))
-    lacking = np.where(np.isfinite(least), least, 0).clip(0, 2).reshape(rays, rays)
-    lacking = ndimage.gaussian_filter(ndimage.maximum_filter(lacking, 3), 1.5)
-    return sampled(lacking[..., None], places[:, :2])[:, 0]

@@ -8,10 +8,11 @@ import numpy as np
 
 from unvoxel.blocks.grid import Blocks
 from unvoxel.core.mesh import Surface, scaled_normals
-from unvoxel.core.palette import Material, Palette
+from unvoxel.core.palette import GREY_PALETTE, Material, Palette
+from unvoxel.core.progress import Progress, unwatched
 from unvoxel.options import Options
 from unvoxel.surface.colour.cut import cut_along_borders
-from unvoxel.surface.colour.labeller import Labeller, labeller_for
+from unvoxel.surface.colour.labeller import Labeller, labeller_for, plain_labeller
 from unvoxel.surface.normals import corner_normals
 from unvoxel.surface.separate import separated
 from unvoxel.surface.simplify.schedule import BORDERS_YIELD, Limits, simplify
@@ -23,15 +24,19 @@ TEXELS_PER_STEP = 2  # Along a block, the texture has about this many texels for
 def finish(
     vertices: np.ndarray,
     faces: np.ndarray,
-    blocks: Blocks,
+    blocks: Blocks | None,
     options: Options,
-    progress: Callable[[str, float], None],
+    progress: Progress = unwatched,
 ) -> Surface:
-    """Colour and simplify a closed mesh of `vertices` (V, 3) and `faces` (F, 3), in block coordinates."""
+    """Colour and simplify a closed mesh of `vertices` (V, 3) and `faces` (F, 3), in block coordinates.
+
+    Without `blocks` it stays grey, for pictures to paint.
+    """
     progress("Colouring", 0.0)
     vertices, faces = np.ascontiguousarray(vertices, np.float32), np.ascontiguousarray(faces, np.int32)
-    shown, labeller = labeller_for(blocks)
-    kinds = _kinds(blocks.palette, shown, options.texture)
+    shown, labeller = labeller_for(blocks) if blocks else plain_labeller(1)
+    palette = blocks.palette if blocks else GREY_PALETTE
+    kinds = _kinds(palette, shown, options.texture)
     if (kinds[shown] == shown[0]).all():
         labels = np.full(len(faces), shown[0], np.uint16)
         if options.faces != 0:
@@ -40,7 +45,7 @@ def finish(
         vertices, faces, labels = cut_along_borders(vertices, faces, lambda *where: kinds[labeller(*where)])
         if options.faces == 0:
             vertices = separated(vertices, _limits(vertices, blocks, options).walls)
-    surface = Surface(vertices, faces, labels, blocks.palette)
+    surface = Surface(vertices, faces, labels, palette)
     if options.faces != 0:
         limits = _limits(vertices, blocks, options)
         surface = _simplified(surface, limits, labeller, partial(progress, "Simplifying"))
@@ -61,14 +66,16 @@ def _kinds(palette: Palette, shown: np.ndarray, textured: bool) -> np.ndarray:
     return kinds
 
 
-def _limits(vertices: np.ndarray, blocks: Blocks, options: Options) -> Limits:
+def _limits(vertices: np.ndarray, blocks: Blocks | None, options: Options) -> Limits:
     """The ground and the ends of a tile are walls, which the mesh stays on and within."""
     walls, seams = np.array([[-np.inf] * 3, [np.inf] * 3]), 0
     walls[0, 2] = vertices[:, 2].min()
     for axis in map("xyz".index, options.tileable or ""):
         walls[:, axis] = vertices[:, axis].min(), vertices[:, axis].max()
         seams |= 0b1001 << axis
-    return Limits(walls, seams, blocks.fit == "keep", options.faces, 1 - options.softness)
+    return Limits(
+        walls, seams, blocks is not None and blocks.fit == "keep", options.faces, 1 - options.softness
+    )
 
 
 def _simplified(

@@ -1,4 +1,4 @@
-"""Carving: from six fine views to a signed field."""
+"""Carving: from six fine ODMs to a signed field."""
 
 import numpy as np
 import torch
@@ -10,18 +10,18 @@ from unvoxel.field.on_device import device_batches, upload
 from unvoxel.upscaling.odm import FineOdms
 
 
-def carve(lattice: Lattice, views: FineOdms, by_depth: bool = True, by_silhouette: bool = True) -> Bricks:
+def carve(lattice: Lattice, odms: FineOdms, by_depth: bool = True, by_silhouette: bool = True) -> Bricks:
     """What remains after removing all that is in front of one depth or outside two silhouettes."""
     layout = Layout(lattice)
-    f, device, blocks = views.factor, views.tiles.device, layout.blocks.T
-    pixels = [maps[:, *np.delete(blocks, axis, 0)] for axis, maps in enumerate(views.index)]
+    f, device, blocks = odms.factor, odms.tiles.device, layout.blocks.T
+    pixels = [maps[:, *np.delete(blocks, axis, 0)] for axis, maps in enumerate(odms.index)]
     ends = np.stack([blocks, np.array(lattice.labels.shape)[:, None] - blocks], 1)
     tiles, starts = upload(np.stack([pixels, ends]), device)  # Each (3, 2, B): by axis and side
     steps = (torch.arange(f, device=device) + 0.5) / f
     steps = torch.stack([steps, -steps], 1)[:, None, :, None]  # (f, 1, 2, 1)
-    values = views.tiles.new_empty(layout.count, f, f, f)
+    values = odms.tiles.new_empty(layout.count, f, f, f)
     for batch in device_batches(blocks.shape[1], device):
-        depths, silhouettes = views.pick(tiles[..., batch])  # Each (f, f, 3, 2, n)
+        depths, silhouettes = odms.pick(tiles[..., batch])  # Each (f, f, 3, 2, n)
         field = depths.new_full((f, f, f, depths.shape[-1]), REACH)
         if by_depth:
             field.clamp_(max=_behind_depths(starts[..., batch] + steps, depths, silhouettes))
@@ -33,7 +33,7 @@ def carve(lattice: Lattice, views: FineOdms, by_depth: bool = True, by_silhouett
 
 def _behind_depths(travelled: Tensor, depths: Tensor, silhouettes: Tensor) -> Tensor:
     """(f, f, f, n): how far behind all six depths the samples are. Their rays `travelled` (f, 3, 2, n)."""
-    # A view has no say on depth where it sees background.
+    # An ODM has no say on depth where it sees background.
     behind = (travelled[:, None, None] - depths).clamp_(min=-4 * silhouettes)  # (f, f, f, 3, 2, n)
     x, y, z = torch.minimum(*behind.unbind(4)).unbind(3)  # Each has its ray's axis first.
     return torch.minimum(x, y.movedim(0, 1)).clamp_(max=z.movedim(0, 2))

@@ -20,12 +20,12 @@ class Upscaler(torch.nn.Module, ABC):
 
     @property
     def device(self) -> torch.device:
-        """Where the weights are, and so the views and the field will be."""
+        """Where the weights are, and so the ODMs and the field will be."""
         return next(self.parameters()).device
 
     @abstractmethod
     def super_resolve(self, lattice: Lattice) -> FineOdms:
-        """Smoothed fine views, predicted from the lattice's six ODMs."""
+        """The lattice's six ODMs, finer and smoothed."""
 
     def polish(self, lattice: Lattice, carved: Bricks | None) -> Bricks | None:
         """A better field that covers hidden surfaces too, or None if this architecture has no such stage."""

@@ -1,4 +1,4 @@
-"""Orthographic depth maps (ODMs): the six views of a grid along its axes."""
+"""Orthographic depth maps (ODMs): a grid as seen from both ends of each axis."""
 
 from dataclasses import dataclass, replace
 
@@ -11,10 +11,10 @@ from unvoxel.field.on_device import device_batches, upload
 
 @dataclass(frozen=True)
 class FineOdms:
-    """Six super-resolved views, as a tile of f x f samples for each coarse pixel near the object.
+    """Six super-resolved ODMs, as a tile of f x f samples for each coarse pixel near the object.
 
     Side 0 looks from the low end of an axis and side 1 from the high end. U and V are the other two axes in
-    order. Maps are never mirrored, so opposite views align pixel for pixel.
+    order. Maps are never mirrored, so opposite ones align pixel for pixel.
 
     A depth is in blocks, from the end of the grid where the rays start. A silhouette is about the distance to
     the outline in blocks, positive on the object.
@@ -47,17 +47,17 @@ def depth_maps(filled: np.ndarray) -> list[np.ndarray]:
     return maps
 
 
-def smooth_odms(views: FineOdms, radius: int, threshold: float) -> FineOdms:
+def smooth_odms(odms: FineOdms, radius: int, threshold: float) -> FineOdms:
     """Average the object's depths with those within `radius` samples that differ by under `threshold` blocks.
 
     The radius is at most a tile's side.
     """
-    f, device = views.factor, views.tiles.device
-    neighbours = upload(_neighbours(views), device)
-    depths, silhouettes = views.tiles
+    f, device = odms.factor, odms.tiles.device
+    neighbours = upload(_neighbours(odms), device)
+    depths, silhouettes = odms.tiles
     # The background is too far from every depth to count.
     seen = torch.where(silhouettes > 0, depths, -1e6).flatten(0, 1)
-    smoothed, side = views.tiles.clone(), 2 * radius + 1
+    smoothed, side = odms.tiles.clone(), 2 * radius + 1
     for batch in device_batches(depths.shape[2], device):
         around = seen.index_select(1, neighbours[:, batch].flatten()).view(f, f, 3, 3, -1)
         around = around.permute(2, 0, 3, 1, 4).reshape(3 * f, 3 * f, -1)
@@ -66,14 +66,14 @@ def smooth_odms(views: FineOdms, radius: int, threshold: float) -> FineOdms:
         steps = steps - depths[..., batch]
         close = steps.abs().lt_(threshold).mul_((silhouettes[..., batch] > 0).float())
         smoothed[0, ..., batch] = depths[..., batch] + steps.mul_(close).sum(0) / close.sum(0).clamp_(min=1)
-    return replace(views, tiles=smoothed)
+    return replace(odms, tiles=smoothed)
 
 
-def _neighbours(views: FineOdms) -> np.ndarray:
+def _neighbours(odms: FineOdms) -> np.ndarray:
     """(9, T) the tiles of the 3 x 3 pixels around each tile's own."""
-    neighbours = np.zeros((9, views.tiles.shape[3]), np.int64)
+    neighbours = np.zeros((9, odms.tiles.shape[3]), np.int64)
     du, dv = np.indices((3, 3)).reshape(2, 9, 1) - 1
-    for maps in views.index:
+    for maps in odms.index:
         side, u, v = np.nonzero(maps)
         neighbours[:, maps[side, u, v]] = maps[side, u + du, v + dv]
     return neighbours

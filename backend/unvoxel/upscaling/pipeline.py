@@ -1,4 +1,4 @@
-"""The upscaler, from blocks to a finished surface."""
+"""From blocks to a smooth mesh: predict, constrain, mesh, finish."""
 
 from collections.abc import Collection
 
@@ -8,19 +8,17 @@ import torch
 from unvoxel.blocks.grid import Blocks
 from unvoxel.core.errors import UnvoxelError
 from unvoxel.core.limits import MAX_VOXELS
-from unvoxel.core.mesh import Surface
 from unvoxel.core.progress import Progress, part, unwatched
-from unvoxel.field.adjust import ease_to_keep, lift_thin_parts
 from unvoxel.field.bounded import Field
-from unvoxel.field.lattice import MARGIN
-from unvoxel.field.soften import soften
+from unvoxel.field.bricks import Bricks
+from unvoxel.field.promises import hold_to_blocks
 from unvoxel.field.surroundings import Surroundings, settled
 from unvoxel.models.store import find_model, run_model
 from unvoxel.options import Options
+from unvoxel.result import Result
 from unvoxel.surface.finish import finish
-from unvoxel.surface.mesher.marching import march
+from unvoxel.surface.mesher.mesh import mesh
 from unvoxel.surface.mesher.scale import meshing_scale
-from unvoxel.surface.mesher.shells import drop_stray_shells
 from unvoxel.upscaling.carve import carve
 from unvoxel.upscaling.model import Upscaler
 
@@ -28,26 +26,28 @@ STAGES = ("depth", "silhouette", "polish")
 
 
 def upscale_blocks(
-    blocks: Blocks,
+    source: Blocks,
     options: Options,
     progress: Progress = unwatched,
     model: Upscaler | None = None,
     stages: Collection[str] = STAGES,
-) -> Surface:
-    """The smooth, coloured surface in block coordinates. `progress` may raise to cancel.
-
-    Evaluation passes a `model` in place of the one that the options name, and may leave out `stages` to see
-    what each one earns.
-    """
-    blocks = settled(blocks, options)
+) -> Result:
+    """Evaluation passes a `model` in place of the options' own, and may leave out `stages` to weigh them."""
+    blocks = settled(source, options)
     surroundings = Surroundings.of(blocks, options)
-    scale = meshing_scale(surroundings.lattice, options)
-    field = _field_on_any_device(surroundings, options, part(progress, 0, 0.4), model, stages)
+    scale = meshing_scale(surroundings, options)
+
+    def field_by(upscaler: Upscaler) -> Field:
+        bricks = predict(upscaler, surroundings, part(progress, 0, 0.4), stages)
+        return hold_to_blocks(bricks, surroundings, options.softness)
+
+    field = run_model(field_by, model or find_model(options.model), options.device, progress)
     progress("Meshing", 0.4)
-    vertices, faces = drop_stray_shells(*march(field, scale), surroundings.lattice)
+    vertices, faces = mesh(field, scale)
     del field  # Memory peaks while simplifying.
-    vertices += np.subtract(surroundings.origin, MARGIN, dtype=np.float32)
-    return finish(vertices, faces, blocks, options, part(progress, 0.5, 1))
+    surface = finish(vertices, faces, blocks, options, part(progress, 0.5, 1))
+    notes = tuple(dict.fromkeys(source.notes + surface.notes))
+    return Result(surface, source.transform, notes, source, up=options.up)
 
 
 def upscale_grid(
@@ -59,51 +59,34 @@ def upscale_grid(
             f"The grid would have over {MAX_VOXELS:,} cells. Lower the scale, or write a mesh."
         )
     surroundings = Surroundings.of(settled(blocks, options), options)
-    field = _field_on_any_device(surroundings, options, unwatched, model, stages)
-    return field.voxels(options.scale, surroundings.origin, blocks.labels.shape)
+
+    def field_by(upscaler: Upscaler) -> Field:
+        return hold_to_blocks(predict(upscaler, surroundings, stages=stages), surroundings, options.softness)
+
+    field = run_model(field_by, model or find_model(options.model), options.device, unwatched)
+    return field.voxels(options.scale, blocks.labels.shape)
 
 
 @torch.inference_mode()
-def build_field(
-    surroundings: Surroundings,
+def predict(
     model: Upscaler,
-    softness: float = 0.0,
+    surroundings: Surroundings,
     progress: Progress = unwatched,
     stages: Collection[str] = STAGES,
-) -> Field:
-    """Super-resolve the six ODMs, carve, polish and hold the promises, on the model's device."""
+) -> Bricks:
+    """Super-resolve the six ODMs, carve and polish, on the model's device."""
     seen, bricks = surroundings.seen, None
+    if seen.fit not in model.fits:
+        raise UnvoxelError(f"This model only knows the fit {model.fits[0]}. Choose that, or another model.")
     if "depth" in stages or "silhouette" in stages:
         progress("Super-resolving", 0.0)
-        views = model.super_resolve(seen)
+        odms = model.super_resolve(seen)
         progress("Carving", 0.3)
-        bricks = carve(seen, views, "depth" in stages, "silhouette" in stages)
+        bricks = carve(seen, odms, "depth" in stages, "silhouette" in stages)
     if "polish" in stages:
         progress("Polishing", 0.4)
         bricks = model.polish(seen, bricks) or bricks
     if bricks is None:
         raise ValueError(f"a {model.architecture} model predicts nothing with the stages {stages}")
     progress("Polishing", 0.9)
-    bricks = soften(bricks, softness)
-    if seen.fit == "keep":
-        ease_to_keep(bricks, surroundings.seen_joints, surroundings.stands)
-    else:
-        lift_thin_parts(bricks)
-    return Field.bounded(surroundings, bricks)
-
-
-def _field_on_any_device(
-    surroundings: Surroundings,
-    options: Options,
-    progress: Progress,
-    model: Upscaler | None,
-    stages: Collection[str],
-) -> Field:
-    def build(networks: Upscaler) -> Field:
-        if surroundings.lattice.fit not in networks.fits:
-            raise UnvoxelError(
-                f"The model {options.model} only knows the fit {networks.fits[0]}. Choose that."
-            )
-        return build_field(surroundings, networks, options.softness, progress, stages)
-
-    return run_model(build, model or find_model(options.model), options.device, progress)
+    return bricks

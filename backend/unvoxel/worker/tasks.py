@@ -11,11 +11,12 @@ from unvoxel.blocks.from_mesh import blocks_from_mesh
 from unvoxel.blocks.grid import Blocks
 from unvoxel.blocks.source import SourceMaterial, SourceMesh
 from unvoxel.blocks.to_mesh import block_mesh
-from unvoxel.core.mesh import Surface, placed
+from unvoxel.core.mesh import placed
 from unvoxel.core.palette import Material
 from unvoxel.doctor import report, sample_blocks
 from unvoxel.formats.read import read_blocks
 from unvoxel.options import Options
+from unvoxel.result import Result
 from unvoxel.worker import photo_tasks, view_tasks
 from unvoxel.worker.events import emit
 from unvoxel.worker.mesh_arrays import mesh_arrays, quads
@@ -28,11 +29,11 @@ MOST_SWATCHES = 48
 def upscale(request: Values, arrays: Values) -> Values:
     options, mesh = _options(request), _source_mesh(request, arrays)
     blocks = _find_blocks(mesh, options, request)
-    surface = placed(_run_networks(blocks, options), blocks.transform)
-    reply = mesh_arrays(placed(surface, np.array(request["to_object"])))
+    result = _run_networks(blocks, options)
+    reply = mesh_arrays(placed(result.mesh, np.array(request["to_object"])))
     if "weights" in arrays:
-        reply["weights"] = transfer_weights(mesh, arrays["weights"], surface.vertices)
-    return reply | {"grid": _grid(blocks), "notes": list(dict.fromkeys(blocks.notes + surface.notes))}
+        reply["weights"] = transfer_weights(mesh, arrays["weights"], result.mesh.vertices)
+    return reply | {"grid": _grid(blocks), "notes": result.notes}
 
 
 def detect(request: Values, arrays: Values) -> Values:
@@ -97,7 +98,7 @@ def _find_blocks(mesh: SourceMesh, options: Options, request: Values) -> Blocks:
     return replace(blocks, fit="inside") if request["fit"] == "inside" else blocks
 
 
-def _run_networks(blocks: Blocks, options: Options) -> Surface:
+def _run_networks(blocks: Blocks, options: Options) -> Result:
     emit("progress", stage="Loading the networks", fraction=0.0)
     from unvoxel.upscaling.pipeline import upscale_blocks
 

@@ -5,14 +5,13 @@ from collections.abc import Callable
 import numpy as np
 
 from unvoxel.blocks.source import SourceMesh
+from unvoxel.core.progress import unwatched
 from unvoxel.models.pretrained import PretrainedModels
-from unvoxel.options import Options
+from unvoxel.models.store import ready_model, shipped_model
 from unvoxel.photo.model import Guess, PhotoModel
-from unvoxel.photo.options import PhotoOptions
-from unvoxel.photo.pipeline import SCALE, blocks_of, outlined_upscaler, standing_for
+from unvoxel.photo.pipeline import SCALE, standing_for, upscaled_field
 from unvoxel.photo.stand import BLOCK
 from unvoxel.pictures.cutout import Cutout
-from unvoxel.upscaling.pipeline import upscale_grid
 from unvoxel_training.data.paper_shape import FINE, PaperShape
 from unvoxel_training.data.sources import Source
 from unvoxel_training.evaluation.metrics import f1, iou
@@ -52,8 +51,8 @@ def _upright(cells: np.ndarray) -> np.ndarray:
 
 def _fine_scores(guess: Guess, cutout: Cutout, shot: Shot, library: PretrainedModels) -> Scores:
     """The blocks and the upscaled shape against the true solid, as the camera has them, in a cube of 256."""
-    standing, options = standing_for(guess, cutout), PhotoOptions(device=library.device.type)
-    upscaled = upscale_grid(blocks_of(standing), Options(scale=SCALE), outlined_upscaler(standing, options))
+    standing, upscaler = standing_for(guess, cutout), ready_model(shipped_model("upscaler"), library.device)
+    upscaled = upscaled_field(standing, unwatched, upscaler).voxels(SCALE, standing.filled.shape)
     true = (standing.viewpoint.camera.unproject(shot.camera.project(shot.vertices)) - standing.corner) / BLOCK
     # Two loose vertices stretch the cube around the guess too, so that none of it goes uncounted.
     points = np.vstack([true, np.zeros(3), standing.filled.shape])

@@ -55,7 +55,7 @@ def _shading(
         return {}
     blocks = blocks_from_array(centres)
     surfaces = {
-        name: upscale_blocks(blocks, Options(), model=model, stages=stages)
+        name: upscale_blocks(blocks, Options(), model=model, stages=stages).surface
         for name, stages in variants.items()
     }
     surfaces["_blocks"] = block_mesh(blocks)

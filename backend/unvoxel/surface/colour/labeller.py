@@ -39,7 +39,7 @@ def labeller_for(blocks: Blocks) -> tuple[np.ndarray, Labeller]:
     exposed = exposed_labels(blocks.labels)
     shown = np.unique(exposed[exposed > 0])
     if len(shown) == 1:
-        return shown, lambda points, normals: shown.repeat(len(points))
+        return plain_labeller(shown[0])
     if blocks.locked is None or not blocks.locked.any():
         return shown, partial(_labels_of, _colouring_of(blocks, exposed))
     smooth = blocks.labels * ~blocks.locked
@@ -49,6 +49,11 @@ def labeller_for(blocks: Blocks) -> tuple[np.ndarray, Labeller]:
     return np.union1d(shown, rest_shown), partial(
         _locked_first, np.pad(blocks.labels * blocks.locked, 2), rest
     )
+
+
+def plain_labeller(label: int) -> tuple[np.ndarray, Labeller]:
+    """As `labeller_for`, with one label all over."""
+    return np.array([label], np.uint16), lambda points, normals: np.full(len(points), label, np.uint16)
 
 
 def _locked_first(locked: np.ndarray, rest: Labeller, points: np.ndarray, normals: np.ndarray) -> np.ndarray:

@@ -5,13 +5,15 @@ tells every cell its neighbours' vertex numbers, so the cells work side by side 
 """
 
 from functools import partial
-from typing import NamedTuple, Protocol
+from typing import NamedTuple
 
 import numpy as np
 
 from unvoxel.core.grids import CORNERS
 from unvoxel.core.kernels import inline, kernel, lowest_bit, real, whole
 from unvoxel.core.threads import in_parallel, over_range
+from unvoxel.field.bounded import Field
+from unvoxel.field.dense import DenseField
 from unvoxel.surface.mesher.cube_cases import EDGES, cube_cases
 
 _END_GAP = 0.03  # The share of an edge that a vertex keeps from its ends, so that no two vertices meet.
@@ -27,18 +29,7 @@ class Signs(NamedTuple):
     counts: np.ndarray  # (N, 2) int64, of vertices and faces
 
 
-class Sampled(Protocol):
-    """What marching needs of a field. `shape.field.Field` describes each member."""
-
-    @property
-    def cells(self) -> np.ndarray: ...
-    @property
-    def box(self) -> np.ndarray: ...
-    def batches(self, samples: int) -> list[slice]: ...
-    def sample(self, batch: slice, positions: tuple[float, ...]) -> np.ndarray: ...
-
-
-def march(field: Sampled, scale: int) -> tuple[np.ndarray, np.ndarray]:
+def march(field: Field | DenseField, scale: int) -> tuple[np.ndarray, np.ndarray]:
     """A closed, manifold mesh in the lattice's coordinates: (V, 3) float32 vertices, (F, 3) int32 faces."""
     # With an odd number of steps, block centres are samples and block faces lie between two.
     # Walls mostly follow block faces, and a wall through samples would break into slivers.

@@ -2,7 +2,7 @@
 
 from unvoxel.core.errors import UnvoxelError
 from unvoxel.core.limits import MAX_DENSE_TRIANGLES
-from unvoxel.field.lattice import Lattice
+from unvoxel.field.surroundings import Surroundings
 from unvoxel.options import Options
 
 # Triangles before simplifying: so few that each would show, and so many that they cost much.
@@ -10,17 +10,17 @@ _FEW, _MANY = 12_000, 4_000_000
 _SPARE = 8  # Dense triangles for each one that a budget allows.
 
 
-def meshing_scale(lattice: Lattice, options: Options) -> int:
+def meshing_scale(surroundings: Surroundings, options: Options) -> int:
     """The scale to march at. Refuses a model that would be too large."""
 
     def triangles(scale: int) -> int:
-        return len(lattice.mixed_cells) * 2 * (scale + 1) ** 2
+        return len(surroundings.lattice.mixed_cells) * 2 * (scale + 1) ** 2
 
     scale = options.scale
     if options.faces != 0:
         # The networks predict four samples a block, so simplifying drops nearly all that a finer mesh adds.
         # The exception is the crease beside blocks that stay blocky.
-        needed = _MANY if options.blocky_colours else max(_FEW, _SPARE * (options.faces or 0))
+        needed = max(_FEW, _SPARE * (options.faces or 0)) if surroundings.locked is None else _MANY
         if scale > 4 and triangles(scale) > needed:
             scale //= 2
         while scale > 4 and triangles(scale) > _MANY:

@@ -1,4 +1,4 @@
-"""Gentle changes to the predicted field, so that the hard bounds seldom have to leave a mark."""
+"""Holding a field to its blocks: gently first, so that the hard bounds seldom have to leave a trace."""
 
 from functools import cache
 
@@ -6,12 +6,14 @@ import numpy as np
 import torch
 
 from unvoxel.core.grids import AROUND, SIDES
+from unvoxel.field.bounded import Field
 from unvoxel.field.bricks import FIRST_BRICK, Bricks
-from unvoxel.field.joints import Joints
 from unvoxel.field.lattice import MARGIN
 from unvoxel.field.on_device import Table, device_batches, download, upload
 from unvoxel.field.patches import add_to_rows
 from unvoxel.field.rods import hold_thin_parts
+from unvoxel.field.soften import soften
+from unvoxel.field.surroundings import Surroundings
 
 _CENTRE_DEPTH = 0.03  # How far each block centre is eased to its own side.
 _VOLUME_SLACK = 0.08  # The share of the blocks' volume that a result may gain or lose.
@@ -20,16 +22,22 @@ _RIDGE = 0.12  # How deep a thin part must be to hold together between samples.
 _GRAZE = 0.3  # How far from the shape all samples of a block that it touches can be.
 
 
-def ease_to_keep(bricks: Bricks, joints: Joints, stands: bool) -> None:
-    """Change the bricks in place. If the shape `stands`, it is about to be cut flat at the ground."""
-    _keep_volume(bricks)
-    hold_thin_parts(bricks, joints)
-    _ease_past_centres(bricks)
-    if stands:
-        _reach_ground(bricks)
+@torch.inference_mode()
+def hold_to_blocks(bricks: Bricks, surroundings: Surroundings, softness: float = 0.0) -> Field:
+    """Use up the predicted bricks, for a field that keeps the promises of the lattice's fit."""
+    bricks = soften(bricks, softness)
+    if surroundings.lattice.fit == "keep":
+        _keep_volume(bricks)
+        hold_thin_parts(bricks, surroundings.seen_joints)
+        _ease_past_centres(bricks)
+        if surroundings.stands:
+            _reach_ground(bricks)
+    else:
+        _lift_thin_parts(bricks)
+    return Field.bounded(surroundings, bricks)
 
 
-def lift_thin_parts(bricks: Bricks) -> None:
+def _lift_thin_parts(bricks: Bricks) -> None:
     """With `inside` the shape touches every block, so thicken it in place where a thin part would fade."""
     blocks = bricks.layout.blocks[bricks.layout.filled]
     peaks = download(bricks.values.flatten(1).amax(1))

@@ -1,6 +1,4 @@
-"""From a sheet to a dense mesh: the network's shape, cut to outlines that are finer than it sees."""
-
-from dataclasses import dataclass
+"""From a sheet to a field: the network's shape, held to outlines that are finer than it sees."""
 
 import numpy as np
 from scipy import ndimage
@@ -9,32 +7,21 @@ from unvoxel.core.errors import UnvoxelError
 from unvoxel.core.grids import cubic_spline, widened
 from unvoxel.drawings.reading.contours import distances_to
 from unvoxel.drawings.reading.sheet import Drawing, Sheet
-from unvoxel.drawings.regular import Insets, hull_of, regular_shape
-from unvoxel.field.dense import Grid
+from unvoxel.drawings.regular import Insets, regular_shape
+from unvoxel.field.dense import DenseField
+from unvoxel.field.outlines import AxisOutline, Hold, hold_to_outlines, plateau
 from unvoxel.multiview.carving import outline_distance
 from unvoxel.multiview.model import FILL, ViewsModel
-from unvoxel.surface.mesher.marching import march
-from unvoxel.surface.mesher.shells import drop_small_shells
 
 CUBE = 32  # The network's cube in blocks, the unit in which meshes are simplified.
 _STEPS = (15, 13, 11, 9, 7, 5)  # Samples along a block. An odd number keeps them off the box's walls.
 _MOST_SQUARES, _MOST_SAMPLES = 90_000, 5_000_000  # Of the surface and of the grid, at that many steps.
 _THINNEST = 1 / 150  # No side of the box is less than this share of the longest.
 _FINER = 5  # Samples along a pixel of the network, when measuring how much of it is covered.
-_SPECK = 0.25  # Cubic blocks.
 # In the network's pixels:
 _REACH = 4  # Distances to an outline are cut off here.
 _LIFT = 0.35  # Where its shape comes this near to an outline, the outline takes over.
 _CORE = 0.3  # Every drawn ray passes this deep through the shape.
-
-
-@dataclass(frozen=True)
-class Solid:
-    """In blocks."""
-
-    vertices: np.ndarray  # (V, 3) float32
-    faces: np.ndarray  # (F, 3) int32
-    box: np.ndarray  # (2, 3) where the sheet's box lies
 
 
 def box_in_cube(sheet: Sheet) -> np.ndarray:
@@ -43,7 +30,7 @@ def box_in_cube(sheet: Sheet) -> np.ndarray:
     return CUBE / 2 * (1 + FILL * np.outer([-1, 1], np.where(shares > 0, shares.clip(_THINNEST), 0)))
 
 
-def guessed_field(sheet: Sheet, model: ViewsModel, seed: int) -> np.ndarray:
+def predict(model: ViewsModel, sheet: Sheet, seed: int) -> np.ndarray:
     """(S, S, S) over the cube, positive inside."""
     box = box_in_cube(sheet) * model.size / CUBE
     coverage = {axis: _coverage(each, box, model.size) for axis, each in sheet.outlines.items()}
@@ -56,8 +43,8 @@ def _coverage(drawing: Drawing, box: np.ndarray, size: int) -> np.ndarray:
     return (insets + 0.5).clip(0, 1).reshape(size, _FINER, size, _FINER).mean((1, 3))
 
 
-def solid_of(sheet: Sheet, coarse: np.ndarray, may_be_regular: bool) -> Solid:
-    """The mesh of a `guessed_field`, with the sheet's own outlines."""
+def hold_to_sheet(coarse: np.ndarray, sheet: Sheet, may_be_regular: bool) -> tuple[DenseField, np.ndarray]:
+    """A predicted field with the sheet's own outlines, and (2, 3) where the sheet's box lies in it."""
     box, per_block = box_in_cube(sheet), len(coarse) / CUBE
     sides, inside, regular = np.ptp(box, axis=0) * per_block, coarse > -_LIFT, None
     if not inside.any():
@@ -71,15 +58,18 @@ def solid_of(sheet: Sheet, coarse: np.ndarray, may_be_regular: bool) -> Solid:
         (np.arange(count * steps + 1) / steps - 0.5 + low - CUBE / 2) * per_block
         for count, low in zip(counts, corner, strict=True)
     ]
-    insets = _insets(sheet, (box - corner + 0.5) * steps, tuple(map(len, places)), steps / per_block)
+    pixel = steps / per_block
+    insets = _insets(sheet, (box - corner + 0.5) * steps, tuple(map(len, places)), pixel)
     if regular:
-        field = regular(insets, places, sides)
+        values = regular(insets, places, sides)
     else:
-        field = _outlined(_resampled(coarse + np.float32(_LIFT), places), insets, steps / per_block)
-    grid = Grid(field, steps)
-    if len(grid.cells) == 0:
+        values = _resampled(coarse + np.float32(_LIFT), places)
+        hold = Hold(_CORE, plateau(round(1.5 * pixel), pixel), slack=0, fillet=_LIFT, fillet_reach=1)
+        hold_to_outlines(values, [AxisOutline(*each) for each in insets.items()], hold)
+    field = DenseField(values, steps)
+    if len(field.cells) == 0:
         raise UnvoxelError("The outlines have no part in common. Check that they show the same thing.")
-    return Solid(*drop_small_shells(*march(grid, steps - 1), _SPECK), box - corner)
+    return field, box - corner
 
 
 def _extent(inside: np.ndarray, box: np.ndarray) -> tuple[np.ndarray, np.ndarray, int]:
@@ -112,19 +102,3 @@ def _insets(sheet: Sheet, box: np.ndarray, shape: tuple[int, ...], pixel: float)
         fine = widened((lines > 0) & (ndimage.maximum_filter(lines, 7) < 1), 4)
         insets[axis] = np.where(fine, np.maximum(exact, lines), exact) / np.float32(pixel)
     return insets
-
-
-def _outlined(field: np.ndarray, insets: Insets, pixel: float) -> np.ndarray:
-    """Grown where it falls short of an outline, and cut where it passes one. A `pixel` is so many samples."""
-    hull = np.broadcast_to(hull_of(insets), field.shape)
-    within = hull > 0
-    for axis, each in insets.items():
-        best = field.max(axis, initial=-np.inf, where=within)
-        lack = np.where(np.isfinite(best), np.minimum(each + _LIFT / 2, _CORE) - best, 0).clip(0)
-        spread = ndimage.gaussian_filter(ndimage.maximum_filter(lack, 2 * round(1.5 * pixel) + 1), pixel)
-        field += np.expand_dims(spread, axis)
-    near = np.nonzero((abs(field - hull) < _LIFT) & (abs(hull) < 1))
-    fillet = (_LIFT - abs(field[near] - hull[near])) ** 2 / (4 * _LIFT)
-    np.minimum(field, hull, out=field)
-    field[near] -= fillet * (1 - hull[near] ** 2) ** 2
-    return field

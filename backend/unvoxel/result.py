@@ -1,0 +1,61 @@
+"""What every feature gives back."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from functools import cached_property
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from unvoxel.blocks.grid import Blocks
+from unvoxel.core.files import check_output, identities
+from unvoxel.core.mesh import Surface, placed
+from unvoxel.formats.write import write_grid, write_surface
+
+if TYPE_CHECKING:
+    from unvoxel.pictures.cutout import Cutout
+
+
+@dataclass(frozen=True)
+class Result:
+    """A finished mesh, where it belongs, and what it was made from."""
+
+    surface: Surface  # In block coordinates, or about the middle of its base if it came from pictures.
+    transform: np.ndarray  # (4, 4) from the surface to the mesh
+    notes: tuple[str, ...] = ()  # What the user should know about the input and the result.
+    coarse: Blocks | Callable[[], Blocks] | None = (
+        None  # The blocks, or what makes them when they are wanted.
+    )
+    cutouts: tuple["Cutout", ...] = ()
+    outline_ious: dict[str, float] = field(default_factory=dict)  # With each picture's outline, from 0 to 1.
+    inputs: tuple[Path, ...] = ()
+    up: str | None = None  # The up axis of saved files, in place of their format's own.
+
+    @cached_property
+    def mesh(self) -> Surface:
+        """With Z up: laid over its source, or in metres and standing on the ground."""
+        return placed(self.surface, self.transform)
+
+    @cached_property
+    def blocks(self) -> Blocks | None:
+        """The blocks that were upscaled. Drawings have none."""
+        return self.coarse() if callable(self.coarse) else self.coarse
+
+    @property
+    def cutout(self) -> "Cutout | None":
+        return self.cutouts[0] if self.cutouts else None
+
+    @property
+    def outline_iou(self) -> float | None:
+        """The lowest of `outline_ious`."""
+        return min(self.outline_ious.values(), default=None)
+
+    def save(self, path: str | Path) -> None:
+        """Write a .glb, .ply, .obj or .stl file, or a photo's blocks as .npy. It never replaces an input."""
+        check_output(Path(path), identities(self.inputs))
+        if Path(path).suffix.lower() == ".npy" and self.cutouts and (blocks := self.blocks):
+            colours = np.insert(blocks.palette.colours, 3, 255, axis=1)
+            write_grid(path, colours[blocks.labels] * blocks.filled[..., None])
+        else:
+            write_surface(path, self.surface, self.transform, self.up)
