@@ -24,6 +24,15 @@ def _leave_before_blender_hangs():
 
 
 @pytest.fixture(scope="session", autouse=True)
+def _steady_examples():
+    """Hypothesis also draws the numbers that it finds in loaded source, so any edit would change its cases."""
+    with pytest.MonkeyPatch.context() as patch:
+        if providers := sys.modules.get("hypothesis.internal.conjecture.providers"):
+            patch.setattr(providers, "_get_local_constants", providers.Constants)
+        yield
+
+
+@pytest.fixture(scope="session", autouse=True)
 def _own_data_folder(tmp_path_factory):
     """Keeps the tests away from the user's trained models and installed backend."""
     with pytest.MonkeyPatch.context() as patch:
