@@ -74,17 +74,29 @@ def test_a_run_that_is_killed_and_then_runs_out_of_disk_resumes_to_the_same_weig
     assert unfinished_runs() == []
 
 
+# The group's threads must have ended by then, as one that outlives Python aborts the process.
+THEN_LIST_THREADS = """
+import glob, sys
+from unvoxel.cli import main
+code = main(sys.argv[1:])
+print([open(path).read() for path in glob.glob("/proc/self/task/*/comm")])
+sys.exit(code)
+"""
+
+
 def test_two_processes_under_torchrun_reach_the_weights_of_one(eggs, recipe):
     settings = recipe(SHORT)
     unvoxel_training.train("upscaler", eggs, "one", recipe=settings, device="cpu")
     launcher = ["-m", "torch.distributed.run", "--standalone", "--local-addr=127.0.0.1", "--nproc-per-node=2"]
+    program = ["--no-python", sys.executable, "-c", THEN_LIST_THREADS]
     done = subprocess.run(
-        [sys.executable, *launcher, *command(eggs, "two", settings)],
+        [sys.executable, *launcher, *program, *command(eggs, "two", settings)[2:]],
         capture_output=True,
         text=True,
         timeout=300,
     )
     assert done.returncode == 0 and done.stdout.count("Report:") == 1, done.stderr
+    assert "gloo" not in done.stdout
     assert gap("one", "two", settings) < 0.02
 
 

@@ -11,7 +11,7 @@ from tempfile import TemporaryDirectory
 from typing import Any
 
 from unvoxel.core.errors import UnvoxelError
-from unvoxel.models.device import choose_device
+from unvoxel.models.device import choose_device, with_cpu_fallback
 from unvoxel.models.pretrained import PretrainedModels
 from unvoxel.models.store import (
     SUFFIX,
@@ -108,24 +108,38 @@ def evaluate(
     if limit < 1:
         raise UnvoxelError("The limit must be at least 1.")
     chosen, watch = TrainOptions(**options), watch or Watch()
-    library = _library(chosen, choose_device(chosen.device), watch)
-    networks, paths = ready_model(find_model(model, None), library.device), mesh_files(Path(folder))
-    _fetch(networks, library)
-    with TemporaryDirectory() as cache:
-        meshes = survey(spread(paths, limit), chosen.up, Path(cache), watch.aside())
-    watch.begin("Scoring")
-    return score_meshes(networks, library, list(meshes), watch, thorough=thorough)
+    file, paths = find_model(model, None), mesh_files(Path(folder))
+
+    def scored(library: PretrainedModels) -> dict[Path, Scores]:
+        networks = ready_model(file, library.device)
+        _fetch(networks, library)
+        with TemporaryDirectory() as cache:
+            meshes = survey(spread(paths, limit), chosen.up, Path(cache), watch.aside())
+        watch.begin("Scoring")
+        return score_meshes(networks, library, list(meshes), watch, thorough=thorough)
+
+    return _library(chosen, choose_device(chosen.device), watch).run(scored)
 
 
 def _carry_out(run: Run, watch: Watch) -> Outcome:
     new_model_path(run.name)
     for folder in filter(None, (run.folder, run.validation)):
         mesh_files(Path(folder))
-    recipe, options = Recipe(**run.recipe), TrainOptions(**run.machine)
+    with joined_team(choose_device(TrainOptions(**run.machine).device)) as team:
+        if team.size > 1:  # One process cannot leave its GPU without the others.
+            return _attempt(run, team, watch if team.leads else Watch())
+        # The CPU goes on from the GPU's last checkpoint.
+        return with_cpu_fallback(
+            lambda device: _attempt(run, replace(team, device=device), watch),
+            team.device,
+            lambda stage, done: watch.tell(stage=stage),
+        )
+
+
+def _attempt(run: Run, team: Team, watch: Watch) -> Outcome:
+    recipe, library = Recipe(**run.recipe), _library(TrainOptions(**run.machine), team.device, watch)
     model = starting_model(run.kind, recipe)
-    with joined_team(choose_device(options.device)) as team, ExitStack() as stack:
-        watch = watch if team.leads else Watch()
-        library = _library(options, team.device, watch)
+    with ExitStack() as stack:
         _fetch(model.to(team.device), library)
         if team.leads:
             stack.enter_context(claimed(run.name))

@@ -9,7 +9,7 @@ from typing import Any
 
 import torch
 
-from unvoxel.core.errors import UnvoxelError
+from unvoxel.core.errors import UnvoxelError, is_out_of_memory
 from unvoxel.models.store import load_model, new_model, shipped_model
 from unvoxel_training.checkpoint import Checkpoint
 from unvoxel_training.data.cache import Arrays, prepare
@@ -32,6 +32,8 @@ def starting_model(kind: str, recipe: Recipe) -> Any:
     try:
         return new_model(recipe.architecture or "", recipe.config, kind)
     except (TypeError, ValueError, RuntimeError) as error:
+        if is_out_of_memory(error):
+            raise
         raise UnvoxelError(
             f"The recipe's config does not fit the architecture ({error}). Compare it with docs/training.md."
         ) from error

@@ -2,7 +2,9 @@
 
 import math
 from collections.abc import Iterator
+from contextlib import nullcontext
 from pathlib import Path
+from threading import Lock
 
 import numpy as np
 import torch
@@ -20,6 +22,7 @@ from unvoxel_training.photo.subjects import read_subject
 
 _TARGETS = CAMERA_VALUES + math.prod(GRID) // 8
 _LEVELS = 127
+_gpu = Lock()  # Examples are prepared in threads, and two at once on an Apple GPU kill the process.
 
 
 def photo_example(model: PhotoModel, library: PretrainedModels, source: Source) -> Arrays:
@@ -28,10 +31,10 @@ def photo_example(model: PhotoModel, library: PretrainedModels, source: Source) 
     shot = Shot.random(subject.vertices, subject.faces, random)
     blocks = shot.blocks()
     camera = np.rint(camera_values(shot.camera) * _LEVELS).astype(np.int8)
-    return {
-        "inputs": model.encode(render(shot, subject, blocks, random), library),
-        "targets": np.append(camera, np.packbits(blocks).view(np.int8)),
-    }
+    cutout = render(shot, subject, blocks, random)
+    with nullcontext() if library.device.type == "cpu" else _gpu:
+        inputs = model.encode(cutout, library)
+    return {"inputs": inputs, "targets": np.append(camera, np.packbits(blocks).view(np.int8))}
 
 
 def photo_rows(inputs: int, examples: list[Path], path: Path) -> Rows:

@@ -9,6 +9,7 @@ from torch.nn.functional import binary_cross_entropy_with_logits, l1_loss, mse_l
 from unvoxel.photo.camera import DEPTH
 from unvoxel.photo.model import PhotoModel
 from unvoxel_training.loop import Stage
+from unvoxel_training.optimisers import muon_and_adam
 from unvoxel_training.photo.examples import photo_rows, unpacked
 
 _PAPER_L1 = 0.001
@@ -61,12 +62,7 @@ def _camera_loss(values: Tensor, truth: Tensor) -> Tensor:
 
 
 def _aligned_optimisers(network: nn.Module) -> list[torch.optim.Optimizer]:
-    matrices = [p for p in network.parameters() if p.ndim == 2 and len(p) > 8]
-    others = [p for p in network.parameters() if p.ndim < 2 or len(p) <= 8]
-    return [
-        torch.optim.Muon(matrices, lr=3e-3, weight_decay=0.1, adjust_lr_fn="match_rms_adamw"),
-        torch.optim.Adam(others, lr=2e-3),
-    ]
+    return muon_and_adam(network, 3e-3, 2e-3, 0.1, lambda weight: weight.ndim == 2 and len(weight) > 8)
 
 
 def _paper_optimisers(network: nn.Module) -> list[torch.optim.Optimizer]:

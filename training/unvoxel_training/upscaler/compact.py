@@ -21,6 +21,7 @@ from unvoxel.upscaling.odm_windows import DEEPEST, FACTOR, PATCH
 from unvoxel_training.data.cache import Arrays
 from unvoxel_training.data.rows import Rows
 from unvoxel_training.loop import Stage
+from unvoxel_training.optimisers import muon_and_adam
 from unvoxel_training.upscaler.examples import DEPTH_LEVELS, FIELD_LEVELS
 
 _SHARES = {"views-keep": 0.096, "polish-keep": 0.424, "views-inside": 0.156, "polish-inside": 0.324}
@@ -82,12 +83,7 @@ def _weights(dimensions: int, device: torch.device) -> Tensor:
 
 
 def _optimisers(network: nn.Module) -> list[torch.optim.Optimizer]:
-    """Muon learns these matrices in fewer steps than Adam does; it takes no vectors."""
-    matrices, vectors = ([p for p in network.parameters() if p.ndim == ndim] for ndim in (2, 1))
-    return [
-        torch.optim.Muon(matrices, lr=4e-3, weight_decay=0.05, adjust_lr_fn="match_rms_adamw"),
-        torch.optim.Adam(vectors, lr=1e-3),
-    ]
+    return muon_and_adam(network, 4e-3, 1e-3, decay=0.05)
 
 
 def _tuners(network: nn.Module) -> list[torch.optim.Optimizer]:

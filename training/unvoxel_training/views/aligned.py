@@ -16,6 +16,7 @@ from unvoxel_training.data.cache import Arrays
 from unvoxel_training.data.generated import Mesh
 from unvoxel_training.data.rows import Rows
 from unvoxel_training.loop import Stage
+from unvoxel_training.optimisers import muon_and_adam
 from unvoxel_training.views.axis_views import random_sheets, true_views
 
 _PIXEL = 2 / SIGHT  # In halves of the cube.
@@ -151,9 +152,4 @@ def _lesser(a: Tensor, b: Tensor) -> Tensor:
 
 
 def _optimisers(network: nn.Module) -> list[torch.optim.Optimizer]:
-    matrices = [p for p in network.parameters() if p.ndim == 2 and min(p.shape) > 8]
-    others = [p for p in network.parameters() if p.ndim != 2 or min(p.shape) <= 8]
-    return [
-        torch.optim.Muon(matrices, lr=3e-3, weight_decay=0.05, adjust_lr_fn="match_rms_adamw"),
-        torch.optim.Adam(others, lr=2e-3, foreach=True),
-    ]
+    return muon_and_adam(network, 3e-3, 2e-3, 0.05, lambda weight: weight.ndim == 2 and min(weight.shape) > 8)

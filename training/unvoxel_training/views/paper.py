@@ -2,7 +2,6 @@
 
 from functools import partial
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 import torch
@@ -14,6 +13,7 @@ from unvoxel_training.data.cache import Arrays
 from unvoxel_training.data.generated import Mesh
 from unvoxel_training.data.rows import Rows
 from unvoxel_training.loop import Stage
+from unvoxel_training.optimisers import muon_and_adam
 from unvoxel_training.views.axis_views import random_sheets, true_views
 
 # The paper's weights of the KL, against errors that are summed over its 20 maps of 224 pixels.
@@ -79,20 +79,4 @@ def _optimisers(network: nn.Module) -> list[torch.optim.Optimizer]:
     """With the paper's Adam, a narrow network draws all views alike for thousands of steps."""
     assert isinstance(network, PaperViews)
     rate = _RATE / network.width  # A wider network has more terms in each sum.
-    return [
-        _KernelMuon([p for p in network.parameters() if p.ndim > 1], rate),
-        torch.optim.Adam([p for p in network.parameters() if p.ndim == 1], lr=rate, foreach=True),
-    ]
-
-
-class _KernelMuon(torch.optim.Muon):
-    """Muon takes matrices only, so it is given a flat view of each kernel."""
-
-    def __init__(self, kernels: list[nn.Parameter], rate: float) -> None:
-        self._pairs = [(kernel, kernel.detach().view(len(kernel), -1)) for kernel in kernels]
-        super().__init__([flat for _, flat in self._pairs], rate, 0, adjust_lr_fn="match_rms_adamw")
-
-    def step(self, closure: Any = None) -> Any:
-        for kernel, flat in self._pairs:
-            flat.grad = None if kernel.grad is None else kernel.grad.reshape(flat.shape)
-        return super().step(closure)
+    return muon_and_adam(network, rate, rate)
