@@ -25,7 +25,7 @@ def _leave_before_blender_hangs():
 
 @pytest.fixture(scope="session", autouse=True)
 def _steady_examples():
-    """Hypothesis also draws the numbers that it finds in loaded source, so any edit would change its cases."""
+    """Hypothesis also draws numbers that it finds in loaded source, so any edit would change its cases."""
     with pytest.MonkeyPatch.context() as patch:
         if providers := sys.modules.get("hypothesis.internal.conjecture.providers"):
             patch.setattr(providers, "_get_local_constants", providers.Constants)
