@@ -14,8 +14,8 @@ from tools.drawings import STYLES, on_page
 
 import unvoxel
 from unvoxel.core.depth_buffer import depth_range
+from unvoxel.core.grids import box_of
 from unvoxel.drawings.reading.figure import find_figure
-from unvoxel.drawings.reading.masks import box_of
 from unvoxel.drawings.reading.sheet import ACROSS
 from unvoxel.pictures.picture import read_picture
 from unvoxel_training.data.paper_shape import FINE, PaperShape

@@ -14,8 +14,9 @@ from unvoxel.blocks.from_array import blocks_from_array
 from unvoxel.blocks.grid import Blocks
 from unvoxel.blocks.source import SourceMesh
 from unvoxel.core.progress import Progress, unwatched
-from unvoxel.drawings.options import MapOptions, ViewOptions
+from unvoxel.drawings.options import ViewOptions
 from unvoxel.formats.read import read_blocks
+from unvoxel.multiview.options import MapOptions
 from unvoxel.options import Options
 from unvoxel.photo.options import PhotoOptions
 from unvoxel.pictures.marks import Mark
@@ -113,10 +114,9 @@ def from_views(
 
 def points_from_maps(folder: str | Path, **options: Any) -> np.ndarray:
     """(N, 3) on the surface that a folder of the 20 cameras' depth maps or silhouettes shows."""
-    from unvoxel.multiview.folder import points_from_folder
+    from unvoxel.multiview.folder import fused_folder
 
-    settings = MapOptions(**options)
-    return points_from_folder(Path(folder), settings.own_model, settings.device, settings.seed)
+    return fused_folder(Path(folder), MapOptions(**options)).points
 
 
 def from_maps(folder: str | Path, *, progress: Progress = unwatched, **options: Any) -> Result:
@@ -124,9 +124,7 @@ def from_maps(folder: str | Path, *, progress: Progress = unwatched, **options: 
     from unvoxel.multiview.folder import blocks_from_folder
 
     settings = MapOptions(**options)
-    blocks = blocks_from_folder(
-        Path(folder), settings.own_model, settings.device, settings.seed, settings.resolution
-    )
+    blocks = blocks_from_folder(Path(folder), settings)
     return upscale(blocks, progress=progress, faces=settings.faces, device=settings.device)
 
 

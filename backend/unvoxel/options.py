@@ -18,23 +18,26 @@ def shared_option(options: type, name: str) -> Any:
     return option(shared.default, **shared.metadata)
 
 
-def check_options(options: Any) -> None:
-    """Refuse the values that a dataclass's options do not allow."""
-    for each in fields(options):
-        value, rule = getattr(options, each.name), each.metadata
-        if value is None and each.default is None:
-            continue
-        if "choices" in rule and value not in rule["choices"]:
-            choices = ", ".join(map(str, rule["choices"]))
-            raise UnvoxelError(f"{each.name} cannot be {value!r}. Choose one of {choices}.")
-        if "low" in rule and not rule["low"] <= value <= rule["high"]:
-            raise UnvoxelError(
-                f"{each.name} cannot be {value!r}. Choose from {rule['low']:g} to {rule['high']:g}."
-            )
+@dataclass(frozen=True)
+class Checked:
+    """Options that refuse the values which their fields do not allow."""
+
+    def __post_init__(self) -> None:
+        for each in fields(self):
+            value, rule = getattr(self, each.name), each.metadata
+            if value is None and each.default is None:
+                continue
+            if "choices" in rule and value not in rule["choices"]:
+                choices = ", ".join(map(str, rule["choices"]))
+                raise UnvoxelError(f"{each.name} cannot be {value!r}. Choose one of {choices}.")
+            if "low" in rule and not rule["low"] <= value <= rule["high"]:
+                raise UnvoxelError(
+                    f"{each.name} cannot be {value!r}. Choose from {rule['low']:g} to {rule['high']:g}."
+                )
 
 
 @dataclass(frozen=True)
-class Options:
+class Options(Checked):
     """How to upscale. An option left at None is chosen from the input."""
 
     fit: str | None = option(
@@ -88,7 +91,7 @@ class Options:
     )
 
     def __post_init__(self) -> None:
-        check_options(self)
+        super().__post_init__()
         for colour in self.blocky_colours:
             if not re.fullmatch("#?[0-9a-fA-F]{6}", colour):
                 raise UnvoxelError(f"{colour!r} is not a colour. Write it as #rrggbb, such as #ff8800.")

@@ -13,9 +13,10 @@ from view_drawings import boot, ellipse, likeness, mug, save, vase
 
 import unvoxel
 from unvoxel.cli import main
-from unvoxel.drawings.options import MapOptions, ViewOptions
+from unvoxel.drawings.options import ViewOptions
 from unvoxel.models.store import new_model, save_model
 from unvoxel.multiview.maps import write_maps
+from unvoxel.multiview.options import MapOptions
 
 ROOT = Path(__file__).parents[2]
 PENGUIN = {view: ROOT / f"examples/penguin-{view}.png" for view in ("front", "side")}

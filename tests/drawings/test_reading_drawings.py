@@ -13,9 +13,9 @@ from tools.drawings import STYLES, on_page
 from view_drawings import boot, ellipse, figure_of, likeness, mug, save, vase
 
 from unvoxel import UnvoxelError
+from unvoxel.core.grids import box_of
 from unvoxel.drawings.reading.contours import distances_to, outline_of
 from unvoxel.drawings.reading.files import read_sheet
-from unvoxel.drawings.reading.masks import box_of
 
 EXAMPLES = Path(__file__).parents[2] / "examples"
 

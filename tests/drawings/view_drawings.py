@@ -3,8 +3,8 @@
 import numpy as np
 from PIL import Image
 
+from unvoxel.core.grids import box_of
 from unvoxel.drawings.reading.figure import find_figure
-from unvoxel.drawings.reading.masks import box_of
 from unvoxel.pictures.picture import picture_of
 
 

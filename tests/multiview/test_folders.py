@@ -5,10 +5,12 @@ from known_shapes import chair
 from PIL import Image
 from scipy import ndimage
 
+from unvoxel import points_from_maps
 from unvoxel.core.errors import UnvoxelError
-from unvoxel.models.store import save_model
-from unvoxel.multiview.folder import blocks_from_folder, points_from_folder
+from unvoxel.models.store import save_model, shipped_model
+from unvoxel.multiview.folder import blocks_from_folder
 from unvoxel.multiview.maps import read_maps, write_maps
+from unvoxel.multiview.options import MapOptions
 from unvoxel.multiview.paper import PaperViews
 from unvoxel.multiview.rigs import camera_axes
 
@@ -53,7 +55,9 @@ def test_pictures_read_alike_however_they_are_saved(depths, tmp_path, style, has
 
 @pytest.mark.parametrize("has_depth", [True, False])
 def test_a_chair_comes_back_upright_on_four_legs(depths, tmp_path, has_depth):
-    blocks = blocks_from_folder(saved(tmp_path, depths if has_depth else depths > 0), resolution=32)
+    blocks = blocks_from_folder(
+        saved(tmp_path, depths if has_depth else depths > 0), MapOptions(resolution=32)
+    )
     filled = blocks.filled
     assert filled.shape == pytest.approx((16, 16, 32), abs=1)
     assert ndimage.label(filled[:, :, 3])[1] == 4
@@ -74,7 +78,7 @@ def test_a_chair_comes_back_upright_on_four_legs(depths, tmp_path, has_depth):
 )
 def test_a_faulty_folder_is_refused_with_its_cause(depths, tmp_path, change, message):
     with pytest.raises(UnvoxelError, match=message):
-        points_from_folder(saved(tmp_path, change(depths)))
+        points_from_maps(saved(tmp_path, change(depths)))
 
 
 def test_a_damaged_picture_is_named(depths, tmp_path):
@@ -86,9 +90,10 @@ def test_a_damaged_picture_is_named(depths, tmp_path):
 
 def test_a_model_must_suit_the_folder(depths, tmp_path):
     save_model(PaperViews("dodecahedron", "depth", "all", 32, 2), tmp_path / "depth.safetensors")
-    for model, message in [("views", "takes drawings"), (tmp_path / "depth.safetensors", "takes depth maps")]:
+    wrong = {shipped_model("views"): "takes drawings", tmp_path / "depth.safetensors": "takes depth maps"}
+    for model, message in wrong.items():
         with pytest.raises(UnvoxelError, match=message):
-            points_from_folder(saved(tmp_path, depths > 0), str(model), "cpu")
+            points_from_maps(saved(tmp_path, depths > 0), views_model=str(model), device="cpu")
 
 
 def test_a_model_predicts_the_views_that_are_missing(depths, tmp_path):
@@ -97,6 +102,6 @@ def test_a_model_predicts_the_views_that_are_missing(depths, tmp_path):
     model.heads.weight.data.zero_()
     model.heads.bias.data = torch.tensor([0.75, 0.999]).logit().repeat_interleave(20)
     save_model(model, tmp_path / "walls.safetensors")
-    asked = saved(tmp_path, depths[:3]), str(tmp_path / "walls.safetensors"), "cpu"
-    walls = points_from_folder(*asked) @ camera_axes()[:, 2].T
+    points = points_from_maps(saved(tmp_path, depths[:3]), views_model=str(tmp_path / "walls.safetensors"))
+    walls = points @ camera_axes()[:, 2].T
     assert np.isclose(walls, -0.25, atol=1e-3).sum(0).min() >= 32**2

@@ -2,12 +2,12 @@
 
 from dataclasses import dataclass
 
-from unvoxel.options import Options, check_options, option, shared_option
+from unvoxel.options import Checked, Options, option, shared_option
 from unvoxel.photo.options import PhotoOptions
 
 
 @dataclass(frozen=True)
-class TrainOptions:
+class TrainOptions(Checked):
     """How to train. An option left at None comes from the recipe, or has the default that its help gives."""
 
     minutes: float | None = option(
@@ -29,6 +29,3 @@ class TrainOptions:
     device: str = shared_option(Options, "device")
     pretrained: str | None = shared_option(PhotoOptions, "pretrained")
     download: bool = shared_option(PhotoOptions, "download")
-
-    def __post_init__(self) -> None:
-        check_options(self)

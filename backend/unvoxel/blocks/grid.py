@@ -5,6 +5,7 @@ from dataclasses import dataclass, field, replace
 import numpy as np
 
 from unvoxel.core.errors import UnvoxelError
+from unvoxel.core.grids import box_of, corners_of
 from unvoxel.core.palette import Palette
 from unvoxel.core.transforms import affine
 
@@ -28,13 +29,12 @@ class Blocks:
 
 def cropped(blocks: Blocks) -> Blocks:
     """The same blocks in the same place, without empty margins."""
-    used = [np.flatnonzero(blocks.labels.any(others)) for others in ((1, 2), (0, 2), (0, 1))]
-    if len(used[0]) == 0:
+    if not blocks.labels.any():
         raise UnvoxelError("The model has no blocks. Choose one with at least one filled block.")
-    box = tuple(slice(cells[0], cells[-1] + 1) for cells in used)
+    box = box_of(blocks.labels)
     return replace(
         blocks,
         labels=np.ascontiguousarray(blocks.labels[box]),
         locked=None if blocks.locked is None else np.ascontiguousarray(blocks.locked[box]),
-        transform=blocks.transform @ affine(np.eye(3), [cells[0] for cells in used]),
+        transform=blocks.transform @ affine(np.eye(3), corners_of(box)[0]),
     )

@@ -8,8 +8,9 @@ from pathlib import Path
 
 from unvoxel.cli.terminal import add_options, chosen_options, output_paths, say
 from unvoxel.core.errors import UnvoxelError
-from unvoxel.drawings.options import VIEWS, MapOptions, ViewOptions
+from unvoxel.drawings.options import VIEWS, ViewOptions
 from unvoxel.formats import MESH_FORMATS
+from unvoxel.multiview.options import MapOptions
 
 _POINT_FORMATS = ("ply", "npy")
 

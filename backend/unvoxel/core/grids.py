@@ -28,6 +28,23 @@ def exposed(marked: np.ndarray) -> np.ndarray:
     return marked & bare
 
 
+def box_of(marked: np.ndarray) -> tuple[slice, ...]:
+    """The smallest box around the marked cells, of which there must be some."""
+    axes = range(marked.ndim)
+    used = (np.flatnonzero(marked.any(tuple(k for k in axes if k != axis))) for axis in axes)
+    return tuple(slice(int(cells[0]), int(cells[-1]) + 1) for cells in used)
+
+
+def corners_of(box: tuple[slice, ...]) -> np.ndarray:
+    """(2, D) a box's lows and highs."""
+    return np.array([(side.start, side.stop) for side in box]).T
+
+
+def rim_of(picture: np.ndarray) -> np.ndarray:
+    """The pixels along its four sides."""
+    return np.concatenate([picture[0], picture[-1], picture[:, 0], picture[:, -1]])
+
+
 def overlap(one: np.ndarray, other: np.ndarray) -> float:
     """The IoU of two bool grids, from 0 to 1."""
     return np.count_nonzero(one & other) / max(np.count_nonzero(one | other), 1)

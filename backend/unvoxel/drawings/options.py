@@ -2,7 +2,8 @@
 
 from dataclasses import dataclass
 
-from unvoxel.options import Options, check_options, option, shared_option
+from unvoxel.multiview.options import MapOptions
+from unvoxel.options import Checked, Options, option, shared_option
 
 # Each view's directions to the right and upwards, as in Blender's own views, and its description.
 VIEWS = {
@@ -14,7 +15,7 @@ VIEWS = {
 
 
 @dataclass(frozen=True)
-class ViewOptions:
+class ViewOptions(Checked):
     """How to turn drawings into an object."""
 
     height: float = option(
@@ -28,38 +29,7 @@ class ViewOptions:
         "inner: those that do not lie along the outline. By default each is judged by its look",
         choices=("every", "inner", "never"),
     )
-    seed: int = option(
-        0, int, "Variation", "0 is the best guess. Other numbers vary what no drawing shows", low=0, high=9999
-    )
+    seed: int = shared_option(MapOptions, "seed")
     faces: int | None = shared_option(Options, "faces")
-    views_model: str = option("views", str, "Views Model", "Name of a views model, or the path of its file")
+    views_model: str = shared_option(MapOptions, "views_model")
     device: str = shared_option(Options, "device")
-
-    def __post_init__(self) -> None:
-        check_options(self)
-
-
-@dataclass(frozen=True)
-class MapOptions:
-    """How to turn a folder of the 20 cameras' depth maps or silhouettes into a shape."""
-
-    resolution: int | None = option(
-        None,
-        int,
-        "Resolution",
-        "Blocks along the longest side of a folder's shape; by default 64",
-        low=2,
-        high=512,
-    )
-    seed: int = shared_option(ViewOptions, "seed")
-    faces: int | None = shared_option(Options, "faces")
-    views_model: str = shared_option(ViewOptions, "views_model")
-    device: str = shared_option(Options, "device")
-
-    def __post_init__(self) -> None:
-        check_options(self)
-
-    @property
-    def own_model(self) -> str | None:
-        """The shipped model is for drawings, so by default the maps are fused as they are."""
-        return None if self.views_model == MapOptions.views_model else self.views_model

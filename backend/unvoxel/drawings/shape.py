@@ -4,7 +4,7 @@ import numpy as np
 from scipy import ndimage
 
 from unvoxel.core.errors import UnvoxelError
-from unvoxel.core.grids import cubic_spline, widened
+from unvoxel.core.grids import box_of, corners_of, cubic_spline, widened
 from unvoxel.drawings.reading.contours import distances_to
 from unvoxel.drawings.reading.sheet import Drawing, Sheet
 from unvoxel.drawings.regular import Insets, regular_shape
@@ -75,7 +75,7 @@ def hold_to_sheet(coarse: np.ndarray, sheet: Sheet, may_be_regular: bool) -> tup
 def _extent(inside: np.ndarray, box: np.ndarray) -> tuple[np.ndarray, np.ndarray, int]:
     """The fine grid's (3,) first block and (3,) number of blocks, and the steps that it can afford."""
     per_block = len(inside) / CUBE
-    found = np.array([(side.start, side.stop) for side in ndimage.find_objects(inside.view(np.uint8))[0]]).T
+    found = corners_of(box_of(inside))
     corner = np.floor(np.minimum(found[0] / per_block, box[0]))
     counts = (np.ceil(np.maximum(found[1] / per_block, box[1])) - corner).astype(int) + 1
     area = sum(np.count_nonzero(np.diff(inside, axis=axis)) for axis in range(3)) / per_block**2

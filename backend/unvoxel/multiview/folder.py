@@ -1,6 +1,7 @@
 """Shapes from a folder of the 20 cameras' depth maps or silhouettes, with Z up."""
 
 from dataclasses import dataclass, replace
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -10,10 +11,12 @@ from scipy import ndimage
 from unvoxel.blocks.from_array import blocks_from_array
 from unvoxel.blocks.grid import Blocks, cropped
 from unvoxel.core.errors import UnvoxelError
+from unvoxel.core.progress import unwatched
 from unvoxel.core.transforms import affine
 from unvoxel.models.store import find_model, run_model
 from unvoxel.multiview.fusion import carved_cells, fuse, hull_points, touched_by, trusted
 from unvoxel.multiview.maps import VIEWS, Maps, read_maps, resampled
+from unvoxel.multiview.options import MapOptions
 from unvoxel.multiview.rigs import pixel_width, project
 
 DEFAULT_RESOLUTION = 64
@@ -23,31 +26,17 @@ _CAMERAS = "Compare their order and their cameras with docs/multi-view.md."
 
 
 @dataclass(frozen=True)
-class _Fused:
-    points: np.ndarray  # (N, 3)
+class Fused:
+    points: (
+        np.ndarray
+    )  # (N, 3) on the surface, or on the visual hull of silhouettes; within 0.5 of the origin
     silhouettes: np.ndarray  # (20, S, S) bool
     depths: np.ndarray | None  # (20, S, S), 1 where a view has no say
 
 
-def points_from_folder(
-    folder: Path, model_name: str | None = None, device: str = "auto", seed: int = 0
-) -> np.ndarray:
-    """(N, 3) on the surface, within 0.5 of the origin.
-
-    Without a model, depth maps are fused as they are, and silhouettes give their visual hull.
-    """
-    return _fused(folder, model_name, device, seed).points
-
-
-def blocks_from_folder(
-    folder: Path,
-    model_name: str | None = None,
-    device: str = "auto",
-    seed: int = 0,
-    resolution: int | None = None,
-) -> Blocks:
-    """The solid that those points enclose, `resolution` blocks long, for the upscaler to mesh."""
-    fused = _fused(folder, model_name, device, seed)
+def blocks_from_folder(folder: Path, options: MapOptions) -> Blocks:
+    """The solid that the fused points enclose, for the upscaler to mesh."""
+    fused, resolution = fused_folder(folder, options), options.resolution
     low, high = fused.points.min(0), fused.points.max(0)
     longest, pixel = (high - low).max(), pixel_width(fused.silhouettes.shape[-1])
     # Finer blocks than pixels would leave holes between the points.
@@ -63,23 +52,20 @@ def blocks_from_folder(
     )
 
 
-def _fused(folder: Path, model_name: str | None, device: str, seed: int) -> _Fused:
-    maps = read_maps(folder)
-    if model_name is not None:
-        depths, silhouettes = run_model(
-            lambda model: _predicted(folder, maps, model, model_name, seed),
-            find_model(model_name, "views"),
-            device,
-            lambda stage, done: None,
-        )
+def fused_folder(folder: Path, options: MapOptions) -> Fused:
+    """The shipped model is for drawings, so by default the maps are fused as they are."""
+    maps, name = read_maps(folder), options.views_model
+    if name != MapOptions.views_model:
+        predict = partial(_predicted, folder, maps, name, options.seed)
+        depths, silhouettes = run_model(predict, find_model(name, "views"), options.device, unwatched)
         sure, possible = trusted(depths, silhouettes)
-        fused = _Fused(fuse(depths, silhouettes), possible, np.where(sure, depths, 1))
+        fused = Fused(fuse(depths, silhouettes), possible, np.where(sure, depths, 1))
     else:
         _check_complete(folder, maps)
         shown = maps.values > 0
         _check_outlines(folder, shown)
         exact = maps.values if maps.has_depth else None
-        fused = _Fused(hull_points(shown) if exact is None else fuse(exact), shown, exact)
+        fused = Fused(hull_points(shown) if exact is None else fuse(exact), shown, exact)
         if maps.has_depth and len(fused.points) < _AGREEING * np.count_nonzero(shown):
             raise UnvoxelError(
                 f"{folder}: The depths do not fit the outlines. A pixel must hold 2 less its distance along "
@@ -92,7 +78,7 @@ def _fused(folder: Path, model_name: str | None, device: str, seed: int) -> _Fus
     return fused
 
 
-def _predicted(folder: Path, maps: Maps, model: Any, name: str, seed: int) -> tuple[np.ndarray, np.ndarray]:
+def _predicted(folder: Path, maps: Maps, name: str, seed: int, model: Any) -> tuple[np.ndarray, np.ndarray]:
     from unvoxel.multiview.paper import PaperViews
 
     if not isinstance(model, PaperViews) or model.views != VIEWS:

@@ -55,14 +55,14 @@ class AlignedModel(PhotoModel):
             for parameter in head.parameters():
                 nn.init.zeros_(parameter)
 
-    def fetch(self, library: PretrainedModels) -> None:
-        library.load(DINO)
+    def fetch(self, pretrained: PretrainedModels) -> None:
+        pretrained.load(DINO)
 
-    def encode(self, cutout: Cutout, library: PretrainedModels) -> np.ndarray:
+    def encode(self, cutout: Cutout, pretrained: PretrainedModels) -> np.ndarray:
         """DINOv2's features, then small maps of brightness, coverage and distance from the outline."""
         colours, coverage = cutout.framed(_TOKENS * PATCH)
         on_grey = 128 + (colours - np.float32(128)) * coverage[..., None]
-        features = shape_features(library.load(DINO), on_grey, coverage)
+        features = shape_features(pretrained.load(DINO), on_grey, coverage)
         colours, coverage = cutout.framed(_PIXELS)
         inset = np.sqrt(ndimage.distance_transform_edt(coverage > 0.5)) / 2
         pixels = np.stack([(colours.mean(2) - 128) / 64 * coverage, 2 * coverage, inset], 2)

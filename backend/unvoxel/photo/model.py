@@ -18,9 +18,7 @@ MIRRORED_CAMERA = (1, -1, 1, 1, -1)  # What swapping left and right does to thos
 class Outputs(NamedTuple):
     logits: torch.Tensor  # (N, *GRID) that a cell is filled
     camera: torch.Tensor  # (N, CAMERA_VALUES)
-    ends: torch.Tensor | None = (
-        None  # (N, SIDE, SIDE, 2) where each ray first enters and last leaves, in cells
-    )
+    ends: torch.Tensor | None = None  # (N, SIDE, SIDE, 2) where each ray first enters and last leaves
 
 
 @dataclass(frozen=True)
@@ -39,11 +37,11 @@ class PhotoModel(torch.nn.Module, ABC):
     config: dict[str, Any]
     inputs: int
 
-    def fetch(self, library: PretrainedModels) -> None:
+    def fetch(self, pretrained: PretrainedModels) -> None:
         """Load the pretrained models that `encode` needs, if any."""
 
     @abstractmethod
-    def encode(self, cutout: Cutout, library: PretrainedModels) -> np.ndarray:
+    def encode(self, cutout: Cutout, pretrained: PretrainedModels) -> np.ndarray:
         """The (`inputs`,) int8 row for a cut-out. Nothing in it is learned, so training keeps it."""
 
     @abstractmethod
@@ -51,10 +49,10 @@ class PhotoModel(torch.nn.Module, ABC):
         """GRID float32, positive in the cells to fill."""
 
     @torch.inference_mode()
-    def guess(self, cutout: Cutout, library: PretrainedModels) -> Guess:
+    def guess(self, cutout: Cutout, pretrained: PretrainedModels) -> Guess:
         """The mean of two guesses, from the cut-out and from its mirror image."""
         both = (cutout, Cutout(cutout.photo[:, ::-1], cutout.mask[:, ::-1]))
-        rows = torch.from_numpy(np.stack([self.encode(each, library) for each in both]))
+        rows = torch.from_numpy(np.stack([self.encode(each, pretrained) for each in both]))
         outputs = self(rows.to(next(self.parameters()).device))
         logits, cameras = (values.float().cpu().numpy() for values in outputs[:2])
         field = self.field((logits[0] + logits[1, :, ::-1]) / 2, cutout)

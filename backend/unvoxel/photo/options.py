@@ -2,11 +2,11 @@
 
 from dataclasses import dataclass
 
-from unvoxel.options import Options, check_options, option, shared_option
+from unvoxel.options import Checked, Options, option, shared_option
 
 
 @dataclass(frozen=True)
-class PhotoOptions:
+class PhotoOptions(Checked):
     """How to turn a photo into an object."""
 
     height: float = option(
@@ -39,6 +39,3 @@ class PhotoOptions:
         metavar="FOLDER",
     )
     download: bool = option(True, bool, "Download", "Fetch the pretrained models if they are not here yet")
-
-    def __post_init__(self) -> None:
-        check_options(self)

@@ -42,7 +42,7 @@ class PaperPhotoModel(PhotoModel):
         self.decoder.append(nn.Conv3d(8, 1, 3, padding=1))
         self.camera = nn.Sequential(nn.LayerNorm(_LATENT), nn.Linear(_LATENT, CAMERA_VALUES))
 
-    def encode(self, cutout: Cutout, library: PretrainedModels) -> np.ndarray:
+    def encode(self, cutout: Cutout, pretrained: PretrainedModels) -> np.ndarray:
         """The picture on white."""
         colours, coverage = cutout.framed(_PICTURE)
         return np.rint(127 + (colours - 255.0) * coverage[..., None]).astype(np.int8).ravel()

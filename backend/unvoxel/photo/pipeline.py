@@ -7,6 +7,7 @@ from functools import partial
 import numpy as np
 
 from unvoxel.blocks.to_mesh import block_mesh
+from unvoxel.core.grids import rim_of
 from unvoxel.core.mesh import Surface
 from unvoxel.core.progress import Progress, part
 from unvoxel.field.bounded import Field
@@ -88,8 +89,7 @@ def pretrained_for(options: PhotoOptions, progress: Progress) -> PretrainedModel
 
 def _result(standing: Standing, surface: Surface, bounds: np.ndarray, transform: np.ndarray) -> Result:
     cutout = standing.viewpoint.cutout
-    edges = np.concatenate([cutout.mask[0], cutout.mask[-1], cutout.mask[:, 0], cutout.mask[:, -1]])
-    cut_off = np.count_nonzero(edges) > 0.15 * cutout.frame[2]
+    cut_off = np.count_nonzero(rim_of(cutout.mask)) > 0.15 * cutout.frame[2]
     return Result(
         replace(surface, vertices=surface.vertices - base_of(bounds)),
         transform,

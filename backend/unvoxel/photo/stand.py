@@ -6,6 +6,7 @@ import numpy as np
 from scipy import ndimage
 
 from unvoxel.blocks.grid import Blocks
+from unvoxel.core.grids import box_of, corners_of
 from unvoxel.core.mesh import Surface
 from unvoxel.core.palette import GREY_PALETTE
 from unvoxel.core.transforms import affine
@@ -72,10 +73,10 @@ def stand(field: np.ndarray, viewpoint: Viewpoint, mirror_x: float | None) -> St
     filled = _on_a_base(_needed_pieces(distances > 0, places))
     if mirror_x is not None:
         filled |= filled[::-1]
-    box = ndimage.find_objects(filled.view(np.uint8))[0]
+    box = box_of(filled)
     around = tuple(slice(side.start, side.stop + 2 * RIM) for side in box)
     distances = np.pad(distances - _TOUCH, RIM, constant_values=-RIM)[around]
-    corner = low + BLOCK * np.array([side.start for side in box])
+    corner = low + BLOCK * corners_of(box)[0]
     return Standing(filled[box], distances, corner, viewpoint, mirror_x is not None)
 
 

@@ -19,17 +19,17 @@ _REMEMBERED = 16  # Photos, of about 10 MB each, so that a click need not wait f
 _segmenters: dict[tuple[object, ...], Segmenter] = {}
 
 
-def cut_out(picture: Picture, marks: Sequence[Mark], library: PretrainedModels) -> list[Cutout]:
+def cut_out(picture: Picture, marks: Sequence[Mark], pretrained: PretrainedModels) -> list[Cutout]:
     """One cut-out for each mark; without marks, the picture's own or else that of its main subject."""
     marks = list(marks) or [Mark()]
     if len(marks) > MAX_MARKS:
         raise UnvoxelError(f"One photo can give up to {MAX_MARKS} objects. Mark fewer at a time.")
     for mark in marks:
         mark.check(*picture.size)
-    return library.run(lambda on: [Cutout(picture.pixels, _mask(picture, mark, on)) for mark in marks])
+    return pretrained.run(lambda on: [Cutout(picture.pixels, _mask(picture, mark, on)) for mark in marks])
 
 
-def _mask(picture: Picture, mark: Mark, library: PretrainedModels) -> np.ndarray:
+def _mask(picture: Picture, mark: Mark, pretrained: PretrainedModels) -> np.ndarray:
     own = picture.mask
     if own is not None and (mark == Mark() or not own.any()):
         return own
@@ -39,18 +39,18 @@ def _mask(picture: Picture, mark: Mark, library: PretrainedModels) -> np.ndarray
         )
 
     def salient() -> np.ndarray:
-        return saliency(library.load(DINO), picture.pixels) if own is None else own
+        return saliency(pretrained.load(DINO), picture.pixels) if own is None else own
 
-    logits = segment(_segmenter(picture.pixels, library), mark, picture.size, salient)
+    logits = segment(_segmenter(picture.pixels, pretrained), mark, picture.size, salient)
     mask = resized(logits, picture.pixels.shape) > 0
     return mask if own is None else mask & own
 
 
-def _segmenter(pixels: np.ndarray, library: PretrainedModels) -> Segmenter:
-    key = hashlib.sha1(pixels.tobytes()).digest(), pixels.shape, library.device, library.folder
+def _segmenter(pixels: np.ndarray, pretrained: PretrainedModels) -> Segmenter:
+    key = hashlib.sha1(pixels.tobytes()).digest(), pixels.shape, pretrained.device, pretrained.folder
     if key not in _segmenters:
-        sam = library.load(SAM)
-        library.progress("Cutting out", 0.0)
+        sam = pretrained.load(SAM)
+        pretrained.progress("Cutting out", 0.0)
         _segmenters[key] = Segmenter(sam, pixels)
         for old in list(_segmenters)[:-_REMEMBERED]:
             del _segmenters[old]

@@ -9,6 +9,7 @@ from PIL import Image
 
 from unvoxel.core.errors import UnvoxelError
 from unvoxel.core.files import replacing
+from unvoxel.core.grids import box_of, corners_of
 
 FILL = 30 / 32  # How much of the frame the cut-out's longer side spans.
 _FEWEST_PIXELS = 64
@@ -33,7 +34,7 @@ class Cutout:
     @cached_property
     def frame(self) -> tuple[int, int, int]:
         """The frame's left, top and side in pixels. It may reach past the photo."""
-        columns, rows = (np.flatnonzero(self.mask.any(axis))[[0, -1]] + [0, 1] for axis in (0, 1))
+        columns, rows = corners_of(box_of(self.mask.T)).T
         side = round(max(np.ptp(columns), np.ptp(rows)) / FILL)
         return int(columns.sum() - side) // 2, int(rows.sum() - side) // 2, side
 

@@ -6,6 +6,7 @@ import numpy as np
 from PIL import Image
 from scipy import ndimage
 
+from unvoxel.core.grids import box_of, corners_of, rim_of
 from unvoxel.pictures.marks import Mark
 from unvoxel.pictures.sam import MASK, Answer, Prompt, Segmenter
 
@@ -92,11 +93,10 @@ def _without_part(segmenter: Segmenter, logits: np.ndarray, point: np.ndarray) -
 
 
 def _quality(answer: Answer) -> float:
-    """High for a mask that SAM trusts, whose outline is sharp, and which stays off the photo's border."""
+    """High for a mask that SAM trusts, whose outline is sharp, and which stays off the photo's rim."""
     logits = answer.logits
     stability = np.count_nonzero(logits > 1) / max(np.count_nonzero(logits > -1), 1)
-    border = np.mean([logits[0] > 0, logits[-1] > 0, logits[:, 0] > 0, logits[:, -1] > 0])
-    return float(answer.confidence * stability * (1 - border) ** 2)
+    return float(answer.confidence * stability * np.mean(rim_of(logits) <= 0) ** 2)
 
 
 def _overlap(mask: np.ndarray, wanted: np.ndarray) -> float:
@@ -115,8 +115,7 @@ def _spread(region: np.ndarray, weights: np.ndarray) -> list[np.ndarray]:
 
 
 def _box(mask: np.ndarray) -> np.ndarray:
-    rows, columns = ndimage.find_objects(mask.view(np.uint8))[0]
-    return np.array([[columns.start, rows.start], [columns.stop, rows.stop]]) / MASK
+    return corners_of(box_of(mask))[:, ::-1] / MASK
 
 
 def _grown(logits: np.ndarray) -> np.ndarray:

@@ -69,10 +69,10 @@ def _cutouts(picture: Picture, request: Values) -> list[Cutout]:
     from unvoxel.photo.pipeline import pretrained_for
     from unvoxel.pictures import cut
 
-    library = pretrained_for(PhotoOptions(**request["options"]), _progress)
-    emit("progress", device=describe_device(library.device))
+    pretrained = pretrained_for(PhotoOptions(**request["options"]), _progress)
+    emit("progress", device=describe_device(pretrained.device))
     marks = [Mark(**{name: tuple(value) for name, value in mark.items()}) for mark in request["marks"]]
-    return cut.cut_out(picture, marks, library)
+    return cut.cut_out(picture, marks, pretrained)
 
 
 def _progress(stage: str, done: float) -> None:

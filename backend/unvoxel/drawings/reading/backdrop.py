@@ -4,20 +4,16 @@ import numpy as np
 from scipy import ndimage
 from scipy.spatial import ConvexHull
 
-from unvoxel.core.grids import exposed, widened
-from unvoxel.drawings.reading.masks import box_of, extents, largest, pieces_of
-
-
-def border_of(pixels: np.ndarray) -> np.ndarray:
-    return np.concatenate([pixels[0], pixels[-1], pixels[:, 0], pixels[:, -1]])
+from unvoxel.core.grids import box_of, exposed, rim_of, widened
+from unvoxel.drawings.reading.masks import extents, largest, pieces_of
 
 
 def without_checks(pixels: np.ndarray) -> np.ndarray:
     """(H, W, 3) uint8 with white for the grey checks that stand for transparency in a screenshot."""
-    border = border_of(pixels).astype(int)
-    dark, light = np.percentile(border, [15, 85])
-    changes = np.count_nonzero(np.diff(border[:, 1] > (dark + light) / 2))
-    two_tones = np.mean(np.minimum(abs(border - dark), abs(border - light)).max(1) < (light - dark) / 5)
+    rim = rim_of(pixels).astype(int)
+    dark, light = np.percentile(rim, [15, 85])
+    changes = np.count_nonzero(np.diff(rim[:, 1] > (dark + light) / 2))
+    two_tones = np.mean(np.minimum(abs(rim - dark), abs(rim - light)).max(1) < (light - dark) / 5)
     if dark < 150 or light - dark < 12 or changes < 24 or two_tones < 0.7:
         return pixels
     return np.where(
@@ -72,7 +68,7 @@ def without_frames(contrast: np.ndarray) -> np.ndarray:
         box = box_of(pieces == label)
         own = pieces[box] == label
         spans = np.divide(own.shape, contrast.shape)
-        at_edge = spans.max() > 0.75 and border_of(pieces == label).sum() > lengths[label] / 2
+        at_edge = spans.max() > 0.75 and rim_of(pieces == label).sum() > lengths[label] / 2
         hollow = own[band:-band, band:-band].sum() < 0.25 * own.sum()
         others = np.where(np.arange(len(lengths)) == label, 0, lengths)
         if hollow and (spans.min() > 0.8 or at_edge) and others.max() > 0.3 * min(contrast.shape):

@@ -24,7 +24,7 @@ def distances_to(segments: np.ndarray, shape: tuple[int, ...], reach: float = 2.
 
 
 def _loops(mask: np.ndarray) -> list[np.ndarray]:
-    """Each closed border, as (n, 2) the middles of the pixel sides along it."""
+    """Each closed outline, as (n, 2) the middles of the pixel sides along it."""
     padded = np.pad(mask, 1)
     # A side is named by its pixel and the way that it runs, which has the pixel on the left.
     bare = np.stack([padded & ~np.roll(padded, -_STEPS[way - 1], (0, 1)) for way in range(4)], 2)

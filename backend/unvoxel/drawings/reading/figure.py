@@ -6,13 +6,13 @@ import numpy as np
 from scipy import ndimage
 
 from unvoxel.core.errors import UnvoxelError
-from unvoxel.core.grids import exposed, widened
+from unvoxel.core.grids import box_of, corners_of, exposed, widened
 from unvoxel.drawings.reading.filling import Filled, fill_in
-from unvoxel.drawings.reading.masks import box_of, extents, pieces_of
+from unvoxel.drawings.reading.masks import extents, pieces_of
 from unvoxel.drawings.reading.strokes import LARGEST, strokes_in
 from unvoxel.pictures.picture import Picture
 
-_BORDER = 24  # Blank pixels around the strokes, so that the outside reaches all the way round.
+_MARGIN = 24  # Blank pixels around the strokes, so that the outside reaches all the way round.
 _SPECK = 0.012  # Of the page.
 _BLANK = "The image is blank, or its figure is too faint. Choose another, or raise its contrast."
 
@@ -41,10 +41,10 @@ def find_figure(picture: Picture, holes: str | None = None) -> Figure:
         window = (drawn + np.array([[-0.12], [0.12]]) * np.ptp(drawn, axis=0).max()).round().clip(0, page)
         strokes = strokes_in(picture, window)  # A small figure deserves a closer look.
     contrast = strokes.contrast * _without_specks(strokes.contrast > 0)
-    box, border = box_of(contrast > 0), _BORDER * np.ptp(window, axis=0) / contrast.shape
-    window = _drawn_window(contrast, window) + [-border, border]
-    contrast = np.pad(contrast[box], _BORDER)
-    pixels = np.pad(strokes.pixels[box], [(_BORDER, _BORDER)] * 2 + [(0, 0)], constant_values=255)
+    box, margin = box_of(contrast > 0), _MARGIN * np.ptp(window, axis=0) / contrast.shape
+    window = _drawn_window(contrast, window) + [-margin, margin]
+    contrast = np.pad(contrast[box], _MARGIN)
+    pixels = np.pad(strokes.pixels[box], [(_MARGIN, _MARGIN)] * 2 + [(0, 0)], constant_values=255)
     filled = fill_in(replace(strokes, contrast=contrast, pixels=pixels), holes)
     mask = _main_pieces(_without_blur(filled.mask, contrast))
     coloured = _is_coloured(filled, mask & (contrast > 0), pixels)
@@ -60,8 +60,7 @@ def _without_specks(strokes: np.ndarray) -> np.ndarray:
 
 
 def _drawn_window(contrast: np.ndarray, window: np.ndarray) -> np.ndarray:
-    box = box_of(_without_specks(contrast > 0))
-    corners = np.array([[side.start for side in box], [side.stop for side in box]])
+    corners = corners_of(box_of(_without_specks(contrast > 0)))
     return window[0] + corners * np.ptp(window, axis=0) / contrast.shape
 
 

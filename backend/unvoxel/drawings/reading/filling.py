@@ -7,8 +7,8 @@ from scipy import ndimage
 from scipy.spatial import ConvexHull
 
 from unvoxel.core.errors import UnvoxelError
-from unvoxel.core.grids import exposed, widened
-from unvoxel.drawings.reading.masks import box_of, depth_in, extents, pieces_of
+from unvoxel.core.grids import box_of, exposed, widened
+from unvoxel.drawings.reading.masks import depth_in, extents, long_pieces, pieces_of
 from unvoxel.drawings.reading.regions import OUTSIDE, Regions
 from unvoxel.drawings.reading.strokes import Strokes
 
@@ -33,11 +33,12 @@ class Filled:
 
 
 def fill_in(page: Strokes, holes: str | None) -> Filled:
-    """The figure of strokes that have a blank border."""
+    """The figure of strokes that have a blank rim."""
     strokes = page.contrast > 0
     if holes == "every":
         return Filled(strokes, False, 0)
-    size, regions, depths = _size(strokes), Regions.between(strokes), depth_in(strokes)
+    size = max(side.stop - side.start for side in box_of(long_pieces(strokes)))
+    regions, depths = Regions.between(strokes), depth_in(strokes)
     ridges = depths[strokes & (depths >= ndimage.maximum_filter(depths, 3))]
     width = 2 * float(np.median(ridges)) - 0.5
     pen = min(1.5 * width + 2, _BROAD_PEN * size) if width < _BROAD_PEN * size else _FINE_PEN * size
@@ -74,19 +75,10 @@ def _likely_holes(
     return holes
 
 
-def _size(strokes: np.ndarray) -> int:
-    """The longer side of the figure, which gaps may have broken into several long pieces."""
-    pieces = pieces_of(strokes)
-    lengths = extents(pieces)
-    return max(side.stop - side.start for side in box_of((lengths > 0.4 * lengths.max())[pieces]))
-
-
 def _line_share(regions: Regions, walled: np.ndarray, pen: float) -> float:
     """How much of the outline has blank paper just within it."""
     outline = exposed((regions.labels == 0) | walled[regions.labels]) & (regions.from_outside < 2)
-    pieces = pieces_of(regions.labels != OUTSIDE)
-    lengths = extents(pieces)
-    outline &= (lengths > 0.4 * lengths.max())[pieces]
+    outline &= long_pieces(regions.labels != OUTSIDE)
     return float(widened(walled[regions.labels], pen + 1)[outline].mean())
 
 

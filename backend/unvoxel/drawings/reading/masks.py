@@ -19,11 +19,14 @@ def largest(mask: np.ndarray) -> np.ndarray:
     return pieces == np.bincount(pieces.ravel(), minlength=2)[1:].argmax() + 1
 
 
+def long_pieces(mask: np.ndarray) -> np.ndarray:
+    """Those that are not much shorter than the longest. Gaps may have broken a figure into several."""
+    pieces = pieces_of(mask)
+    lengths = extents(pieces)
+    return (lengths > 0.4 * lengths.max())[pieces]
+
+
 def extents(labels: np.ndarray) -> np.ndarray:
     """For each label from 0, the longer side of its box. That of 0 counts as 0."""
     boxes = ndimage.find_objects(labels)
     return np.array([0, *(max(side.stop - side.start for side in box) if box else 0 for box in boxes)])
-
-
-def box_of(mask: np.ndarray) -> tuple[slice, slice]:
-    return ndimage.find_objects(mask.view(np.uint8))[0]

@@ -4,8 +4,8 @@ import numpy as np
 from PIL import Image
 from scipy import ndimage
 
-from unvoxel.core.grids import exposed, widened
-from unvoxel.drawings.reading.backdrop import border_of, sheet_in, without_checks
+from unvoxel.core.grids import exposed, rim_of, widened
+from unvoxel.drawings.reading.backdrop import sheet_in, without_checks
 from unvoxel.drawings.reading.masks import extents, largest
 
 _THUMBNAIL = 112
@@ -58,11 +58,11 @@ def contrast_with(paper: np.ndarray, pixels: np.ndarray) -> np.ndarray:
 
 
 def _plain_colour(pixels: np.ndarray) -> np.ndarray | None:
-    """(3,) the paper's colour, if the image was made on a computer. Figures may touch the border."""
-    border = border_of(pixels)
-    colours, counts = np.unique(border, axis=0, return_counts=True)
+    """(3,) the paper's colour, if the image was made on a computer. Figures may touch the rim."""
+    rim = rim_of(pixels)
+    colours, counts = np.unique(rim, axis=0, return_counts=True)
     first, *others = np.argsort(-counts)[:2]
-    shares = counts / len(border)
+    shares = counts / len(rim)
     if shares[first] > 0.97:
         return colours[first]
     two = [first, *others]
@@ -71,7 +71,7 @@ def _plain_colour(pixels: np.ndarray) -> np.ndarray | None:
         if _spans(pixels, light) != _spans(pixels, dark):
             return dark if _spans(pixels, light) else light
         return light if shares[first] < 0.75 else colours[first]
-    near = (abs(border.astype(int) - colours[first]).max(1) < 25) & (border != colours[first]).any(1)
+    near = (abs(rim.astype(int) - colours[first]).max(1) < 25) & (rim != colours[first]).any(1)
     return colours[first] if shares[first] > 0.3 and near.mean() < 0.03 else None
 
 

@@ -15,7 +15,7 @@ OUTSIDE = 1  # The label of the region around the figure. Strokes are 0.
 
 @dataclass(frozen=True)
 class Regions:
-    """The blank regions of a page that has a blank border."""
+    """The blank regions of a page that has a blank rim."""
 
     labels: np.ndarray  # (H, W) int32
     enclosed: int  # Labels up to this are closed by strokes. Higher ones are closed only across a gap.

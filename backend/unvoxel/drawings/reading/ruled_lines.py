@@ -1,10 +1,10 @@
-"""Rubbing out ruled lines: the paper's grid, and ruled lines that run level or upright past the figure."""
+"""Rubbing out ruled lines: the page's grid, and lines that run level or upright past the figure."""
 
 import numpy as np
 from scipy import ndimage
 
-from unvoxel.core.grids import widened
-from unvoxel.drawings.reading.masks import box_of, extents, pieces_of
+from unvoxel.core.grids import box_of, widened
+from unvoxel.drawings.reading.masks import long_pieces
 
 _SLOPES = np.tan(np.radians(np.arange(-3, 3.01, 0.15)))  # A scan or a photo is rarely square.
 _WIDEST = 5  # Pixels.
@@ -31,9 +31,7 @@ def _soles(kept: np.ndarray, rubbed: np.ndarray) -> np.ndarray:
     """The `rubbed` stretches that close the figure where it stands on a ground line, or ends at one above."""
     if not (kept.any() and rubbed.any()):
         return np.zeros_like(kept)
-    pieces = pieces_of(kept)
-    lengths = extents(pieces)
-    span, rows = box_of((lengths > 0.4 * lengths.max())[pieces])[0], np.arange(len(kept))[:, None]
+    span, rows = box_of(long_pieces(kept))[0], np.arange(len(kept))[:, None]
     ends = rubbed & ((rows < span.start + 2 * _REACH) | (rows > span.stop - 2 * _REACH))
     regions = ndimage.label(~(kept | ends))[0]
     # Between two legs, nothing but the ground line parts a region from the outside.

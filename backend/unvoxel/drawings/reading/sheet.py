@@ -6,9 +6,9 @@ from functools import cached_property
 import numpy as np
 from PIL import Image
 
+from unvoxel.core.grids import box_of, corners_of
 from unvoxel.drawings.reading.contours import outline_of
 from unvoxel.drawings.reading.figure import Figure
-from unvoxel.drawings.reading.masks import box_of
 
 ACROSS = ((1, 2), (0, 2), (0, 1))  # The axes that a drawing spans, by the axis that it looks along.
 _NAMES = (("left", "side"), ("front", "back"), ("bottom", "top"))
@@ -94,7 +94,7 @@ def laid(figure: Figure, name: str, page: np.ndarray, facing: np.ndarray) -> Dra
 
     mask = turned(figure.mask * np.uint8(255)) > 110
     box = box_of(mask)
-    bounds = low + pixel * [[side.start for side in box], [side.stop for side in box]]
+    bounds = low + pixel * corners_of(box)
     count = figure.doubtful_holes
     holes = "A blank area was" if count == 1 else f"{count} blank areas were"
     notes = (f"{name}: {holes} cut through. For white parts or windows, set Holes to Never.",) * (count > 0)

@@ -7,8 +7,8 @@ from PIL import Image
 from scipy import ndimage
 
 from unvoxel.core.errors import UnvoxelError
-from unvoxel.core.grids import widened
-from unvoxel.drawings.reading.backdrop import border_of, without_frames, without_shadow
+from unvoxel.core.grids import rim_of, widened
+from unvoxel.drawings.reading.backdrop import without_frames, without_shadow
 from unvoxel.drawings.reading.page import contrast_with, paper_of
 from unvoxel.drawings.reading.ruled_lines import without_ruled_lines
 from unvoxel.pictures.picture import Picture
@@ -53,7 +53,7 @@ def _on_paper(pixels: np.ndarray, paper: np.ndarray) -> Strokes:
     contrast = without_ruled_lines(
         without_frames(contrast if photographed else without_shadow(contrast, pixels))
     )
-    if photographed and np.mean(border_of(widened(contrast > 0, 3))) > _CLUTTERED:
+    if photographed and np.mean(rim_of(widened(contrast > 0, 3))) > _CLUTTERED:
         raise UnvoxelError(
             "The background is too uneven to tell from the figure. Crop the image to the paper."
         )
