@@ -52,9 +52,11 @@ def test_cameras_are_undone_exactly(camera):
 def test_a_shot_fills_the_frame_and_its_blocks_stand_up_again(camera):
     shot = Shot.framing(np.array(CRATE.vertices), np.array(CRATE.faces), camera)
     assert np.ptp(shot.cells(1)[:, :2], axis=0).max() == pytest.approx(FILL, abs=0.005)
-    assert first_hits(shot.cells(SIDE), shot.faces, SIDE)[1].mean() == pytest.approx(SEEN_DEPTH, abs=0.4)
+    depths = first_hits(shot.cells(2 * SIDE), shot.faces, 2 * SIDE)[1] / 2
+    assert depths.mean() == pytest.approx(SEEN_DEPTH, abs=0.1)
     standing = standing_for(*true_guess(shot))
-    assert np.allclose(np.array(standing.filled.shape) * BLOCK, np.ptp(shot.vertices, axis=0), atol=0.15)
+    # On either side, a touched cell overhangs by up to 1.5 blocks, and reaching the outline adds up to 2.7.
+    assert np.allclose(standing.filled.shape, np.ptp(shot.vertices, axis=0) / BLOCK, atol=8.4)
     assert standing.filled.mean() > 0.72  # A tilted or turned box would fill far less of its bounds.
 
 
