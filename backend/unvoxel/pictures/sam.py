@@ -46,7 +46,7 @@ class Segmenter:
                 _INPUT * torch.tensor(np.array(prompt.inside), dtype=torch.float32)[None, None]
             )
         if prompt.box is not None:
-            inputs["input_boxes"] = _INPUT * torch.tensor(prompt.box, dtype=torch.float32).view(1, 1, 4)
+            inputs["input_boxes"] = _INPUT * torch.tensor(prompt.box, dtype=torch.float32).reshape(1, 1, 4)
         inputs = {name: values.to(self._sam.device) for name, values in inputs.items()}
         outputs = self._sam(image_embeddings=self._embeddings, multimask_output=several, **inputs)
         masks, scores = outputs.pred_masks[0, 0].float().cpu().numpy(), outputs.iou_scores[0, 0].tolist()
