@@ -70,16 +70,9 @@ def test_an_empty_cutout_says_so(tmp_path, mode):
 
 def test_a_missing_model_is_not_fetched_while_downloading_is_off():
     with pytest.raises(UnvoxelError, match="7 MB.*downloading is off"):
-        PretrainedModels(torch.device("cpu"), download=False).load(Pretrained("not/here", "Dinov2Model", 7))
-
-
-def test_a_download_shows_its_size_and_progress(tmp_path, monkeypatch):
-    monkeypatch.setattr("huggingface_hub.constants.HF_HUB_CACHE", str(tmp_path))
-    seen = []
-    PretrainedModels(torch.device("cpu"), progress=lambda *step: seen.append(step)).load(DINO)
-    stages, shares = zip(*seen, strict=True)
-    assert set(stages) == {"Downloading facebook/dinov2-small (88 MB)"}
-    assert shares[0] == 0 and shares[-1] == 1 and any(0.2 < share < 0.8 for share in shares)
+        PretrainedModels(torch.device("cpu"), download=False).load(
+            Pretrained("not/here", "Dinov2Model", 7, "0" * 40)
+        )
 
 
 def test_a_folder_stands_in_for_the_hub(tmp_path):

@@ -1,4 +1,4 @@
-"""The two pretrained models: where they come from, and loading them. Only this module goes online."""
+"""The two pretrained models: where they come from, and loading them."""
 
 from collections.abc import Callable
 from dataclasses import dataclass, replace
@@ -9,7 +9,9 @@ from typing import Any, TypeVar
 import torch
 
 from unvoxel.core.errors import UnvoxelError, is_out_of_memory
+from unvoxel.core.progress import Progress, unwatched
 from unvoxel.models.device import fast_dtype, with_cpu_fallback
+from unvoxel.models.download import download
 
 Done = TypeVar("Done")
 _FILES = ("config.json", "model.safetensors")
@@ -21,10 +23,11 @@ class Pretrained:
     name: str  # On the Hugging Face Hub.
     class_name: str  # In transformers.
     megabytes: int
+    revision: str  # The shipped networks learnt from these very weights.
 
 
-DINO = Pretrained("facebook/dinov2-small", "Dinov2Model", 88)
-SAM = Pretrained("facebook/sam2.1-hiera-tiny", "Sam2Model", 156)
+DINO = Pretrained("facebook/dinov2-small", "Dinov2Model", 88, "ed25f3a31f01632728cabb09d1542f84ab7b0056")
+SAM = Pretrained("facebook/sam2.1-hiera-tiny", "Sam2Model", 156, "de431c4043854a71d8101e17995dfe596bf101a5")
 
 
 @dataclass(frozen=True)
@@ -34,7 +37,7 @@ class PretrainedModels:
     device: torch.device
     folder: str | None = None  # Holds a subfolder for each model. Without it, the Hub's cache is used.
     download: bool = True
-    progress: Callable[[str, float], None] = lambda stage, done: None
+    progress: Progress = unwatched
 
     def run(self, work: Callable[["PretrainedModels"], Done]) -> Done:
         """`work` with these models: on a GPU while that has the memory, and otherwise on the CPU."""
@@ -56,7 +59,7 @@ class PretrainedModels:
     def _from_hub(self, model: Pretrained) -> Path:
         from huggingface_hub import try_to_load_from_cache
 
-        cached = [try_to_load_from_cache(model.name, name) for name in _FILES]
+        cached = [try_to_load_from_cache(model.name, name, revision=model.revision) for name in _FILES]
         if all(isinstance(path, str) for path in cached):
             return Path(str(cached[0])).parent
         if not self.download:
@@ -64,38 +67,13 @@ class PretrainedModels:
                 f"Photos need {model.name} ({model.megabytes} MB), and downloading is off. "
                 "Allow online access once, or choose a folder that holds the pretrained models."
             )
-        return _download(model, self.progress)
+        return download(model.name, model.revision, _FILES, model.megabytes, self.progress)
 
 
 def normalised(images: torch.Tensor, network: torch.nn.Module) -> torch.Tensor:
     """(N, H, W, 3) sRGB from 0 to 255 as the (N, 3, H, W) input of a pretrained `network`."""
     values = (images / 255 - torch.tensor(_MEAN)) / torch.tensor(_DEVIATION)
     return values.permute(0, 3, 1, 2).to(next(network.parameters()))
-
-
-def _download(model: Pretrained, progress: Callable[[str, float], None]) -> Path:
-    from huggingface_hub import hf_hub_download
-    from tqdm import tqdm
-
-    stage = f"Downloading {model.name} ({model.megabytes} MB)"
-
-    class Bar(tqdm):
-        def __init__(self, *_: Any, initial: float = 0, **__: Any) -> None:
-            super().__init__(initial=initial, disable=True)
-
-        def update(self, n: float | None = 1) -> None:
-            self.n += n or 0
-            progress(stage, min(self.n / (1e6 * model.megabytes), 1))
-
-    progress(stage, 0)
-    try:
-        paths = [hf_hub_download(model.name, name, tqdm_class=Bar) for name in _FILES]
-    except OSError as error:
-        raise UnvoxelError(
-            f"Could not download {model.name} from huggingface.co. Check the connection and the free space, "
-            f"or choose a folder that holds the pretrained models. ({error})"
-        ) from error
-    return Path(paths[0]).parent
 
 
 @lru_cache(maxsize=2)
