@@ -29,6 +29,12 @@ if TYPE_CHECKING:
 if sys.platform == "win32" and (_runtime := Path(sys.prefix, "Scripts")).is_dir():
     os.add_dll_directory(_runtime)
 
+# Between steps, torch's threads spin for milliseconds, which makes two busy processes up to 30 times slower.
+# Sleeping at once would slow a lone one by a third. Torch reads this once, when it is imported.
+if "OMP_WAIT_POLICY" not in os.environ:
+    os.environ.setdefault("GOMP_SPINCOUNT", "1000")  # On Linux
+    os.environ.setdefault("KMP_BLOCKTIME", "1")  # On Windows and macOS, in milliseconds
+
 __all__ = [
     "Mark",
     "Result",

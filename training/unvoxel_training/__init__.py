@@ -6,6 +6,8 @@
 
 from typing import TYPE_CHECKING, Any
 
+import unvoxel  # noqa: F401  It must come before torch, whose threads it sets up.
+
 if TYPE_CHECKING:
     from unvoxel_training.api import Outcome, Status, evaluate, resume, train
 
