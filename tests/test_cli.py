@@ -14,7 +14,7 @@ import pytest
 import trimesh
 
 from unvoxel.cli import main
-from unvoxel.cli.terminal import starting_up
+from unvoxel.cli.batch import starting_up
 from unvoxel.options import Options
 
 ROOT = Path(__file__).parent.parent

@@ -7,8 +7,7 @@ from known_shapes import arrays, bottle, box, chair
 
 import unvoxel_training
 from unvoxel.cli import main
-from unvoxel.models.store import find_model, load_model, read_card, shipped_model
-from unvoxel.models.user_models import report_path
+from unvoxel.models.store import find_model, load_model, read_card, report_path, shipped_model
 from unvoxel_training.data.sources import Source
 from unvoxel_training.recipe import Recipe
 from unvoxel_training.session import starting_model

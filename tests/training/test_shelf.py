@@ -5,8 +5,7 @@ from pathlib import Path
 import pytest
 
 from unvoxel.cli import main
-from unvoxel.models.store import list_models
-from unvoxel.models.user_models import report_path
+from unvoxel.models.store import list_models, report_path
 
 SMALL = Path(__file__).parent / "stored" / "upscaler-1.safetensors"
 

@@ -10,8 +10,7 @@ import unvoxel
 import unvoxel_training
 from unvoxel.cli import main
 from unvoxel.core.errors import UnvoxelError
-from unvoxel.models.store import find_model, load_model, read_card
-from unvoxel.models.user_models import report_path
+from unvoxel.models.store import find_model, load_model, read_card, report_path
 from unvoxel_training.runs import run_folder
 
 

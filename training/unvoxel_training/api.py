@@ -19,10 +19,11 @@ from unvoxel.models.store import (
     new_model_path,
     read_card,
     ready_model,
+    report_path,
     save_model,
     shipped_model,
 )
-from unvoxel.models.user_models import report_path, shelve
+from unvoxel.models.user_models import add_model
 from unvoxel_training.data.sources import mesh_files, spread
 from unvoxel_training.data.survey import split, survey
 from unvoxel_training.evaluation.scores import score_meshes
@@ -216,7 +217,7 @@ def _finish(
     credits = "\n".join(filter(None, [settings.pop("credits"), inherited]))
     draft = run_folder(run.name) / f"model{SUFFIX}"
     save_model(model, draft, credits=credits, scores=scores, recipe=settings)
-    path = shelve(draft, run.name)
+    path = add_model(draft, run.name)
     watch.advance(1)
     skipped = {str(file): reason for file, reason in sorted(watch.skipped.items())}
     return Outcome(path, report_path(run.name), scores, comparison.better, comparison.verdict(), skipped)

@@ -3,8 +3,10 @@
 import argparse
 import textwrap
 
+from unvoxel.cli.batch import add_overwrite
 from unvoxel.cli.terminal import say
 from unvoxel.core.errors import UnvoxelError
+from unvoxel.core.seal import check_replaceable
 
 
 def add_models(parser: argparse.ArgumentParser) -> None:
@@ -18,6 +20,7 @@ def add_models(parser: argparse.ArgumentParser) -> None:
     exporting.set_defaults(run=_export)
     exporting.add_argument("name")
     exporting.add_argument("out")
+    add_overwrite(exporting)
     removing = actions.add_parser("remove", help="delete one of your models")
     removing.set_defaults(run=_remove)
     removing.add_argument("name")
@@ -30,9 +33,11 @@ def _import(args: argparse.Namespace) -> None:
 
 
 def _export(args: argparse.Namespace) -> None:
-    from unvoxel.models.user_models import export_model
+    from unvoxel.models.user_models import export_model, export_path
 
-    say(f"Wrote {export_model(args.name, args.out)}")
+    if not args.overwrite:  # Models have no seal, as an exported one may be the only copy.
+        check_replaceable(export_path(args.name, args.out))
+    say(f"Wrote {export_model(args.name, args.out, replace=True)}")
 
 
 def _remove(args: argparse.Namespace) -> None:

@@ -2,12 +2,14 @@
 
 import argparse
 import sys
-import time
+from collections.abc import Iterator
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 from typing import Any
 
-from unvoxel.cli.terminal import DownloadLines, add_options, chosen_options, convert_each, output_paths, say
+from unvoxel.cli.batch import Job, Made, add_output, output_paths, run_jobs
+from unvoxel.cli.terminal import add_options, chosen_options, say
 from unvoxel.core.errors import UnvoxelError
 from unvoxel.formats import MESH_FORMATS
 from unvoxel.photo.options import PhotoOptions
@@ -34,12 +36,7 @@ def add_photo(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "inputs", nargs="+", type=Path, metavar="IMAGE", help="JPEG, PNG or WebP, or a folder"
     )
-    parser.add_argument("-o", "--out", required=True, help="A file, or a folder if it ends in /")
-    parser.add_argument(
-        "--format",
-        choices=_FORMATS,
-        help="By default OUT's ending, or glb in a folder. npy gives the blocks, and png the cut-out",
-    )
+    add_output(parser, _FORMATS, "npy gives the blocks, and png the cut-out")
     for flag, names, about in (
         ("--box", ("X0", "Y0", "X1", "Y1"), "Take the object in this box; repeat for more objects"),
         ("--point", ("X", "Y"), "Take the object at this point; repeat for more objects"),
@@ -63,7 +60,6 @@ def add_photo(parser: argparse.ArgumentParser) -> None:
 
 
 def _photo(args: argparse.Namespace) -> int:
-    from unvoxel.core.files import check_output, identities
     from unvoxel.models.store import find_model
     from unvoxel.pictures.picture import photo_files
 
@@ -74,34 +70,35 @@ def _photo(args: argparse.Namespace) -> int:
     inputs = photo_files(args.inputs)
     if args.mask and len(inputs) > 1:
         raise UnvoxelError("A mask belongs to one photo. Give one at a time, or use PNG files with alpha.")
-    protected = identities([*inputs, *([args.mask] if args.mask else [])])
-
-    def convert(source: Path, target: Path) -> None:
-        numbers = range(1, len(args.marks) + 1)
-        targets = [target.with_stem(f"{target.stem}_{n}") for n in numbers] if len(numbers) > 1 else [target]
-        for path in targets:
-            check_output(path, protected)
-        _convert(source, targets, options | {"marks": args.marks, "mask": args.mask})
-
-    return convert_each(inputs, output_paths(inputs, args.out, args.format, _FORMATS), convert)
+    options |= {"marks": args.marks, "mask": args.mask}
+    jobs = []
+    for source, target in zip(inputs, output_paths(inputs, args.out, args.format, _FORMATS), strict=True):
+        numbered = [target.with_stem(f"{target.stem}_{number + 1}") for number in range(len(args.marks))]
+        make = partial(_make, source, target.suffix.lower(), options)
+        jobs.append(Job([source], numbered if len(numbered) > 1 else [target], make, not args.blocks))
+    return run_jobs(jobs, args.overwrite, filter(None, [args.mask]))
 
 
-def _convert(source: Path, targets: list[Path], options: dict[str, Any]) -> None:
+def _make(source: Path, ending: str, options: dict[str, Any]) -> Iterator[Made]:
     from unvoxel import api
 
-    start, kind = time.perf_counter(), targets[0].suffix.lower()
-    if kind == ".png":
-        cutouts = api.cut_out(source, progress=DownloadLines(), **options)
-        for cutout, target in zip(cutouts, targets, strict=True):
-            cutout.save(target)
-            say(f"{source} -> {target}: the cut-out covers {cutout.mask.mean():.0%} of the photo")
+    if ending == ".png":
+        for cutout in api.cut_out(source, progress=_DownloadLines(), **options):
+            yield Made(cutout.save, f"cut out {cutout.mask.mean():.0%} of the photo")
         return
-    options["blocks"] |= kind == ".npy"
-    for result, target in zip(
-        api.from_photo(source, progress=DownloadLines(), **options), targets, strict=True
-    ):
-        result.save(target)
-        for note in result.notes:
-            say(f"note: {source}: {note}", sys.stderr)
-        made = f"{len(result.surface.faces):,} triangles, outline IoU {result.outline_iou:.2f}"
-        say(f"{source} -> {target}: {made}, in {time.perf_counter() - start:.1f} s")
+    options = options | {"blocks": options["blocks"] or ending == ".npy"}
+    for result in api.from_photo(source, progress=_DownloadLines(), **options):
+        summary = f"{len(result.surface.faces):,} triangles, outline IoU {result.outline_iou:.2f},"
+        yield Made(result.save, summary, result.notes)
+
+
+class _DownloadLines:
+    """Progress that shows only downloads, in steps of a fifth; the rest takes seconds."""
+
+    last = ""
+
+    def __call__(self, stage: str, done: float) -> None:
+        line = f"{stage}: {20 * int(5 * done)}%"
+        if stage.startswith("Downloading") and line != self.last:
+            say(line, sys.stderr)
+            self.last = line

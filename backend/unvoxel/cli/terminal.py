@@ -1,18 +1,11 @@
-"""What the commands share: options as flags, output paths, batches and safe printing."""
+"""What the commands share: options as flags, and safe printing."""
 
 import argparse
 import errno
-import gc
 import os
 import sys
-import traceback
-from collections.abc import Callable, Iterator
-from contextlib import AbstractContextManager, contextmanager, nullcontext
 from dataclasses import fields
-from pathlib import Path
 from typing import Any
-
-from unvoxel.core.errors import UnvoxelError
 
 
 def say(line: str, stream: Any = None) -> None:
@@ -52,82 +45,3 @@ def add_options(parser: argparse.ArgumentParser, options: type, only: tuple[str,
 
 def chosen_options(args: argparse.Namespace, options: type) -> dict[str, Any]:
     return {option.name: getattr(args, option.name) for option in fields(options)}
-
-
-@contextmanager
-def starting_up() -> Iterator[None]:
-    """Around a command's first job, which loads the libraries and may have to compile its kernels."""
-    gc.disable()  # Spares the job, and the exit, from searching the libraries for garbage.
-    try:
-        with _telling_of_compiling() if sys.stderr.isatty() else nullcontext():
-            yield
-    finally:
-        gc.freeze()
-        gc.enable()
-
-
-def _telling_of_compiling() -> AbstractContextManager:
-    from numba.core import event
-
-    class Teller(event.Listener):
-        told = False
-
-        def on_start(self, event: event.Event) -> None:
-            if not self.told:
-                say("Compiling for this computer. It happens once, and can take a minute.", sys.stderr)
-            self.told = True
-
-        def on_end(self, event: event.Event) -> None:
-            """The job's own line follows."""
-
-    return event.install_listener("numba:compile", Teller())
-
-
-def convert_each(inputs: list[Path], targets: list[Path], convert: Callable[[Path, Path], None]) -> int:
-    """Convert every input, reporting those that fail, and return the exit code."""
-    from unvoxel.core.files import about
-
-    written: dict[str, Path] = {}
-    for source, target in zip(inputs, targets, strict=True):
-        # Windows and macOS take names that differ only in case for the same file.
-        name = target.name.casefold()
-        try:
-            with about(source), nullcontext() if written else starting_up():
-                if name in written:
-                    raise UnvoxelError(
-                        f"Its result would replace that of {written[name]}. Send it to another folder."
-                    )
-                convert(source, target)
-            written[name] = source
-        except UnvoxelError as error:
-            say(f"error: {error}", sys.stderr)
-        except Exception:  # A fault of ours must not cost the rest of the batch.
-            say(f"error: {source}: Unvoxel failed. Please report this:\n{traceback.format_exc()}", sys.stderr)
-    if len(written) < len(inputs) > 1:
-        say(f"{len(inputs) - len(written)} of {len(inputs)} inputs failed.", sys.stderr)
-    return int(len(written) < len(inputs))
-
-
-def output_paths(inputs: list[Path], out: str, kind: str | None, formats: tuple[str, ...]) -> list[Path]:
-    if out.endswith(("/", "\\")) or Path(out).is_dir():
-        return [Path(out, f"{source.stem}.{kind or 'glb'}") for source in inputs]
-    ending = Path(out).suffix.lower()[1:]
-    if len(inputs) > 1:
-        raise UnvoxelError(f"Several inputs need a folder. End the output in a slash: -o {Path(out).stem}/")
-    if ending not in formats:
-        raise UnvoxelError(f"End the output {out} in .{', .'.join(formats)}, or in / for a folder.")
-    if kind not in (None, ending):
-        raise UnvoxelError(f"--format {kind} disagrees with the output {out}. Change one of them.")
-    return [Path(out)]
-
-
-class DownloadLines:
-    """Progress that shows only downloads, in steps of a fifth; the rest takes seconds."""
-
-    last = ""
-
-    def __call__(self, stage: str, done: float) -> None:
-        line = f"{stage}: {20 * int(5 * done)}%"
-        if stage.startswith("Downloading") and line != self.last:
-            say(line, sys.stderr)
-            self.last = line

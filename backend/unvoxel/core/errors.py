@@ -22,6 +22,13 @@ class UnvoxelError(Exception):
     """Bad input or a failed job. The message names the cause and a remedy."""
 
 
+def explanation(error: BaseException) -> str | None:
+    """What to tell the user, or None for a fault of ours."""
+    if isinstance(error, UnvoxelError):
+        return str(error)
+    return OUT_OF_MEMORY if is_out_of_memory(error) else None
+
+
 def is_out_of_memory(error: BaseException) -> bool:
     if isinstance(error, OSError):
         return error.errno == errno.ENOMEM or getattr(error, "winerror", None) == _WINDOWS_COMMIT_LIMIT

@@ -6,7 +6,7 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import BinaryIO
 
-from unvoxel.core.errors import OUT_OF_MEMORY, UnvoxelError, is_out_of_memory
+from unvoxel.core.errors import UnvoxelError, explanation
 from unvoxel.core.limits import MAX_FILE_BYTES, check_count
 
 
@@ -15,18 +15,13 @@ def about(path: Path | str) -> Iterator[None]:
     """Turn what goes wrong with the input `path` into an UnvoxelError that starts with it."""
     try:
         yield
-    except UnvoxelError as error:
-        if str(error).startswith(f"{path}: "):
-            raise
-        raise UnvoxelError(f"{path}: {error}") from error
     except Exception as error:
-        if is_out_of_memory(error):
-            raise UnvoxelError(f"{path}: {OUT_OF_MEMORY}") from error
-        if isinstance(error, OSError):
-            raise UnvoxelError(
-                f"{path}: {error.strerror or error}. Check the path and its permissions."
-            ) from error
-        raise
+        message = explanation(error)
+        if message is None and isinstance(error, OSError):
+            message = f"{error.strerror or error}. Check the path and its permissions."
+        if message is None or message.startswith(f"{path}: "):
+            raise
+        raise UnvoxelError(f"{path}: {message}") from error
 
 
 def check_input(path: Path) -> None:
@@ -67,7 +62,7 @@ def replacing(path: Path) -> Iterator[BinaryIO]:
     try:
         target.parent.mkdir(parents=True, exist_ok=True)
         try:
-            with draft.open("xb") as file:
+            with draft.open("x+b") as file:
                 yield file
             draft.replace(target)
         finally:

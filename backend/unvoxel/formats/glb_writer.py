@@ -11,6 +11,7 @@ import numpy as np
 from unvoxel.core.colour import to_linear
 from unvoxel.core.mesh import Surface, with_normals
 from unvoxel.core.palette import Material, Palette
+from unvoxel.core.seal import BLANK_SEAL
 from unvoxel.formats.export_mesh import split
 
 _FLOAT, _UNSIGNED_INT = 5126, 5125
@@ -54,7 +55,7 @@ def write_glb(file: BinaryIO, surface: Surface, name: str) -> None:
         material, glow = looks[look]
         materials.append(_material(material, glow, textured=surface.texture is not None))
     document: dict[str, Any] = {
-        "asset": {"version": "2.0", "generator": "Unvoxel"},
+        "asset": {"version": "2.0", "generator": BLANK_SEAL},
         "scene": 0,
         "scenes": [{"nodes": [0]}],
         "nodes": [{"name": name, "mesh": 0}],

@@ -7,26 +7,31 @@ from typing import BinaryIO
 
 import numpy as np
 
-from unvoxel.core.files import replacing
 from unvoxel.core.mesh import Surface, with_normals
+from unvoxel.core.seal import BLANK_SEAL, sealed
 from unvoxel.formats.export_mesh import split
 
 _ROWS_AT_ONCE = 50_000
 
 
-def write_obj(path: Path, surface: Surface) -> None:
+def side_files(path: Path) -> tuple[Path, Path]:
     """A textured `name.obj` comes with `name.obj.mtl` and `name.obj.png`, which spares a source's own."""
-    mesh = split(with_normals(surface))
+    # The format has no quoting: a space or # in a name is read as its end by many programs.
+    name = re.sub(r"[\s#\\]", lambda found: f"_{ord(found[0]):x}", path.name)
+    return path.with_name(f"{name}.mtl"), path.with_name(f"{name}.png")
+
+
+def write_obj(path: Path, surface: Surface) -> None:
+    mesh, (mtl, png) = split(with_normals(surface)), side_files(path)
     # The stack replaces none of the files unless all were written.
     with ExitStack() as stack:
-        file = stack.enter_context(replacing(path))
+        file = stack.enter_context(sealed(path))
+        file.write(f"# {BLANK_SEAL}\n".encode())
         if surface.texture is None:
             colours = surface.palette.colours[mesh.labels] / 255
             _write_rows(file, b"v %.9g %.9g %.9g %.4f %.4f %.4f\n", np.hstack([mesh.vertices, colours]))
         else:
-            # The format has no quoting: a space or # in a name is read as its end by many programs.
-            name = re.sub(r"[\s#\\]", lambda found: f"_{ord(found[0]):x}", path.name)
-            file.write(f"mtllib {name}.mtl\nusemtl baked\n".encode(errors="surrogateescape"))
+            file.write(f"mtllib {mtl.name}\nusemtl baked\n".encode(errors="surrogateescape"))
             _write_rows(file, b"v %.9g %.9g %.9g\n", mesh.vertices)
         for row, values in ((b"vt %.7f %.7f\n", mesh.uvs), (b"vn %.5f %.5f %.5f\n", mesh.normals)):
             if values is not None:
@@ -38,11 +43,11 @@ def write_obj(path: Path, surface: Surface) -> None:
         if surface.texture is not None:
             from PIL import Image
 
-            library = stack.enter_context(replacing(path.with_name(f"{name}.mtl")))
-            library.write(f"newmtl baked\nKd 1 1 1\nmap_Kd {name}.png\n".encode(errors="surrogateescape"))
-            library.flush()
-            image = stack.enter_context(replacing(path.with_name(f"{name}.png")))
-            Image.fromarray(surface.texture).save(image, "PNG")
+            material = stack.enter_context(sealed(mtl))
+            text = f"# {BLANK_SEAL}\nnewmtl baked\nKd 1 1 1\nmap_Kd {png.name}\n"
+            material.write(text.encode(errors="surrogateescape"))
+            material.flush()
+            Image.fromarray(surface.texture).save(stack.enter_context(sealed(png)), "PNG")
 
 
 def _write_rows(file: BinaryIO, row: bytes, values: np.ndarray) -> None:

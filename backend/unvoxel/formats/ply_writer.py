@@ -5,7 +5,10 @@ from typing import BinaryIO
 import numpy as np
 
 from unvoxel.core.mesh import Surface
+from unvoxel.core.seal import BLANK_SEAL
 from unvoxel.formats.export_mesh import split
+
+_START = f"ply\nformat binary_little_endian 1.0\ncomment {BLANK_SEAL}"
 
 
 def write_ply(file: BinaryIO, surface: Surface) -> None:
@@ -14,8 +17,7 @@ def write_ply(file: BinaryIO, surface: Surface) -> None:
     columns = {names: values for names, values in floats.items() if values is not None}
     rgba = np.pad(surface.palette.colours, ((0, 0), (0, 1)), constant_values=255)
     header = [
-        "ply",
-        "format binary_little_endian 1.0",
+        _START,
         f"element vertex {len(mesh.vertices)}",
         *(f"property float {name}" for names in columns for name in names.split()),
         *(f"property uchar {name}" for name in ("red", "green", "blue", "alpha")),
@@ -27,6 +29,11 @@ def write_ply(file: BinaryIO, surface: Surface) -> None:
     fields = [np.asarray(values, "<f4") for values in columns.values()]
     file.write(_rows([*fields, rgba.take(mesh.labels, axis=0)]))
     file.write(_rows([np.full((len(mesh.faces), 1), 3, np.uint8), np.asarray(mesh.faces, "<i4")]))
+
+
+def write_ply_points(file: BinaryIO, points: np.ndarray) -> None:
+    header = [_START, f"element vertex {len(points)}", *(f"property float {name}" for name in "xyz")]
+    file.write("\n".join([*header, "end_header\n"]).encode() + points.astype("<f4").tobytes())
 
 
 def _rows(fields: list[np.ndarray]) -> memoryview:

@@ -5,13 +5,13 @@ from pathlib import Path
 import numpy as np
 
 from unvoxel.core.errors import UnvoxelError
-from unvoxel.core.files import replacing
 from unvoxel.core.mesh import Surface, placed
+from unvoxel.core.seal import sealed
 from unvoxel.formats import MESH_FORMATS
 from unvoxel.formats.axes import file_to_z_up
 from unvoxel.formats.glb_writer import write_glb
 from unvoxel.formats.obj_writer import write_obj
-from unvoxel.formats.ply_writer import write_ply
+from unvoxel.formats.ply_writer import write_ply, write_ply_points
 from unvoxel.formats.stl_writer import write_stl
 
 
@@ -25,7 +25,7 @@ def write_surface(path: str | Path, surface: Surface, transform: np.ndarray, up:
     if kind == "obj":
         write_obj(path, surface)
         return
-    with replacing(path) as file:
+    with sealed(path) as file:
         if kind == "glb":
             write_glb(file, surface, path.stem)
         elif kind == "ply":
@@ -39,13 +39,11 @@ def write_points(path: Path, points: np.ndarray) -> None:
     if path.suffix.lower() == ".npy":
         write_grid(path, points)
         return
-    from trimesh import PointCloud
-
-    with replacing(path) as file:
-        PointCloud(points).export(file, "ply")
+    with sealed(path) as file:
+        write_ply_points(file, points)
 
 
 def write_grid(path: str | Path, grid: np.ndarray) -> None:
     """Save a grid as .npy."""
-    with replacing(Path(path)) as file:
+    with sealed(Path(path)) as file:
         np.save(file, grid, allow_pickle=False)

@@ -16,6 +16,7 @@ from safetensors import SafetensorError, safe_open
 
 from unvoxel.core.errors import UnvoxelError, is_out_of_memory
 from unvoxel.core.files import replacing
+from unvoxel.core.seal import is_replaceable
 
 # Listing models and reading cards must not wait for torch.
 if TYPE_CHECKING:
@@ -62,12 +63,20 @@ def check_name(name: str) -> None:
         )
 
 
+def report_path(name: str) -> Path:
+    """Where the report on a model's training is, if it was trained on this computer."""
+    check_name(name)
+    return data_folder() / "models" / f"{name}.html"
+
+
 def new_model_path(name: str) -> Path:
     """Where a new model of this name belongs. Refuses a name that is taken or cannot be a file's."""
     check_name(name)
     if name.casefold() in map(str.casefold, list_models()):
         raise UnvoxelError(f"There is a model called {name} already. Choose another name.")
-    return data_folder() / "models" / f"{name}{SUFFIX}"
+    if not is_replaceable(report := report_path(name)):
+        raise UnvoxelError(f"{report} is in the way of the model's report. Move it, or choose another name.")
+    return report.with_suffix(SUFFIX)
 
 
 def _named_models() -> dict[str, Path]:

@@ -9,22 +9,16 @@ from unvoxel.core.files import about, check_input, replacing
 from unvoxel.models.store import (
     SHIPPED,
     SUFFIX,
-    check_name,
     data_folder,
     find_model,
     list_models,
     load_model,
     new_model_path,
+    report_path,
 )
 
 
-def report_path(name: str) -> Path:
-    """Where the report on a model's training is, if it was trained on this computer."""
-    check_name(name)
-    return data_folder() / "models" / f"{name}.html"
-
-
-def shelve(source: Path, name: str) -> Path:
+def add_model(source: Path, name: str) -> Path:
     """Copy a model file into the user's models, under a name that is not in use."""
     target = new_model_path(name)
     _copy(source, target)
@@ -40,11 +34,11 @@ def import_model(path: str | Path, name: str | None = None) -> Path:
         check_input(path)
     load_model(path)
     report_path(name).unlink(missing_ok=True)  # It would be about another model.
-    return shelve(path, name)
+    return add_model(path, name)
 
 
-def export_model(name: str, path: str | Path, replace: bool = False) -> Path:
-    """Copy a model to a file, or into a folder. Returns the file."""
+def export_path(name: str, path: str | Path) -> Path:
+    """The file that a model is exported to, if `path` is chosen. That may be a folder."""
     source, target = _listed(name), Path(path)
     if target.is_dir() or str(path).endswith(("/", "\\")):
         target /= source.name
@@ -52,9 +46,14 @@ def export_model(name: str, path: str | Path, replace: bool = False) -> Path:
         target = target.with_name(target.name + SUFFIX)
     if target.resolve().parent in (SHIPPED.resolve(), (data_folder() / "models").resolve()):
         raise UnvoxelError(f"{target.parent} is where Unvoxel keeps its models. Choose another folder.")
+    return target
+
+
+def export_model(name: str, path: str | Path, replace: bool = False) -> Path:
+    target = export_path(name, path)
     if target.exists() and not replace:
         raise UnvoxelError(f"{target} exists already. Choose another name.")
-    _copy(source, target)
+    _copy(_listed(name), target)
     return target
 
 

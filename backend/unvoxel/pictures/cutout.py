@@ -8,8 +8,8 @@ import numpy as np
 from PIL import Image
 
 from unvoxel.core.errors import UnvoxelError
-from unvoxel.core.files import replacing
 from unvoxel.core.grids import box_of, corners_of
+from unvoxel.core.seal import sealed
 
 FILL = 30 / 32  # How much of the frame the cut-out's longer side spans.
 _FEWEST_PIXELS = 64
@@ -40,7 +40,7 @@ class Cutout:
 
     def save(self, path: str | Path) -> None:
         """Write the photo as a PNG file whose alpha is the mask, to retouch and use in the photo's place."""
-        with replacing(Path(path)) as file:
+        with sealed(Path(path)) as file:
             Image.fromarray(np.dstack([self.photo, self.mask * np.uint8(255)])).save(
                 file, "PNG", compress_level=3
             )

@@ -11,7 +11,7 @@ from typing import Any
 
 import numpy as np
 
-from unvoxel.core.errors import OUT_OF_MEMORY, UnvoxelError, is_out_of_memory
+from unvoxel.core.errors import UnvoxelError, explanation
 from unvoxel.worker.events import drop_when, emit, start_heartbeat
 
 Values = dict[str, Any]
@@ -53,11 +53,9 @@ def _answer(folder: Path, tasks: Tasks) -> Values:
 
 
 def _explain(error: Exception) -> str:
-    if isinstance(error, UnvoxelError):
-        return str(error)
+    if message := explanation(error):
+        return message
     traceback.print_exception(error)
-    if is_out_of_memory(error):
-        return OUT_OF_MEMORY
     if isinstance(error, ImportError):
         return f"The backend is damaged ({error}). Press Repair under Backend."
     return f"The backend failed with {error!r}. Please report it, with Copy Diagnostics under Backend."

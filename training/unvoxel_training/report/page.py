@@ -11,7 +11,7 @@ from typing import Any
 import numpy as np
 from PIL import Image
 
-from unvoxel.core.files import replacing
+from unvoxel.core.seal import BLANK_SEAL, sealed
 from unvoxel.models.pretrained import PretrainedModels
 from unvoxel.models.store import ready_model, shipped_model
 from unvoxel_training.data.sources import Source
@@ -58,6 +58,7 @@ def write_report(
     ]
     left_out = _table(["File", "Reason"], ([named(mesh), why] for mesh, why in sorted(skipped.items())))
     page = Template(Path(__file__).with_suffix(".html").read_text("utf-8")).substitute(
+        seal=BLANK_SEAL,
         name=escape(run.name),
         about=escape(_about(run, meshes)),
         better="better" * comparison.better,
@@ -72,7 +73,7 @@ def write_report(
         meshes=_table(["Match, %", baseline_label, "General model", run.name], each_mesh),
         skipped=f"<h2>Skipped files</h2>\n{left_out}" if skipped else "",
     )
-    with replacing(path) as file:
+    with sealed(path) as file:
         file.write(page.encode(errors="backslashreplace"))
 
 

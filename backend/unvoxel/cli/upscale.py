@@ -1,0 +1,61 @@
+"""`unvoxel upscale`. Torch is imported only once a model has been read."""
+
+import argparse
+from collections.abc import Iterator
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+from unvoxel.cli.batch import Job, Made, add_output, output_paths, run_jobs
+from unvoxel.cli.terminal import add_options, chosen_options
+from unvoxel.formats import MESH_FORMATS
+from unvoxel.options import Options
+
+_FORMATS = (*MESH_FORMATS, "npy")
+
+
+def add_upscale(parser: argparse.ArgumentParser) -> None:
+    parser.description = "Turns blocky models into smooth, coloured meshes."
+    parser.set_defaults(run=_upscale)
+    parser.add_argument(
+        "inputs",
+        nargs="+",
+        type=Path,
+        metavar="INPUT",
+        help="A .vox, .qb, .binvox or .npy grid, or an .obj, .gltf, .glb, .ply, .stl or .off mesh",
+    )
+    add_output(parser, _FORMATS)
+    add_options(parser, Options)
+
+
+def _upscale(args: argparse.Namespace) -> int:
+    from unvoxel.models.store import find_model
+
+    options = chosen_options(args, Options)
+    find_model(Options(**options).model)  # A bad option is reported once, not for each input.
+    inputs = list(dict.fromkeys(args.inputs))
+    jobs = [
+        Job([source], [target], partial(_make, source, target.suffix.lower(), options), args.texture)
+        for source, target in zip(inputs, output_paths(inputs, args.out, args.format, _FORMATS), strict=True)
+    ]
+    return run_jobs(jobs, args.overwrite)
+
+
+def _make(source: Path, ending: str, options: dict[str, Any]) -> Iterator[Made]:
+    from unvoxel import api
+    from unvoxel.formats.write import write_grid
+
+    blocks = api.load(source, **options)
+    given = f"{_dimensions(blocks.labels.shape)} blocks"
+    if ending == ".npy":
+        grid = api.upscale_grid(blocks, **options)
+        yield Made(
+            partial(write_grid, grid=grid), f"{given} to {_dimensions(grid.shape)} cells", blocks.notes
+        )
+    else:
+        result = api.upscale(blocks, **options)
+        yield Made(result.save, f"{given} to {len(result.surface.faces):,} triangles", result.notes)
+
+
+def _dimensions(shape: tuple[int, ...]) -> str:
+    return "x".join(map(str, shape))
