@@ -24,7 +24,7 @@ WINE = Path("/usr/lib/wine")  # Debian's wine64 puts nothing on the PATH.
 BLENDERS_RUNTIME = "msvc-runtime==14.29.30133"  # Of the series in Blender 4.2 to 5.0.
 RUNTIME = ("concrt140", "msvcp140", "msvcp140_1", "msvcp140_2", "msvcp140_atomic_wait", "vcomp140")
 C_RUNTIME = ("vcruntime140", "vcruntime140_1")
-PINS = [ROOT / "pyproject.toml", *sorted(ROOT.glob("requirements/*.txt"))]
+PINS = (ROOT / "requirements/backend.txt", ROOT / "requirements/dev.txt")
 
 
 def on_windows(path: Path) -> str:
@@ -117,7 +117,12 @@ def install_packages(scratch: Path) -> None:
     install = ("install", "--no-compile", "--no-warn-script-location", f"--find-links={on_windows(WHEELS)}")
     pip(*install, "--requirement=requirements/backend.txt", "--editable=.", *tools)
     blenders = [pin for pin in pins if pin.startswith(("bpy", "pytest"))]
-    pip(*install, f"--target={on_windows(BLENDERS_PYTHON)}\\Lib\\site-packages", *blenders)
+    pip(
+        *install,
+        "--no-warn-conflicts",
+        f"--target={on_windows(BLENDERS_PYTHON)}\\Lib\\site-packages",
+        *blenders,
+    )
 
     only = ("--no-deps", "--python-version=3.9", "--only-binary=:all:")
     pip("download", *only, BLENDERS_RUNTIME, f"--dest={on_windows(scratch)}")
@@ -147,13 +152,14 @@ def test_addon(arguments: list[str]) -> int:
     """Only Blender's own process finds blender.crt, so it is taken off the PATH once Python has started."""
     runtime = on_windows(BLENDER / "blender.crt")
     script = (
-        "import os, pytest; runtime = os.environ['WINEPATH']; os.add_dll_directory(runtime);"
+        "import os, pytest; runtime = os.environ['BLENDER_CRT']; os.add_dll_directory(runtime);"
         "os.environ['PATH'] = os.environ['PATH'].replace(runtime, ''); raise SystemExit(pytest.main())"
     )
     return wine(
         *(BLENDERS_PYTHON / "python.exe", "-c", script, *(arguments or ["tests/addon/test_setting_up.py"])),
         check=False,
         WINEPATH=runtime,
+        BLENDER_CRT=runtime,
         UNVOXEL_TEST_PYTHON=on_windows(PYTHON / "python.exe"),
         UNVOXEL_TEST_WHEELS=on_windows(WHEELS),
     )
