@@ -117,12 +117,9 @@ def install_packages(scratch: Path) -> None:
     install = ("install", "--no-compile", "--no-warn-script-location", f"--find-links={on_windows(WHEELS)}")
     pip(*install, "--requirement=requirements/backend.txt", "--editable=.", *tools)
     blenders = [pin for pin in pins if pin.startswith(("bpy", "pytest"))]
-    pip(
-        *install,
-        "--no-warn-conflicts",
-        f"--target={on_windows(BLENDERS_PYTHON)}\\Lib\\site-packages",
-        *blenders,
-    )
+    packages = on_windows(BLENDERS_PYTHON / "Lib/site-packages")
+    pip(*install, "--no-warn-conflicts", f"--target={packages}", *blenders)
+    (PYTHON / "Lib/site-packages/bpy.pth").write_text(packages)  # Its packaging tool builds the extension.
 
     only = ("--no-deps", "--python-version=3.9", "--only-binary=:all:")
     pip("download", *only, BLENDERS_RUNTIME, f"--dest={on_windows(scratch)}")
@@ -149,17 +146,13 @@ def test_backend(arguments: list[str]) -> int:
 
 
 def test_addon(arguments: list[str]) -> int:
-    """Only Blender's own process finds blender.crt, so it is taken off the PATH once Python has started."""
+    """As in Blender, only the process that holds bpy looks for the libraries of modules in blender.crt."""
     runtime = on_windows(BLENDER / "blender.crt")
-    script = (
-        "import os, pytest; runtime = os.environ['BLENDER_CRT']; os.add_dll_directory(runtime);"
-        "os.environ['PATH'] = os.environ['PATH'].replace(runtime, ''); raise SystemExit(pytest.main())"
-    )
+    script = f"import os, pytest; os.add_dll_directory({runtime!r}); raise SystemExit(pytest.main())"
     return wine(
         *(BLENDERS_PYTHON / "python.exe", "-c", script, *(arguments or ["tests/addon/test_setting_up.py"])),
         check=False,
         WINEPATH=runtime,
-        BLENDER_CRT=runtime,
         UNVOXEL_TEST_PYTHON=on_windows(PYTHON / "python.exe"),
         UNVOXEL_TEST_WHEELS=on_windows(WHEELS),
     )
