@@ -7,6 +7,7 @@ import os
 import shutil
 import subprocess
 import sys
+import threading
 import time
 from collections.abc import Callable
 from pathlib import Path
@@ -24,7 +25,14 @@ class InstallError(Exception):
 
 
 def emit(event: str, **values: Any) -> None:
-    print("\n" + json.dumps({"event": event, **values}), flush=True)
+    print("\n" + json.dumps({"event": event, **values}) + "\n", end="", flush=True)
+
+
+def keep_beating() -> None:
+    """A slow disk must not be taken for a hang."""
+    while True:
+        time.sleep(1)
+        emit("beat")
 
 
 def unlimited(path: Path) -> Path:
@@ -37,14 +45,8 @@ def unlimited(path: Path) -> Path:
     return Path(UNLIMITED + (f"UNC{whole[1:]}" if whole.startswith("\\\\") else whole))
 
 
-def megabytes_in(folder: Path) -> float:
-    sizes = {}  # By the file's number, because uv gives one file several names.
-    for parent, _, names in os.walk(unlimited(folder)):
-        for name in names:
-            with contextlib.suppress(OSError):  # uv moves files while we count.
-                facts = Path(parent, name).stat()
-                sizes[facts.st_ino or (parent, name)] = facts.st_size
-    return sum(sizes.values()) / 1e6
+def megabytes_free(folder: Path) -> float:
+    return shutil.disk_usage(folder).free / 1e6
 
 
 def uv_commands(request: dict[str, Any], uv: Path) -> tuple[list[Any], list[Any]]:
@@ -94,7 +96,7 @@ def run(command: list[Any], cache: Path, report: Callable[[], None]) -> None:
 
 def check_room(folder: Path, megabytes: float) -> None:
     remedy = "another Data Folder in the add-on's preferences."
-    if shutil.disk_usage(folder).free / 1e6 < megabytes:
+    if megabytes_free(folder) < megabytes:
         raise InstallError(
             f"Set-up needs about {megabytes / 1000:.1f} GB free in {folder.parent}. "
             f"Make room, or choose {remedy}"
@@ -111,9 +113,9 @@ def install(request: dict[str, Any]) -> None:
     folder = Path(request["folder"])
     cache = folder / "cache"
     folder.mkdir(parents=True, exist_ok=True)
-    needed = request["megabytes"] * UNPACKED
+    needed, free = request["megabytes"] * UNPACKED, megabytes_free(folder)
     if not request["keep"]:
-        check_room(folder, needed - megabytes_in(cache))
+        check_room(folder, 0 if cache.exists() else needed)  # An earlier try has used some of its room.
         Path(request["stamp"]).unlink(missing_ok=True)
     # Blender unpacks programs without their execute bit, and perhaps where we may not write.
     bundled = next((BUNDLE / "bin").iterdir())
@@ -121,7 +123,9 @@ def install(request: dict[str, Any]) -> None:
     uv.chmod(0o755)
 
     def report() -> None:
-        fraction = 0.5 if request["refresh"] else min(megabytes_in(cache) / needed, 0.95)
+        # Adding up the files is slow on Windows, and counts uv's hard links twice.
+        written = max(free - megabytes_free(folder), 0)
+        fraction = 0.5 if request["keep"] else min(written / needed, 0.95)
         fetching = not (request["refresh"] or request["wheels"]) and fraction < 0.95
         emit("progress", stage="Downloading" if fetching else "Installing", fraction=fraction)
 
@@ -131,11 +135,8 @@ def install(request: dict[str, Any]) -> None:
 
 
 def delete(folder: Path) -> None:
-    """In pieces, so that a slow disk is not taken for a hang."""
     folder = unlimited(folder)
-    for parent, _, _ in os.walk(folder, topdown=False):
-        shutil.rmtree(parent, ignore_errors=True)
-        emit("beat")
+    shutil.rmtree(folder, ignore_errors=True)
     if folder.exists():
         time.sleep(3)  # Windows locks what a backend that is still ending, or a virus scanner, has open.
         shutil.rmtree(folder)
@@ -148,6 +149,7 @@ def remove(request: dict[str, Any]) -> None:
 
 
 def main(scratch: Path) -> None:
+    threading.Thread(target=keep_beating, daemon=True).start()
     for _ in sys.stdin:
         request = json.loads((scratch / "request.json").read_text())
         try:

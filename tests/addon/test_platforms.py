@@ -38,7 +38,7 @@ def test_torch_build_suits_the_card_and_driver(addon, platform, cards, index):
     ("platform", "home", "python"),
     [
         ("win32", Path("C:/Local/unvoxel"), "env/Scripts/python.exe"),
-        ("darwin", Path.home() / "PretrainedModels/Application Support/unvoxel", "env/bin/python"),
+        ("darwin", Path.home() / "Library/Application Support/unvoxel", "env/bin/python"),
     ],
 )
 def test_folders(addon, monkeypatch, platform, home, python):
@@ -69,13 +69,6 @@ def test_online_install_asks_for_the_chosen_build_and_only_wheels(installer, ind
 def test_windows_paths_are_freed_of_their_limit(installer, monkeypatch, path, unlimited):
     monkeypatch.setattr(sys, "platform", "win32")
     assert str(installer.unlimited(Path(path))) == unlimited
-
-
-def test_a_file_with_two_names_counts_once(installer, tmp_path):
-    (tmp_path / "first").write_bytes(bytes(1000))
-    (tmp_path / "second").hardlink_to(tmp_path / "first")
-    (tmp_path / "other").write_bytes(bytes(1000))
-    assert installer.megabytes_in(tmp_path) == 0.002
 
 
 def test_children_can_find_blenders_runtime(addon, monkeypatch, tmp_path):

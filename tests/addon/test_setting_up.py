@@ -141,7 +141,7 @@ def test_a_backend_of_another_version_is_refused(addon, monkeypatch):
 
 def test_data_folder_is_the_backends(addon, preferences, monkeypatch):
     monkeypatch.delenv("UNVOXEL_HOME")
-    script = "from unvoxel.networks.store import data_folder; print(data_folder())"
+    script = "from unvoxel.models.store import data_folder; print(data_folder())"
     folder = subprocess.check_output([preferences.python, "-c", script], text=True)
     assert addon.process.environment.default_home() == Path(folder.strip())
 
