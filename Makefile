@@ -29,6 +29,7 @@ dist: $(VENV)/ready
 wheels: $(VENV)/ready
 	$(RUN) -m pip download --quiet --only-binary :all: --requirement requirements/backend.txt --dest build/wheels
 
+test-oldest test-newest: export UNVOXEL_TEST_WHEELS =
 test-oldest: BACKEND = $(VENV)
 test-newest: BACKEND = .venv-numpy2
 test-newest: .venv-numpy2/ready

@@ -1,10 +1,28 @@
 import atexit
 import os
+import subprocess
 import sys
+from functools import cache
 
 import pytest
 
 _finished = []
+
+
+@cache
+def _has_pretrained_models():
+    script = (
+        "import torch; from unvoxel.models.pretrained import DINO, SAM, PretrainedModels;"
+        "models = PretrainedModels(torch.device('cpu'), download=False); models.load(DINO); models.load(SAM)"
+    )
+    python = os.environ.get("UNVOXEL_TEST_PYTHON", sys.executable)
+    return subprocess.run([python, "-c", script], capture_output=True).returncode == 0
+
+
+def pytest_runtest_setup(item):
+    needs_download = item.get_closest_marker("pretrained") and "UNVOXEL_TEST_DOWNLOAD" not in os.environ
+    if needs_download and not _has_pretrained_models():
+        pytest.skip("needs the pretrained models, or UNVOXEL_TEST_DOWNLOAD=1 to fetch their 244 MB")
 
 
 def pytest_sessionfinish(session):

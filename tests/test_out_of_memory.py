@@ -69,10 +69,10 @@ def test_a_file_name_is_no_lack_of_memory():
     assert not is_out_of_memory(UnvoxelError("out of memory.vox is empty."))
 
 
-@pytest.mark.parametrize("job", JOBS.values(), ids=JOBS)
-def test_a_full_gpu_hands_over_to_the_cpu(monkeypatch, job):
+@pytest.mark.parametrize("name", ["upscale", pytest.param("photo", marks=pytest.mark.pretrained), "drawings"])
+def test_a_full_gpu_hands_over_to_the_cpu(monkeypatch, name):
     add_gpu(monkeypatch, CUBLAS)
-    stages = []
+    job, stages = JOBS[name], []
     found = job(progress=lambda stage, _: stages.append(stage))
     assert any("using the CPU" in stage for stage in stages)
     assert np.array_equal(found.mesh.vertices, job(device="cpu").mesh.vertices)

@@ -43,6 +43,7 @@ def _online():
     bpy.context.preferences.system.use_online_access = False
 
 
+@pytest.mark.pretrained
 def test_a_folder_of_photos_becomes_a_scene_despite_a_bad_one(tmp_path, said):
     for name, colour in COLOURS.items():
         photo_of_balls(tmp_path / f"{name}.png", colour, (200, 130, 70), clear=name != "red")
@@ -71,6 +72,7 @@ def test_a_folder_of_photos_becomes_a_scene_despite_a_bad_one(tmp_path, said):
         assert np.allclose(colour / colour.max(), np.divide(COLOURS[name], 0.9), atol=0.1)
 
 
+@pytest.mark.pretrained
 def test_marks_take_two_objects_from_one_photo(tmp_path, said):
     path = photo_of_balls(tmp_path / "pair.png", COLOURS["red"], (80, 160, 50), (240, 110, 30))
     bpy.ops.unvoxel.add_photos(filepath=str(path))
@@ -86,6 +88,7 @@ def test_marks_take_two_objects_from_one_photo(tmp_path, said):
     assert sorted(image.name for image in bpy.data.images) == ["pair 1", "pair 2"]
 
 
+@pytest.mark.pretrained
 def test_a_packed_image_empty_gives_blocks_to_upscale(tmp_path):
     path = photo_of_balls(tmp_path / "ball.png", COLOURS["blue"], (160, 120, 70), clear=True)
     empty = bpy.data.objects.new("Reference", None)

@@ -23,7 +23,7 @@ def restamp(environment, **changes):
     environment.stamp.write_text(json.dumps(json.loads(environment.stamp.read_text()) | changes))
 
 
-@pytest.mark.skipif("UNVOXEL_TEST_WHEELS" not in os.environ, reason="needs the folder from `make wheels`")
+@pytest.mark.skipif(not os.environ.get("UNVOXEL_TEST_WHEELS"), reason="needs the folder from `make wheels`")
 def test_life_of_a_backend(addon, preferences, home, said, tmp_path):
     """One test, because every set-up compiles the kernels again."""
     runner, states = addon.session.runner, addon.process.environment.State

@@ -23,12 +23,14 @@ def pair(tmp_path_factory):
     return path, [np.array(Image.fromarray(mask).resize((2048, 1536))) for mask in masks]
 
 
+@pytest.mark.pretrained
 def test_the_subject_is_found_off_centre(tmp_path):
     image, (mask,) = snowman_photo((390, 280, 60))
     image.save(tmp_path / "corner.png")
     assert overlap(unvoxel.cut_out(tmp_path / "corner.png")[0].mask, mask) > 0.93
 
 
+@pytest.mark.pretrained
 def test_a_point_and_a_box_each_take_one_object_and_both_keep_their_places(pair):
     path, masks = pair
     big, small = unvoxel.from_photo(
@@ -40,6 +42,7 @@ def test_a_point_and_a_box_each_take_one_object_and_both_keep_their_places(pair)
     assert np.allclose([near[0, 2], far[0, 2], max(near[1, 2], far[1, 2])], [0, 0, 2], atol=1e-5)
 
 
+@pytest.mark.pretrained
 def test_clicks_add_and_remove_parts(pair):
     path, masks = pair
     both = Mark(box=(350, 1100, 1850, 3250), include=((3700, 2000),))
@@ -56,12 +59,14 @@ def test_clicks_add_and_remove_parts(pair):
         ([Mark()] * 33, "up to 32"),
     ],
 )
+@pytest.mark.pretrained
 def test_marks_that_miss_are_refused(pair, marks, message):
     with pytest.raises(UnvoxelError, match=message):
         unvoxel.cut_out(pair[0], marks)
 
 
 @pytest.mark.parametrize("mode", ["RGB", "RGBA"])
+@pytest.mark.pretrained
 def test_an_empty_cutout_says_so(tmp_path, mode):
     Image.new(mode, (99, 99)).save(tmp_path / "blank.png")
     with pytest.raises(UnvoxelError, match="cut-out is empty"):
@@ -75,6 +80,7 @@ def test_a_missing_model_is_not_fetched_while_downloading_is_off():
         )
 
 
+@pytest.mark.pretrained
 def test_a_folder_stands_in_for_the_hub(tmp_path):
     photo, folder = cut_out_snowman(tmp_path / "snowman.png"), tmp_path / "dinov2-small"
     with pytest.raises(UnvoxelError, match="lacks config.json"):
@@ -96,6 +102,7 @@ def test_a_folder_stands_in_for_the_hub(tmp_path):
 
 @pytest.mark.skipif("UNVOXEL_TEST_DATA" not in os.environ, reason="UNVOXEL_TEST_DATA is not set")
 @pytest.mark.parametrize("name", ["duck_toy_00", "rc_car_02", "backpack_dog_00"])
+@pytest.mark.pretrained
 def test_real_photos_give_full_upright_objects(name):
     (result,) = unvoxel.from_photo(Path(os.environ["UNVOXEL_TEST_DATA"], "photos", f"{name}.jpg"))
     mesh = solid(result.mesh)

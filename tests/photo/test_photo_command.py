@@ -24,6 +24,7 @@ def run(*arguments):
     return main([str(argument) for argument in arguments])
 
 
+@pytest.mark.pretrained
 def test_a_snowman_is_round_upright_and_red(snowman, tmp_path):
     assert run("photo", snowman, "-o", tmp_path / "out.glb", "--height", 0.4) == 0
     mesh = trimesh.load_mesh(tmp_path / "out.glb")  # Y is up.
@@ -35,6 +36,7 @@ def test_a_snowman_is_round_upright_and_red(snowman, tmp_path):
     assert (colours[:, 0] > 2 * colours[:, 1]).all()
 
 
+@pytest.mark.pretrained
 def test_a_bad_photo_does_not_stop_the_rest(snowman, tmp_path, capsys):
     (tmp_path / "broken.jpg").write_text("no photo")
     assert run("photo", tmp_path, "-o", f"{tmp_path}/out/", "--format", "ply", "--faces", 500) == 1
@@ -43,6 +45,7 @@ def test_a_bad_photo_does_not_stop_the_rest(snowman, tmp_path, capsys):
     assert 400 < len(trimesh.load_mesh(tmp_path / "out/snow man.ply").faces) <= 500
 
 
+@pytest.mark.pretrained
 def test_the_blocks_can_be_upscaled_later(snowman, tmp_path):
     assert run("photo", snowman, "-o", tmp_path / "blocks.npy") == 0
     assert run("photo", snowman, "-o", tmp_path / "blocks.glb", "--blocks") == 0
@@ -50,6 +53,7 @@ def test_the_blocks_can_be_upscaled_later(snowman, tmp_path):
     assert np.array_equal(grid.filled, mesh.filled) and 1 < len(grid.palette.colours) - 1 <= 24
 
 
+@pytest.mark.pretrained
 def test_each_mark_gives_a_file_and_corrections_go_to_the_last(tmp_path):
     image, masks = snowman_photo((110, 250, 70), (370, 200, 40))
     image.save(tmp_path / "pair.webp")
@@ -82,6 +86,13 @@ def test_upscaling_needs_nothing_of_the_pretrained_models():
     subprocess.run([sys.executable, "-c", script], check=True)
 
 
+def test_a_photo_without_the_extra_says_how_to_get_it(snowman, monkeypatch, capsys):
+    for name in ("transformers", "huggingface_hub"):
+        monkeypatch.setitem(sys.modules, name, None)
+    assert run("photo", snowman, "-o", snowman.with_suffix(".glb")) == 1
+    assert 'pip install ".[photos]"' in capsys.readouterr().err
+
+
 @pytest.fixture(scope="module")
 def meshes(tmp_path_factory):
     folder, random = tmp_path_factory.mktemp("meshes"), np.random.default_rng(0)
@@ -91,6 +102,7 @@ def meshes(tmp_path_factory):
     return folder
 
 
+@pytest.mark.pretrained
 def test_the_shipped_model_beats_inflating(meshes):
     rows = evaluate("photo", meshes, up="z").values()
     means = {name: np.mean([row[name] for row in rows]) for name in ("iou", "iou_inflated", "tilt_error")}
@@ -98,6 +110,7 @@ def test_the_shipped_model_beats_inflating(meshes):
 
 
 @pytest.mark.parametrize("architecture", ["aligned", "paper"])
+@pytest.mark.pretrained
 def test_a_trained_model_is_listed_scored_and_used(meshes, snowman, tmp_path, capsys, architecture):
     (tmp_path / "recipe.toml").write_text(f'architecture = "{architecture}"\ntakes = 1\nminutes = 0.02')
     # The paper's network must do without pretrained models, so it is given a folder that has none.

@@ -1,8 +1,10 @@
 """The two pretrained models: where they come from, and loading them."""
 
+import sys
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 from functools import lru_cache
+from importlib.util import find_spec
 from pathlib import Path
 from typing import Any, TypeVar
 
@@ -45,6 +47,11 @@ class PretrainedModels:
 
     def load(self, model: Pretrained) -> Any:
         """The model in the device's fastest precision, kept for the next photo."""
+        if not find_spec("transformers"):
+            raise UnvoxelError(
+                f"Photos need packages that {sys.executable} lacks. In Unvoxel's folder, "
+                'run `python -m pip install ".[photos]"` with that Python.'
+            )
         path = self._in_folder(model) if self.folder else self._from_hub(model)
         return _load(model, path, self.device)
 
