@@ -14,6 +14,7 @@ import shutil
 import subprocess
 import tempfile
 import zipfile
+from collections.abc import Callable
 from pathlib import Path
 
 ROOT = Path(__file__).parents[1]
@@ -24,7 +25,7 @@ WINE = Path("/usr/lib/wine")  # Debian's wine64 puts nothing on the PATH.
 BLENDERS_RUNTIME = "msvc-runtime==14.29.30133"  # Of the series in Blender 4.2 to 5.0.
 RUNTIME = ("concrt140", "msvcp140", "msvcp140_1", "msvcp140_2", "msvcp140_atomic_wait", "vcomp140")
 C_RUNTIME = ("vcruntime140", "vcruntime140_1")
-PINS = (ROOT / "requirements/backend.txt", ROOT / "requirements/dev.txt")
+INSTALL = ("install", "--no-compile", "--no-warn-script-location")
 
 
 def on_windows(path: Path) -> str:
@@ -104,23 +105,13 @@ def make_pythons(scratch: Path) -> None:
     wine(PYTHON / "python.exe", "-m", "ensurepip")
 
 
-def install_packages(scratch: Path) -> None:
-    """With Windows' own pip, and the command that the manual gives for a Wheels Folder."""
-    pip(
-        "download",
-        "--only-binary=:all:",
-        "--requirement=requirements/backend.txt",
-        f"--dest={on_windows(WHEELS)}",
-    )
-    pins = (ROOT / "requirements/dev.txt").read_text().splitlines()
-    tools = [pin for pin in pins if pin.startswith(("hypothesis", "pytest", "scikit-image"))]
-    install = ("install", "--no-compile", "--no-warn-script-location", f"--find-links={on_windows(WHEELS)}")
-    pip(*install, "--requirement=requirements/backend.txt", "--editable=.", *tools)
-    blenders = [pin for pin in pins if pin.startswith(("bpy", "pytest"))]
-    packages = on_windows(BLENDERS_PYTHON / "Lib/site-packages")
-    pip(*install, "--no-warn-conflicts", f"--target={packages}", *blenders)
-    (PYTHON / "Lib/site-packages/bpy.pth").write_text(packages)  # Its packaging tool builds the extension.
+def pinned(*names: str) -> list[str]:
+    return [pin for pin in (ROOT / "requirements/dev.txt").read_text().splitlines() if pin.startswith(names)]
 
+
+def make_blender(scratch: Path) -> None:
+    packages = on_windows(BLENDERS_PYTHON / "Lib/site-packages")
+    pip(*INSTALL, f"--target={packages}", *pinned("bpy", "pytest"))
     only = ("--no-deps", "--python-version=3.9", "--only-binary=:all:")
     pip("download", *only, BLENDERS_RUNTIME, f"--dest={on_windows(scratch)}")
     with zipfile.ZipFile(next(scratch.glob("*.whl"))) as wheel:
@@ -129,16 +120,30 @@ def install_packages(scratch: Path) -> None:
 
 
 def make_computer() -> None:
-    """Again whenever the pins have changed."""
-    made_for, pins = COMPUTER / "pins.txt", "".join(path.read_text() for path in PINS)
-    if made_for.exists() and made_for.read_text() == pins:
-        return
     shutil.rmtree(COMPUTER, ignore_errors=True)
     COMPUTER.mkdir(parents=True)
     with tempfile.TemporaryDirectory(dir=COMPUTER) as scratch:
-        for step in (make_windows, make_pythons, install_packages):
+        for step in (make_windows, make_pythons, make_blender):
             step(Path(scratch))
-    made_for.write_text(pins)
+
+
+def install_backend() -> None:
+    """With Windows' own pip, and the command that the manual gives for a Wheels Folder."""
+    pins, wheels = "--requirement=requirements/backend.txt", on_windows(WHEELS)
+    # The extension is built with a tool that comes in bpy. Meanwhile pip must not see Blender's packages.
+    link = PYTHON / "Lib/site-packages/bpy.pth"
+    link.unlink(missing_ok=True)
+    pip("download", "--only-binary=:all:", pins, f"--dest={wheels}")
+    tools = pinned("hypothesis", "pytest", "scikit-image")
+    pip(*INSTALL, f"--find-links={wheels}", pins, "--editable=.", *tools)
+    link.write_text(on_windows(BLENDERS_PYTHON / "Lib/site-packages"))
+
+
+def run_if_changed(step: Callable[[], None], pins: str) -> None:
+    stamp = COMPUTER / f"{step.__name__}.txt"
+    if not stamp.exists() or stamp.read_text() != pins:
+        step()
+        stamp.write_text(pins)
 
 
 def test_backend(arguments: list[str]) -> int:
@@ -165,7 +170,8 @@ def main() -> int:
     chosen = parser.parse_args()
     if not all(map(shutil.which, (WINE / "wine64", "x86_64-w64-mingw32-ld", "micromamba"))):
         parser.error("Install Debian's wine64 and binutils-mingw-w64-x86-64, and micromamba.")
-    make_computer()
+    run_if_changed(make_computer, " ".join(pinned("bpy", "pytest")))
+    run_if_changed(install_backend, (ROOT / "requirements/backend.txt").read_text())
     return (test_backend if chosen.part == "backend" else test_addon)(chosen.arguments)
 
 
