@@ -2,7 +2,10 @@
 
 import bpy
 
-from . import live, photos, preferences, session, settings, training, views
+from . import exporting, live, photos, preferences, session, settings, training, views
+from .exporting import glTF2ExportUserExtension  # noqa: F401 (the exporter looks for it here)
+from .handwork import panel as earlier_panel
+from .scene import images
 from .tasks import deliver, detect
 from .ui import (
     backend_operators,
@@ -18,6 +21,7 @@ CLASSES = (
     *settings.CLASSES,
     *preferences.CLASSES,
     *deliver.CLASSES,
+    *earlier_panel.CLASSES,
     *backend_operators.CLASSES,
     *import_operator.CLASSES,
     *upscale_operators.CLASSES,
@@ -29,7 +33,19 @@ CLASSES = (
     *training.CLASSES,
     *backend_panel.CLASSES,
 )
-MODULES = (settings, session, detect, swatches, import_operator, live, photos, views, training)
+MODULES = (
+    settings,
+    session,
+    images,
+    exporting,
+    detect,
+    swatches,
+    import_operator,
+    live,
+    photos,
+    views,
+    training,
+)
 
 
 def register() -> None:

@@ -129,20 +129,27 @@ class Record(bpy.types.PropertyGroup):
     colours: props.StringProperty()  # The blocks' colours as #rrggbb, commonest first.
 
 
+class MeshRecord(bpy.types.PropertyGroup):
+    seal: props.StringProperty()  # JSON of a `handwork.rule.Seal`.
+    previous: props.PointerProperty(type=bpy.types.Mesh)  # The mesh whose hand work it carries.
+
+
 def sources_of(obj: bpy.types.Object) -> list[bpy.types.Object | None]:
     """What a result was made from, with None for a deleted source. Empty for any other object."""
     # Merely reading the record would add one to the object.
     return [link.object for link in obj.unvoxel.sources] if obj.is_property_set("unvoxel") else []
 
 
-CLASSES = (Settings, SourceLink, Record)
+CLASSES = (Settings, SourceLink, Record, MeshRecord)
 
 
 def register() -> None:
     bpy.types.Scene.unvoxel = props.PointerProperty(type=Settings)
     bpy.types.Object.unvoxel = props.PointerProperty(type=Record)
+    bpy.types.Mesh.unvoxel = props.PointerProperty(type=MeshRecord)
 
 
 def unregister() -> None:
+    del bpy.types.Mesh.unvoxel
     del bpy.types.Object.unvoxel
     del bpy.types.Scene.unvoxel

@@ -12,11 +12,13 @@ import numpy as np
 from .. import session
 from ..errors import UnvoxelError
 from ..process.runner import Reply, Steps, Task
-from ..scene import meshes, objects
-from ..scene.sources import Reader
+from ..scene import objects
+from ..scene.layers import KEY
+from ..scene.sources import Reader, has_shape_keys
 from ..settings import snapshot
 from ..tasks import backend, upscale
 from ..tasks.deliver import interruption
+from ..tasks.drafts import Draft
 from ..tasks.upscale import MADE_FROM_KEY, Order
 
 SETTLE = 0.1  # Seconds without an edit before the blocks are read.
@@ -79,12 +81,12 @@ class Follower:
         in_hand = result.data.is_editmode or (
             active and active.data == result.data and active.mode != "OBJECT"
         )
-        return not (in_hand or interruption())
+        # Shape keys are read one by one, which Edit Mode does not allow.
+        keyed = any(has_shape_keys(obj) and obj.mode == "EDIT" for obj in objects.blocks_of([result]))
+        return not (in_hand or keyed or interruption())
 
     def step(self, result: bpy.types.Object) -> None:
         try:
-            if result.data.shape_keys:
-                raise UnvoxelError("The result has shape keys, which a new mesh would lose. Turn Live off.")
             if self.due is not None and self.due <= time.monotonic():
                 self._read(result)
             if self.order and self.reply:
@@ -116,12 +118,11 @@ class Follower:
                 self.reply = reply
 
     def _write(self, result: bpy.types.Object, order: Order, reply: Reply) -> None:
-        result.vertex_groups.clear()
-        meshes.refill_mesh(result.data, reply)
-        upscale.finish_mesh(result, order, reply)
-        upscale.record_grid(result, order, reply)
+        if not result.data.shape_keys:  # An undo would free the keys from under the mesh. Update brings them.
+            order.source.rig = {name: each for name, each in order.source.rig.items() if each.kind != KEY}
+        notes = upscale.give_mesh([result], [order], Draft(result.name, reply), is_new=False)
         self.order = self.task = self.reply = None
-        self.problem, self.notes = "", reply.values["notes"]
+        self.problem, self.notes = "", notes
 
 
 def _remember(fingerprint: str, reply: Reply) -> None:

@@ -31,7 +31,7 @@ class OnResults:
 
 
 class UNVOXEL_OT_live(OnResults, bpy.types.Operator):
-    """Keep the result in step with its blocks and options, like a modifier. Edits to its own mesh are lost"""
+    """Keep the result in step with its blocks and options, like a modifier"""
 
     bl_idname = "unvoxel.live"
     bl_label = "Live"

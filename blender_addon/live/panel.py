@@ -24,8 +24,6 @@ def draw_live(layout: bpy.types.UILayout, context: bpy.types.Context, result: bp
         row = layout.row()
         row.use_property_split, row.use_property_decorate = True, False
         row.prop(blocks, "display_type", text="Blocks")
-    if context.mode != "OBJECT" and context.object == result:
-        status.draw_text(layout, context, "You are editing the result, which Live will replace.", "ERROR")
     if follower.problem:
         status.draw_message(layout, context, session.Message("ERROR", follower.problem))
     for note in () if follower.problem else follower.notes:

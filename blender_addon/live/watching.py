@@ -4,10 +4,9 @@ import bpy
 from bpy.app.handlers import persistent
 
 from .. import session
-from ..scene.meshes import MATERIAL_KEY
-from ..tasks.upscale import MADE_FROM_KEY
 from .cage import fit_cages, is_live
 from .follower import Follower, replies
+from .undoing import PutAside
 
 followers: dict[int, Follower] = {}  # By the result's session_uid.
 
@@ -16,7 +15,7 @@ class _State:
     objects: int | None = None  # How many there were at the last search for live results.
     deaf = False  # While reading and writing, which Blender reports as edits.
     shown: list = []
-    put_aside: list[tuple[int, int, int]] = []  # Mesh, slot and material, during an undo.
+    put_aside: list[PutAside] = []
 
 
 def wake() -> None:
@@ -88,27 +87,15 @@ def _hear_edits(_: bpy.types.Scene, depsgraph: bpy.types.Depsgraph) -> None:
 
 @persistent
 def _before_undo(*_: object) -> None:
-    """Undo keeps a mesh that is alike in both steps as it is now, yet frees materials that neither knew."""
-    _State.put_aside = []
     for follower in followers.values():
         follower.abandon()
-        result = follower.result()
-        for slot, material in enumerate(result.data.materials if result else ()):
-            if result and material and MATERIAL_KEY in material:
-                _State.put_aside.append((result.data.session_uid, slot, material.session_uid))
-                result.data.materials[slot] = None
+    _State.put_aside = [PutAside(result) for each in followers.values() if (result := each.result())]
 
 
 @persistent
 def _after_undo(*_: object) -> None:
-    if _State.put_aside:
-        found = {each.session_uid: each for each in (*bpy.data.meshes, *bpy.data.materials)}
-        for mesh_uid, slot, material_uid in _State.put_aside:
-            mesh = found.get(mesh_uid)
-            if mesh and slot < len(mesh.materials) and not mesh.materials[slot]:
-                mesh.materials[slot] = found.get(material_uid)
-                if material_uid not in found:
-                    mesh.pop(MADE_FROM_KEY, None)
+    while _State.put_aside:
+        _State.put_aside.pop().put_back()
     for follower in followers.values():
         follower.touch(0)
     wake()

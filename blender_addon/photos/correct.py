@@ -14,6 +14,8 @@ HELP = "Click or drag a box: choose    Shift+click: add part    Ctrl+click: remo
 MORE_HELP = "A: another object    Backspace: start again    Enter: done"
 MARGIN = 90  # Around the photo, in pixels at an interface scale of 1.
 DRAG = 8  # Pixels that make a click a box.
+# From 5.0, Blender draws a texture as it is unless told that it holds linear colours.
+COLOUR_SPACE = {"is_scene_linear_with_rec709_srgb_target": True} if bpy.app.version >= (5, 0) else {}
 
 Pixel = tuple[float, float]
 
@@ -98,7 +100,9 @@ class UNVOXEL_OT_correct_cutout(OnActivePhoto, bpy.types.Operator):
         left, bottom, scale = self.placement()
         width, height = (scale * length for length in self.photo.size)
         _rectangle("TRI_STRIP", (0, 0), (self.region.width, self.region.height), (0.02, 0.02, 0.02, 1))
-        draw_texture_2d(gpu.texture.from_image(self.photo.preview), (left, bottom), width, height)
+        draw_texture_2d(
+            gpu.texture.from_image(self.photo.preview), (left, bottom), width, height, **COLOUR_SPACE
+        )
         if self.start:
             _rectangle("LINE_STRIP", self.start, self.mouse, (1, 1, 1, 1))
         size = 12 * bpy.context.preferences.system.ui_scale

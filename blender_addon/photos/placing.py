@@ -64,6 +64,7 @@ def _collection() -> bpy.types.Collection:
 
 def _build(draft: Draft) -> bpy.types.Object:
     obj = bpy.data.objects.new(draft.name, draft.finish())
+    meshes.add_materials(obj.data, draft.reply)
     obj.matrix_world = Matrix(draft.reply.values["matrix"])
     for note in draft.reply.values["notes"]:
         session.say("WARNING", f"{draft.name}: {note}")

@@ -6,6 +6,7 @@ from typing import Any
 import bpy
 from bpy import props
 
+from ..handwork.rule import discard_image
 from ..settings import PHOTO_OPTIONS, option_property
 
 Marks = list[dict[str, Any]]  # For each object, the keyword arguments of the backend's Mark.
@@ -65,8 +66,9 @@ def marks_of(photo: Photo) -> Marks:
 
 
 def discard_preview(photo: Photo) -> None:
-    if photo.preview and photo.preview.users <= 1:
-        bpy.data.images.remove(photo.preview)
+    if preview := photo.preview:
+        photo.preview = None
+        discard_image(preview)
 
 
 CLASSES = (Photo, Album)

@@ -13,7 +13,7 @@ from .. import session
 from ..errors import UnvoxelError
 from ..preferences import preferences
 from ..process.runner import Reply, Steps
-from ..scene import meshes
+from ..scene import images
 from ..tasks import backend
 from ..tasks.deliver import deliver, where
 from ..tasks.drafts import Draft, draft_mesh
@@ -111,7 +111,7 @@ def _show_previews(done: Done) -> None:
         if photo is None or (problem and photo.preview):
             continue
         discard_preview(photo)
-        photo.preview = meshes.packed_image(
+        photo.preview = images.packed_image(
             f".{order.name} Cut-out", reply.arrays["preview"].tobytes(), "jpg"
         )
         # Blender would otherwise render one while it draws the panel.

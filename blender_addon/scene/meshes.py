@@ -1,31 +1,30 @@
-"""Builds a Blender mesh and its materials from the worker's arrays."""
+"""Builds a Blender mesh from the worker's arrays, and shows its colours."""
 
-import json
-
+import bmesh
 import bpy
 import numpy as np
 
 from ..process.runner import Reply
-from .looks import GREY, PROPERTY_SOCKETS
-
-COLOUR_ATTRIBUTE = "Color"
-MATERIAL_KEY = "unvoxel"  # A custom property that lets later results reuse a material, whatever its name.
-
-
-def build_mesh(name: str, reply: Reply) -> bpy.types.Mesh:
-    mesh = bpy.data.meshes.new(name)
-    refill_mesh(mesh, reply)
-    return mesh
+from . import materials
+from .looks import GREY
+from .materials import COLOUR_ATTRIBUTE
 
 
-def refill_mesh(mesh: bpy.types.Mesh, reply: Reply) -> None:
-    """New geometry in the same mesh. Materials that the artist put in place of ours stay in their slots."""
-    materials = list(mesh.materials)
+def fill(mesh: bpy.types.Mesh, reply: Reply) -> None:
+    """New geometry in the same mesh. Its shape keys stay, at the new size, but its vertex groups go."""
+    if mesh.shape_keys:
+        resize_shape_keys(mesh, len(reply.arrays["vertices"]))
     mesh.clear_geometry()
     for stage in STAGES:
         stage(mesh, reply.arrays)
-    add_materials(mesh, reply)
-    _discard_baked(materials)
+
+
+def resize_shape_keys(mesh: bpy.types.Mesh, count: int) -> None:
+    """Only a BMesh can do that. The mesh is left with as many loose vertices."""
+    loose = bmesh.new()
+    for _ in range(count):
+        loose.verts.new()
+    loose.to_mesh(mesh)
 
 
 def _add_geometry(mesh: bpy.types.Mesh, arrays: dict[str, np.ndarray]) -> None:
@@ -63,59 +62,9 @@ STAGES = (_add_geometry, _add_colours, _add_normals)
 
 
 def add_materials(mesh: bpy.types.Mesh, reply: Reply) -> None:
-    image = packed_image(mesh.name, reply.arrays["png"].tobytes(), "png") if "png" in reply.arrays else None
-    while len(mesh.materials) > len(reply.values["materials"]):
-        mesh.materials.pop()
-    for slot, properties in enumerate(reply.values["materials"]):
-        if slot == len(mesh.materials):
-            mesh.materials.append(None)
-        if not _is_own(mesh.materials[slot]):
-            mesh.materials[slot] = _material(properties, image)
-
-
-def _is_own(material: bpy.types.Material | None) -> bool:
-    return material is not None and MATERIAL_KEY not in material
-
-
-def add_weights(obj: bpy.types.Object, names: list[str], weights: np.ndarray) -> None:
-    """`weights` is (V, G) uint8. Blender takes one weight a call, so they come in 255 steps."""
-    for name, column in zip(names, weights.T, strict=True):
-        group = obj.vertex_groups.new(name=name)
-        for weight in np.unique(column[column > 0]):
-            group.add(np.flatnonzero(column == weight).tolist(), weight / 255, "REPLACE")
-
-
-def replace_mesh(obj: bpy.types.Object, mesh: bpy.types.Mesh) -> None:
-    old, obj.data = obj.data, mesh
-    _keep_own_materials(old, mesh)
-    _discard_mesh(old)
-
-
-def _keep_own_materials(old: bpy.types.Mesh, new: bpy.types.Mesh) -> None:
-    """Materials that the artist put in place of ours stay in their slots."""
-    for slot, material in enumerate(old.materials[: len(new.materials)]):
-        if _is_own(material):
-            new.materials[slot] = material
-
-
-def _discard_mesh(mesh: bpy.types.Mesh) -> None:
-    """Removes a replaced mesh with its baked material and image, unless something else uses them."""
-    if mesh.users:
-        return
-    materials = list(mesh.materials)
-    bpy.data.meshes.remove(mesh)
-    _discard_baked(materials)
-
-
-def _discard_baked(materials: list[bpy.types.Material | None]) -> None:
-    images = set()
-    for material in {each for each in materials if each and each.get(MATERIAL_KEY) == "baked"}:
-        if not material.users:
-            images |= {node.image for node in material.node_tree.nodes if node.type == "TEX_IMAGE"}
-            bpy.data.materials.remove(material)
-    for image in images:
-        if image and not image.users:
-            bpy.data.images.remove(image)
+    bake = materials.bake_of(mesh.name, reply)
+    for recipe in materials.recipes_of(reply):
+        mesh.materials.append(materials.material_for(recipe, bake))
 
 
 def colour_mode(obj: bpy.types.Object) -> str:
@@ -137,41 +86,3 @@ def show_colours(obj: bpy.types.Object) -> None:
         for area in window.screen.areas:
             if area.type == "VIEW_3D" and area.spaces.active.shading.color_type in unused:
                 area.spaces.active.shading.color_type = colour_mode(obj)
-
-
-def packed_image(name: str, file: bytes, ending: str) -> bpy.types.Image:
-    """Packed into the .blend file. The worker encoded it, as that would stall Blender."""
-    image = bpy.data.images.new(name, 1, 1)
-    image.pack(data=file, data_len=len(file))
-    image.source = "FILE"
-    image.filepath_raw = f"//{bpy.path.clean_name(image.name)}.{ending}"  # Exporters name it by this.
-    return image
-
-
-def _material(properties: dict[str, float], image: bpy.types.Image | None) -> bpy.types.Material:
-    key = "baked" if image else json.dumps(properties, sort_keys=True)
-    for material in () if image else bpy.data.materials:
-        if material.get(MATERIAL_KEY) == key and not material.library:
-            return material
-    kinds = {"emission": " Glow", "metallic": " Metal", "transmission": " Glass"}
-    kind = "".join(word for name, word in kinds.items() if properties[name])
-    material = bpy.data.materials.new((image.name if image else "Unvoxel") + kind)
-    material[MATERIAL_KEY] = key
-    if bpy.app.version < (5, 0):
-        material.use_nodes = True
-    nodes, links = material.node_tree.nodes, material.node_tree.links
-    shader = next(node for node in nodes if node.type == "BSDF_PRINCIPLED")  # Its name may be translated.
-    if image:
-        colour = nodes.new("ShaderNodeTexImage")
-        colour.image = image
-    else:
-        colour = nodes.new("ShaderNodeVertexColor")
-        colour.layer_name = COLOUR_ATTRIBUTE
-    colour.location = (shader.location.x - 320, shader.location.y)
-    links.new(colour.outputs["Color"], shader.inputs["Base Color"])
-    if properties["emission"]:
-        links.new(colour.outputs["Color"], shader.inputs["Emission Color"])
-    for name, socket in PROPERTY_SOCKETS.items():
-        shader.inputs[socket].default_value = properties[name]
-    material.use_raytrace_refraction = properties["transmission"] > 0
-    return material

@@ -14,7 +14,7 @@ def stand_in(name: str, source: bpy.types.Object, mesh: bpy.types.Mesh) -> bpy.t
         for modifier in list(result.modifiers):
             if modifier.type != "ARMATURE":  # The others were applied to the blocks.
                 result.modifiers.remove(modifier)
-        result.instance_type = "NONE"
+        result.instance_type, result.show_only_shape_key = "NONE", False
         for slot in result.material_slots:
             slot.link = "DATA"
         result.data = mesh
@@ -26,6 +26,27 @@ def stand_in(name: str, source: bpy.types.Object, mesh: bpy.types.Mesh) -> bpy.t
     for collection in editable or [bpy.context.scene.collection]:
         collection.objects.link(result)
     return result
+
+
+def follow_hierarchy() -> None:
+    """Gives each result that hangs from blocks, also by way of other objects, to those blocks' result."""
+    results = [obj for obj in bpy.context.view_layer.objects if sources_of(obj)]
+    result_of = {source: result for result in results for source in sources_of(result) if source}
+    for result in results:
+        child = result
+        while child.parent and child.parent not in result_of:
+            child = child.parent
+        parent = result_of.get(child.parent)
+        if parent and child.is_editable and not any(each in (child, result) for each in _lineage(parent)):
+            world = child.matrix_world.copy()
+            child.parent, child.parent_type = parent, "OBJECT"
+            child.matrix_parent_inverse = (
+                parent.matrix_world.inverted_safe() @ world @ child.matrix_basis.inverted_safe()
+            )
+
+
+def _lineage(obj: bpy.types.Object | None) -> list[bpy.types.Object]:
+    return [obj, *_lineage(obj.parent)] if obj else []
 
 
 def swap(hidden: list[bpy.types.Object], shown: list[bpy.types.Object]) -> None:

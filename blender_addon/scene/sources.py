@@ -3,7 +3,7 @@
 import contextlib
 from collections import defaultdict
 from collections.abc import Iterator
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from typing import Any
 
 import bpy
@@ -11,7 +11,9 @@ import numpy as np
 from mathutils import Matrix, Vector
 
 from ..errors import UnvoxelError
+from .layers import KEY, Layer, Layers, get, integers, positions, read_groups, triangles
 from .looks import Look, read_look, read_pixels
+from .nearest import moved
 
 MAX_SIZE = 10_000_000  # Triangles in one job. The surface of a solid 256³ model has 0.8 million.
 PIXELS_PER_TRIANGLE = 16  # Reading this many costs about as much as reading one triangle.
@@ -33,7 +35,7 @@ class Part:
     colours: np.ndarray  # (F, 3, 3) float32, linear
     uvs: np.ndarray  # (F, 3, 2) float32
     selected: np.ndarray  # (F,) bool
-    weights: dict[str, np.ndarray]  # (V,) float32 for each vertex group
+    rig: Layers  # Its vertex groups and shape keys.
 
 
 @dataclass
@@ -43,7 +45,7 @@ class Source:
     arrays: dict[str, np.ndarray]
     description: dict[str, Any]  # What else the worker needs, as JSON values.
     unit: float  # Length in the world of one unit of that space.
-    vertex_groups: list[str] = field(default_factory=list)
+    rig: Layers  # Its vertex groups and shape keys.
 
 
 def can_have_faces(obj: bpy.types.Object) -> bool:
@@ -60,7 +62,7 @@ def selected_sources(context: bpy.types.Context) -> list[bpy.types.Object]:
 class Reader:
     """Reads the objects at once, so that later changes to the scene cannot reach a job."""
 
-    weighted = True  # Whether to read vertex groups, which is slow.
+    is_rigged = True  # Whether to read vertex groups and shape keys, which is slow.
 
     def __init__(self, objects: list[bpy.types.Object], budget: int = MAX_SIZE) -> None:
         self.budget = budget
@@ -69,7 +71,8 @@ class Reader:
         self.textures: dict[Look, np.ndarray] = {}
         self.placed: dict[bpy.types.Object, list[tuple[Part, np.ndarray]]] = {obj: [] for obj in objects}
         parts: dict[tuple, Part] = {}
-        with _shown_at_rest(objects):
+        with _shown_at_rest(objects, self.is_rigged):
+            keys = {obj: _read_shape_keys(obj) for obj in objects if self.is_rigged and has_shape_keys(obj)}
             for instance in bpy.context.evaluated_depsgraph_get().object_instances:
                 obj = instance.object
                 owner = (instance.parent if instance.is_instance else obj).original
@@ -83,8 +86,9 @@ class Reader:
                     # A mesh in Edit Mode has no arrays until it is copied.
                     mesh = obj.to_mesh() if obj.data.is_editmode else obj.data
                     self._spend(len(mesh.loops) - 2 * len(mesh.polygons))
-                    groups = obj.vertex_groups.keys() if self.weighted else []
-                    parts[key] = self._read_part(mesh, materials, groups)
+                    rig = read_groups(mesh, obj.vertex_groups.keys() if self.is_rigged else [])
+                    rig |= {} if instance.is_instance else keys.get(owner, {})
+                    parts[key] = self._read_part(mesh, materials, rig)
                     obj.to_mesh_clear()
                 self.placed[owner].append((parts[key], np.array(instance.matrix_world)))
             self.matrices = {obj: obj.matrix_world.copy() for obj in objects}
@@ -108,8 +112,7 @@ class Reader:
         if not copies:
             raise UnvoxelError("It has no faces. Choose a model with a surface.")
         looks = list(dict.fromkeys(look for part in copies for look in part.looks))
-        groups = list(dict.fromkeys(name for part in copies for name in part.weights))
-        arrays = _join(copies, looks, groups)
+        arrays = _join(copies, looks)
         if not lock_selected:
             del arrays["locked"]
         for index, look in enumerate(looks):
@@ -121,7 +124,19 @@ class Reader:
             "to_object": to_object.tolist(),
             "fit": objects[0].get(FIT_KEY),
         }
-        return Source(arrays, description, float(abs(np.linalg.det(to_world)) ** (1 / 3)), groups)
+        return Source(arrays, description, float(abs(np.linalg.det(to_world)) ** (1 / 3)), _join_rigs(copies))
+
+    def points(self, obj: bpy.types.Object) -> np.ndarray:
+        """(V, 3): the vertices of the object's first part, in the object's space."""
+        for part, matrix in self.placed[obj]:
+            if len(part.faces):
+                own = np.array_equal(matrix, self.matrices[obj])
+                return (
+                    part.vertices
+                    if own
+                    else moved(np.linalg.pinv(self.matrices[obj]) @ matrix, part.vertices)
+                )
+        return np.empty((0, 3))
 
     def read_look(self, material: bpy.types.Material | None) -> Look:
         """Puts its image, if it has one, in `textures`."""
@@ -135,8 +150,8 @@ class Reader:
             self.textures[look] = self.pixels[look.image][..., : 4 if look.cut_out else 3]
         return look
 
-    def _spend(self, triangles: int) -> None:
-        self.budget -= triangles
+    def _spend(self, size: int) -> None:
+        self.budget -= size
         if self.budget < 0:
             raise TooLargeError(f"The selection has over {MAX_SIZE:,} triangles. Upscale it in parts.")
 
@@ -146,11 +161,9 @@ class Reader:
         look = self.looks[material]
         return Look(attribute="", properties=look.properties) if painted and look.is_blank else look
 
-    def _read_part(self, mesh: bpy.types.Mesh, materials: tuple, groups: list[str]) -> Part:
-        corners = _get(mesh.loop_triangles, "loops", np.int32, 3)  # (F, 3)
-        polygons = _get(mesh.loop_triangle_polygons, "value", np.int32)  # (F,)
-        faces = _integers(mesh, ".corner_vert", len(mesh.loops))[corners]
-        slots = _integers(mesh, "material_index", len(mesh.polygons))[polygons]
+    def _read_part(self, mesh: bpy.types.Mesh, materials: tuple, rig: Layers) -> Part:
+        faces, corners, polygons = triangles(mesh)
+        slots = integers(mesh, "material_index", len(mesh.polygons))[polygons]
         slots = slots.clip(0, max(len(materials) - 1, 0))
         used, face_looks = np.unique(slots, return_inverse=True)
         looks = [self._look((*materials, None)[slot], bool(mesh.color_attributes)) for slot in used]
@@ -160,27 +173,13 @@ class Reader:
             mine = face_looks == index
             if look.attribute is not None and (attribute := _colour_attribute(mesh, look.attribute)):
                 rows = {"POINT": faces, "CORNER": corners, "FACE": polygons[:, None]}[attribute.domain]
-                colours[mine] = _get(attribute.data, "color", np.float32, 4)[rows[mine], :3]
+                colours[mine] = get(attribute.data, "color", np.float32, 4)[rows[mine], :3]
             if look.image and mesh.uv_layers:
                 rendered = next((layer for layer in mesh.uv_layers if layer.active_render), mesh.uv_layers[0])
-                plain = _get(mesh.uv_layers.get(look.uv_map, rendered).uv, "vector", np.float32, 2)
+                plain = get(mesh.uv_layers.get(look.uv_map, rendered).uv, "vector", np.float32, 2)
                 uvs[mine] = plain[corners[mine]] @ look.uv_matrix[:2, :2].T + look.uv_matrix[:2, 3]
-        vertices = _get(mesh.vertices, "co", np.float32, 3)
-        selected = _get(mesh.polygons, "select", bool)[polygons]
-        return Part(vertices, faces, looks, face_looks, colours, uvs, selected, _weights(mesh, groups))
-
-
-def _get(items: bpy.types.bpy_prop_collection, name: str, dtype: type, width: int = 1) -> np.ndarray:
-    """(N,) or (N, width): one property of every item."""
-    values: np.ndarray = np.empty(len(items) * width, dtype)
-    items.foreach_get(name, values)
-    return values.reshape(-1, width) if width > 1 else values
-
-
-def _integers(mesh: bpy.types.Mesh, name: str, count: int) -> np.ndarray:
-    """(count,) int32: a built-in attribute, which reads far faster so than as a property of each item."""
-    attribute = mesh.attributes.get(name)
-    return _get(attribute.data, "value", np.int32) if attribute else np.zeros(count, np.int32)
+        selected = get(mesh.polygons, "select", bool)[polygons]
+        return Part(positions(mesh), faces, looks, face_looks, colours, uvs, selected, rig)
 
 
 def _colour_attribute(mesh: bpy.types.Mesh, name: str) -> bpy.types.Attribute | None:
@@ -190,19 +189,37 @@ def _colour_attribute(mesh: bpy.types.Mesh, name: str) -> bpy.types.Attribute | 
     return next(iter(mesh.color_attributes), None)
 
 
-def _weights(mesh: bpy.types.Mesh, groups: list[str]) -> dict[str, np.ndarray]:
-    if not groups:
-        return {}
-    table = np.zeros((len(groups), len(mesh.vertices)), np.float32)
-    for vertex in mesh.vertices:  # Blender has no bulk access to weights.
-        for member in vertex.groups:
-            if member.group < len(table):
-                table[member.group, vertex.index] = member.weight
-    return dict(zip(groups, table, strict=True))
+def _read_shape_keys(obj: bpy.types.Object) -> Layers:
+    """Each key as the modifiers leave it, of an object that is pinned to its basis."""
+
+    def shape(number: int) -> np.ndarray:
+        key = obj.data.shape_keys.key_blocks[number]
+        with contextlib.ExitStack() as undo:
+            _set_for_now(undo, key, "mute", False)
+            _set_for_now(undo, obj, "active_shape_key_index", number)
+            return positions(obj.evaluated_get(bpy.context.evaluated_depsgraph_get()).data)
+
+    names = obj.data.shape_keys.key_blocks.keys()
+    basis, *shapes = map(shape, range(len(names)))
+    return {
+        KEY + name: Layer(KEY, "POINT", each - basis)
+        for name, each in zip(names[1:], shapes, strict=True)
+        if each.shape == basis.shape  # A key may make a modifier merge other vertices.
+    }
+
+
+def has_shape_keys(obj: bpy.types.Object) -> bool:
+    return obj.type == "MESH" and bool(obj.data.shape_keys)
+
+
+def _set_for_now(undo: contextlib.ExitStack, owner: bpy.types.bpy_struct, name: str, value: object) -> None:
+    if getattr(owner, name) != value:
+        undo.callback(setattr, owner, name, getattr(owner, name))
+        setattr(owner, name, value)
 
 
 @contextlib.contextmanager
-def _shown_at_rest(objects: list[bpy.types.Object]) -> Iterator[None]:
+def _shown_at_rest(objects: list[bpy.types.Object], is_rigged: bool) -> Iterator[None]:
     """Hidden objects are not evaluated, and posed ones are not blocky. Everything is put back afterwards."""
     with contextlib.ExitStack() as undo:
         undo.callback(bpy.context.view_layer.update)
@@ -210,13 +227,13 @@ def _shown_at_rest(objects: list[bpy.types.Object]) -> Iterator[None]:
             if obj.hide_get():
                 obj.hide_set(False)
                 undo.callback(obj.hide_set, True)
-            if obj.hide_viewport:
-                obj.hide_viewport = False
-                undo.callback(setattr, obj, "hide_viewport", True)
+            _set_for_now(undo, obj, "hide_viewport", False)
             for modifier in obj.modifiers:
-                if modifier.type == "ARMATURE" and modifier.show_viewport:
-                    modifier.show_viewport = False
-                    undo.callback(setattr, modifier, "show_viewport", True)
+                if modifier.type == "ARMATURE":
+                    _set_for_now(undo, modifier, "show_viewport", False)
+            if is_rigged and has_shape_keys(obj):
+                _set_for_now(undo, obj, "show_only_shape_key", True)
+                _set_for_now(undo, obj, "active_shape_key_index", 0)
         yield
 
 
@@ -235,9 +252,7 @@ def _object_from_model(matrices: list[Matrix]) -> np.ndarray:
     return matrix
 
 
-def _join(
-    copies: dict[Part, list[np.ndarray]], looks: list[Look], groups: list[str]
-) -> dict[str, np.ndarray]:
+def _join(copies: dict[Part, list[np.ndarray]], looks: list[Look]) -> dict[str, np.ndarray]:
     pieces = defaultdict(list)
     index_of = {look: index for index, look in enumerate(looks)}
     start = 0
@@ -255,8 +270,18 @@ def _join(
         face_materials = np.array([index_of[look] for look in part.looks], np.int32)[part.face_looks]
         pieces["face_materials"].append(np.tile(face_materials, count))
         pieces["locked"].append(np.tile(part.selected, count))
-        if groups:
-            weights = np.stack([part.weights.get(name, np.zeros(size, np.float32)) for name in groups], 1)
-            pieces["weights"].append(np.tile(weights, (count, 1)))
         start += count * size
     return {name: np.concatenate(arrays) for name, arrays in pieces.items()}
+
+
+def _join_rigs(copies: dict[Part, list[np.ndarray]]) -> Layers:
+    """For the vertices of `_join`. A part that lacks a group or key has zeros."""
+    joined = {}
+    for name, layer in {name: layer for part in copies for name, layer in part.rig.items()}.items():
+        pieces = []
+        for part, matrices in copies.items():
+            blank = np.zeros((len(part.vertices), layer.values.shape[1]))
+            values = part.rig[name].values if name in part.rig else blank
+            pieces += [values @ matrix[:3, :3].T if layer.kind == KEY else values for matrix in matrices]
+        joined[name] = Layer(layer.kind, "POINT", np.concatenate(pieces))
+    return joined

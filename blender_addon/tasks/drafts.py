@@ -30,6 +30,10 @@ class Draft:
         self.name, self.reply = name, reply
         self.known: tuple[str, int] | None = None  # The mesh's own name, and its session_uid.
 
+    @property
+    def is_built(self) -> bool:
+        return self.known is not None
+
     def advance(self) -> bpy.types.Mesh:
         mesh = self._find() or bpy.data.meshes.new(self.name)
         self.known, stage = (mesh.name, mesh.session_uid), mesh.get(STAGE_KEY, 0)
@@ -39,12 +43,11 @@ class Draft:
         return mesh
 
     def finish(self) -> bpy.types.Mesh:
-        """The mesh with its materials. It is then no longer the draft's."""
+        """The mesh, as yet without materials. It is then no longer the draft's."""
         for _ in meshes.STAGES:
             mesh = self.advance()
         del mesh[STAGE_KEY]
         self.known = None
-        meshes.add_materials(mesh, self.reply)
         return mesh
 
     def discard(self) -> None:

@@ -12,6 +12,7 @@ from ..scene import meshes
 from ..scene.sources import FIT_KEY
 from . import backend
 from .deliver import deliver, where
+from .drafts import Draft
 
 
 def import_files(paths: list[Path], block_size: float, frame: int) -> Steps:
@@ -39,7 +40,8 @@ def _place_all(done: list[tuple[str, Reply]], cursor: Vector) -> None:
         obj.select_set(False)
     collection = layer.active_layer_collection.collection
     for name, reply in done:
-        obj = bpy.data.objects.new(name, meshes.build_mesh(name, reply))
+        obj = bpy.data.objects.new(name, Draft(name, reply).finish())
+        meshes.add_materials(obj.data, reply)
         obj.data.shade_flat()
         obj[FIT_KEY] = reply.values["fit"]
         obj.location = cursor

@@ -13,11 +13,13 @@ from mathutils import Matrix
 
 from .. import session
 from ..errors import UnvoxelError
+from ..handwork import inheriting, placement, renewing
+from ..handwork.placement import Part
 from ..preferences import preferences
-from ..process.runner import Reply, Steps
+from ..process.runner import Steps
 from ..scene import meshes, objects, snapping
 from ..scene.sources import Reader, Source
-from ..settings import RECORD_VERSION, Settings, backend_options, restore, snapshot
+from ..settings import RECORD_VERSION, Settings, backend_options, restore, snapshot, sources_of
 from . import backend
 from .deliver import deliver, where
 from .drafts import Draft, draft_mesh
@@ -30,8 +32,9 @@ class Order:
     """One result to make. It holds no reference to Blender's data, which an undo would break."""
 
     name: str
-    sources: list[int]  # Each one's session_uid.
-    replaces: int | None  # The result to update.
+    sources: list[int]  # The session_uid of each that is present.
+    parts: list[Part | None]  # For each of the record's sources; None while it is excluded or deleted.
+    replaces: int  # The result to update, or 0.
     matrix: Matrix  # Where the first source stood.
     settings: dict[str, Any]
     source: Source
@@ -41,8 +44,8 @@ class Order:
     def fingerprint(self) -> str:
         """The same for orders that give the same mesh."""
         request = self.request | {"options": self.request["options"] | {"device": None}}
-        digest = hashlib.sha1(json.dumps([request, self.source.vertex_groups]).encode())
-        for array in self.source.arrays.values():
+        digest = hashlib.sha1(json.dumps([request, list(self.source.rig)]).encode())
+        for array in (*self.source.arrays.values(), *(each.values for each in self.source.rig.values())):
             digest.update(np.ascontiguousarray(array).data)
         return digest.hexdigest()
 
@@ -95,17 +98,22 @@ def order_for(
     reader: Reader, group: list[bpy.types.Object], settings: Settings, result: bpy.types.Object | None
 ) -> Order:
     source = reader.source(group, settings.blocky_selection)
-    size = (
-        result.unvoxel.block_size if result and settings.auto_block_size and settings.auto_resolution else 0
-    )
-    if size and (vertices := snapping.snapped(source.arrays["vertices"], size)) is not None:
+    present = {obj: Part(np.array(reader.matrices[obj]), reader.points(obj)) for obj in group}
+    parts = [present.get(obj) for obj in (sources_of(result) if result else group)]
+    if away := [obj.name for obj in (sources_of(result) if result else ()) if obj and obj not in present]:
+        source.description["notes"].append(
+            f"Left out until they are back in the view layer: {', '.join(away)}."
+        )
+    size = result and settings.auto_block_size and settings.auto_resolution and result.unvoxel.block_size
+    vertices = snapping.snapped(source.arrays["vertices"], size) if size else None
+    if vertices is not None and not placement.were_transformed(result, parts):
         source.arrays["vertices"] = vertices
         source.description["notes"].append(snapping.NOTE)
     uids = [obj.session_uid for obj in group]
     request = request_for("upscale", source, settings)
-    replaces = result.session_uid if result else None
+    replaces = result.session_uid if result else 0
     return Order(
-        group[0].name, uids, replaces, reader.matrices[group[0]], snapshot(settings), source, request
+        group[0].name, uids, parts, replaces, reader.matrices[group[0]], snapshot(settings), source, request
     )
 
 
@@ -146,56 +154,68 @@ def _place_all(done: list[tuple[list[Order], Draft]]) -> None:
     present = objects.present_objects()
     results, sources, triangles = [], [], 0
     for orders, draft in done:
-        mesh, reply = draft.finish(), draft.reply
+        sharing: dict[bpy.types.Mesh | None, list[Order]] = {}  # By the mesh that they replace.
         for order in orders:
-            mine = [present[uid] for uid in order.sources if uid in present]
-            results.append(_place(order, mesh, present))
-            _record(results[-1], order, mine, reply)
-            sources += mine
-            triangles += len(mesh.polygons)
-        finish_mesh(results[-1], orders[0], reply)
-        for note in reply.values["notes"]:
-            session.say("WARNING", f"{orders[0].name}: {note}" if len(done) > 1 else note)
+            sharing.setdefault(
+                present[order.replaces].data if order.replaces in present else None, []
+            ).append(order)
+            sources += [present[uid] for uid in order.sources if uid in present]
+            triangles += len(draft.reply.arrays["faces"])
+        for mesh, alike in sharing.items():
+            group = (
+                [present[order.replaces] for order in alike] if mesh else _new_results(alike, draft, present)
+            )
+            for note in give_mesh(group, alike, draft, is_new=not mesh):
+                session.say("WARNING", f"{orders[0].name}: {note}" if len(done) > 1 else note)
+            for result, order in zip(group, alike, strict=True):
+                restore(result.unvoxel.settings, order.settings)
+            results += group
     present = objects.present_objects()
+    if any(not order.replaces for orders, _ in done for order in orders):
+        objects.follow_hierarchy()
     objects.swap(sources, [obj for obj in results if obj.session_uid in present])
     meshes.show_colours(results[0])
     session.say("INFO", f"Done: {triangles:,} triangles.")
 
 
-def _place(order: Order, mesh: bpy.types.Mesh, present: dict[int, bpy.types.Object]) -> bpy.types.Object:
-    name = f"{order.name} Smooth"
-    if order.replaces in present:
-        result = present[order.replaces]
-        meshes.replace_mesh(result, mesh)
-        return result
-    if order.sources[0] in present:
-        return objects.stand_in(name, present[order.sources[0]], mesh)
-    session.say("WARNING", f'"{order.name}" was deleted during the job. Its result is where it stood.')
-    result = bpy.data.objects.new(name, mesh)
-    result.matrix_world = order.matrix
-    bpy.context.scene.collection.objects.link(result)
-    return result
+def _new_results(
+    orders: list[Order], draft: Draft, present: dict[int, bpy.types.Object]
+) -> list[bpy.types.Object]:
+    mesh, results = draft.finish(), []
+    for order in orders:
+        name = f"{order.name} Smooth"
+        if order.sources[0] in present:
+            result = objects.stand_in(name, present[order.sources[0]], mesh)
+        else:
+            session.say(
+                "WARNING", f'"{order.name}" was deleted during the job. Its result is where it stood.'
+            )
+            result = bpy.data.objects.new(name, mesh)
+            result.matrix_world = order.matrix
+            bpy.context.scene.collection.objects.link(result)
+        order.parts = [part for part in order.parts if part]
+        result.unvoxel.sources.clear()
+        for uid in order.sources:
+            result.unvoxel.sources.add().object = present.get(uid)
+        results.append(result)
+    return results
 
 
-def _record(result: bpy.types.Object, order: Order, sources: list[bpy.types.Object], reply: Reply) -> None:
-    record = result.unvoxel
-    record.version = RECORD_VERSION
-    restore(record.settings, order.settings)
-    record_grid(result, order, reply)
-    record.sources.clear()
-    for source in sources:
-        record.sources.add().object = source
-
-
-def record_grid(result: bpy.types.Object, order: Order, reply: Reply) -> None:
-    result.unvoxel.grid = describe_grid(reply.values["grid"], order.source.unit)
-    result.unvoxel.colours = " ".join(reply.values["grid"]["colours"])
-    size = reply.values["grid"]["block_size"]
-    result.unvoxel.block_size = size if snapping.is_on_grid(order.source.arrays["vertices"], size) else 0
-
-
-def finish_mesh(result: bpy.types.Object, order: Order, reply: Reply) -> None:
-    """What belongs to the mesh, but can be set only once an object has it."""
+def give_mesh(results: list[bpy.types.Object], orders: list[Order], draft: Draft, is_new: bool) -> list[str]:
+    """For results that share their mesh. Returns what the artist should know."""
+    result, order, reply = results[0], orders[0], draft.reply
+    inherited = inheriting.rig_at(reply.arrays["vertices"], order.source)
+    keys_before, grid = inheriting.shape_key_names(result), reply.values["grid"]
+    if is_new:
+        renewing.start(result, renewing.Delivery(draft, np.eye(4), inherited, order.parts))
+    else:
+        pose = placement.place_among(result, order.parts, reply.arrays["vertices"])
+        renewing.renew(results, renewing.Delivery(draft, pose, inherited, order.parts, grid["block_size"]))
+    inheriting.animate_new_keys(result, keys_before)
     result.data[MADE_FROM_KEY] = order.fingerprint
-    if "weights" in reply.arrays:
-        meshes.add_weights(result, order.source.vertex_groups, reply.arrays["weights"])
+    is_on_grid = snapping.is_on_grid(order.source.arrays["vertices"], grid["block_size"])
+    for each, order in zip(results, orders, strict=True):
+        record = each.unvoxel
+        record.version, record.grid = RECORD_VERSION, describe_grid(grid, order.source.unit)
+        record.colours, record.block_size = " ".join(grid["colours"]), grid["block_size"] * is_on_grid
+    return reply.values["notes"]

@@ -2,11 +2,11 @@
 
 import contextlib
 from collections.abc import Iterator
-from pathlib import Path
 
 import bpy
 import numpy as np
 
+from ..scene.images import file_of
 from ..scene.looks import Look, read_look
 from ..scene.sources import Reader, Source, can_have_faces
 
@@ -38,7 +38,7 @@ def read_model(objects: list[bpy.types.Object], coloured: bool) -> Source:
 
 
 class _ModelReader(Reader):
-    weighted = False
+    is_rigged = False
 
     def __init__(self, objects: list[bpy.types.Object], coloured: bool) -> None:
         self.coloured = coloured
@@ -49,20 +49,10 @@ class _ModelReader(Reader):
         if not self.coloured:
             return Look()
         look = read_look(material)
-        if not (look.image and (file := _file_of(look.image))):
+        if not (look.image and (file := file_of(look.image))):
             return super().read_look(material)
         self.textures[look] = np.frombuffer(file, np.uint8)
         return look
-
-
-def _file_of(image: bpy.types.Image) -> bytes | None:
-    if image.is_dirty or image.source != "FILE":
-        return None
-    if image.packed_file:
-        return image.packed_file.data
-    with contextlib.suppress(OSError):
-        return Path(bpy.path.abspath(image.filepath, library=image.library)).read_bytes()
-    return None
 
 
 @contextlib.contextmanager

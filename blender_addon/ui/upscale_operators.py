@@ -5,6 +5,7 @@ import bpy
 from ..live.cage import is_live
 from ..process.runner import Steps
 from ..scene import meshes, objects
+from ..scene.materials import RECIPE_KEY
 from ..scene.objects import selected_results
 from ..scene.sources import selected_sources
 from ..settings import Settings
@@ -44,7 +45,7 @@ class ResultOperator:
 
 
 class UNVOXEL_OT_update(ResultOperator, TaskOperator, bpy.types.Operator):
-    """Upscale again from the blocks as they are now, with the options below. Replaces the result's mesh"""
+    """Upscale again from the blocks as they are now, with the options below. Your work on it is kept"""
 
     bl_idname = "unvoxel.update"
     bl_label = "Update"
@@ -105,9 +106,7 @@ class UNVOXEL_OT_show_colours(bpy.types.Operator):
     @classmethod
     def poll(cls, context: bpy.types.Context) -> bool:
         obj, shading = context.active_object, getattr(context.space_data, "shading", None)
-        ours = (
-            obj and obj.active_material and meshes.MATERIAL_KEY in obj.active_material and obj.type == "MESH"
-        )
+        ours = obj and obj.active_material and RECIPE_KEY in obj.active_material and obj.type == "MESH"
         return bool(
             ours and shading and shading.type == "SOLID" and shading.color_type != meshes.colour_mode(obj)
         )

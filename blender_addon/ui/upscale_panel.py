@@ -3,6 +3,7 @@
 import bpy
 
 from .. import session
+from ..handwork.panel import draw_earlier
 from ..live.cage import is_live
 from ..live.panel import draw_live
 from ..scene.objects import selected_results
@@ -27,6 +28,7 @@ class UNVOXEL_PT_upscale(status.Sidebar, bpy.types.Panel):
         if status.draw_until_ready(layout, context):
             if results := selected_results(context):
                 _draw_result(layout, context, results[0])
+                draw_earlier(layout, context, results[0], can_bring_back=not is_live(results[0]))
             elif selection := selected_sources(context):
                 _draw_selection(layout, context, len(selection))
             else:

@@ -27,7 +27,7 @@ class OnResult(TaskOperator):
 
 
 class UNVOXEL_OT_update_views(OnResult, bpy.types.Operator):
-    """Replace the object's mesh with one from its drawings and options as they are now"""
+    """Make it again from its drawings and options as they are now. Your work on it is kept"""
 
     bl_idname = "unvoxel.update_views"
     bl_label = "Update"
@@ -37,7 +37,7 @@ class UNVOXEL_OT_update_views(OnResult, bpy.types.Operator):
 
 
 class UNVOXEL_OT_vary_views(OnResult, bpy.types.Operator):
-    """Replace the object's mesh with the next variation, which has the same outlines"""
+    """Make the next variation, which has the same outlines. Your work on it is kept"""
 
     bl_idname = "unvoxel.vary_views"
     bl_label = "Vary"

@@ -3,6 +3,7 @@
 import bpy
 
 from .. import session
+from ..handwork.panel import draw_earlier
 from ..tasks import backend
 from ..ui import status
 from ..ui.model_choice import draw_if_missing, draw_model_choice
@@ -37,6 +38,7 @@ class UNVOXEL_PT_views(status.Sidebar, bpy.types.Panel):
             row.scale_y = 1.8
             row.operator("unvoxel.update_views", icon="FILE_REFRESH")
             row.operator("unvoxel.vary_views", icon="MOD_NOISE")
+            draw_earlier(layout, context, result)
         else:
             status.draw_main_button(layout, "unvoxel.from_views", "AXIS_FRONT")
 

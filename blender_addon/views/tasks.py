@@ -1,5 +1,6 @@
 """Making an object from drawings, and making it again."""
 
+from contextlib import ExitStack
 from dataclasses import dataclass
 from typing import Any
 
@@ -9,12 +10,14 @@ from mathutils import Matrix
 
 from .. import session
 from ..errors import UnvoxelError
+from ..handwork import placement, renewing
 from ..preferences import absolute_path, preferences
-from ..process.runner import Reply, Steps
+from ..process.runner import Steps
 from ..scene import meshes, objects
 from ..settings import RECORD_VERSION, restore
 from ..tasks import backend
 from ..tasks.deliver import deliver, where
+from ..tasks.drafts import Draft, draft_mesh
 from .empties import read_empties, shows_image
 from .settings import VIEWS, Sheet
 
@@ -25,11 +28,11 @@ class Order:
 
     settings: dict[str, Any]
     empties: list[int]  # By `session_uid`, as is the result that it
-    replaces: int | None
+    replaces: int
     cursor: Matrix
 
 
-def make(sheet: Sheet, empties: list[bpy.types.Object], replaces: int | None = None, **changes: Any) -> Steps:
+def make(sheet: Sheet, empties: list[bpy.types.Object], replaces: int = 0, **changes: Any) -> Steps:
     """From the empties or, if there are none, from the sheet's files."""
     settings = {name: getattr(sheet, name) for name in Sheet.__annotations__} | changes
     paths = {view: str(absolute_path(settings[view])) for view in VIEWS if settings[view]}
@@ -66,42 +69,47 @@ def _run(
     order: Order, request: dict[str, Any], arrays: dict[str, np.ndarray], place: tuple[int, str]
 ) -> Steps:
     reply = yield from backend.ask("From Views", request, arrays)
-    yield from deliver(lambda: _place(order, reply), place)
+    with ExitStack() as leftovers:
+        draft = yield from draft_mesh("From Views", reply, leftovers)
+        yield from deliver(lambda: _place(order, draft), place)
 
 
-def _place(order: Order, reply: Reply) -> None:
-    present, mesh = objects.present_objects(), meshes.build_mesh("From Views", reply)
-    matrix = Matrix(reply.values["matrix"]) if order.empties else order.cursor
-    if order.replaces in present:
-        result = present[order.replaces]
-        meshes.replace_mesh(result, mesh)
-        # It follows its empties, unless the artist has moved it away from them.
-        if order.empties and np.allclose(
-            np.ravel(result.matrix_world), result.unvoxel_views.place, atol=1e-5
-        ):
-            result.matrix_world = matrix
+def _place(order: Order, draft: Draft) -> None:
+    result, values = objects.present_objects().get(order.replaces), draft.reply.values
+    matrix = Matrix(values["matrix"]) if order.empties else order.cursor
+    if result:
+        _renew(result, draft, matrix if order.empties else None)
     else:
-        result = _added(mesh, matrix)
+        result = _added(draft, matrix, order.empties)
     record = result.unvoxel_views
     record.version, record.place = RECORD_VERSION, np.ravel(matrix)
     restore(record.sheet, order.settings)
-    if order.replaces not in present:
-        for uid in order.empties:
-            record.empties.add().object = next(
-                (obj for obj in bpy.data.objects if obj.session_uid == uid), None
-            )
     meshes.show_colours(result)
-    for note in reply.values["notes"]:
+    for note in values["notes"]:
         session.say("WARNING", note)
     session.say(
-        "INFO", f"Done: {len(mesh.polygons):,} triangles, outlines {reply.values['overlap']:.1%} alike."
+        "INFO", f"Done: {len(result.data.polygons):,} triangles, outlines {values['overlap']:.1%} alike."
     )
 
 
-def _added(mesh: bpy.types.Mesh, matrix: Matrix) -> bpy.types.Object:
-    result = bpy.data.objects.new(mesh.name, mesh)
+def _renew(result: bpy.types.Object, draft: Draft, matrix: Matrix | None) -> None:
+    place, pose = np.reshape(result.unvoxel_views.place, (4, 4)), placement.pose_of(result.data)
+    if pose is None:
+        pose = placement.likeliest(result, place, draft.reply.arrays["vertices"])
+    renewing.renew([result], renewing.Delivery(draft, pose))
+    # It follows its empties, unless the artist has moved it away from them.
+    if matrix and np.allclose(np.array(result.matrix_world) @ pose, place, atol=1e-4):
+        result.matrix_world = matrix @ Matrix(pose).inverted()
+
+
+def _added(draft: Draft, matrix: Matrix, empties: list[int]) -> bpy.types.Object:
+    result = bpy.data.objects.new(draft.name, draft.finish())
+    renewing.start(result, renewing.Delivery(draft))
     # References often have a collection of their own, which the artist will hide.
     bpy.context.scene.collection.objects.link(result)
     result.matrix_world = matrix
     objects.select_only([result])
+    everything = {obj.session_uid: obj for obj in bpy.data.objects}
+    for uid in empties:
+        result.unvoxel_views.empties.add().object = everything.get(uid)
     return result

@@ -9,6 +9,7 @@ import shutil
 import subprocess
 import sys
 import tempfile
+import time
 from pathlib import Path
 
 import pytest
@@ -19,6 +20,8 @@ BACKEND_PYTHON = os.environ.get("UNVOXEL_TEST_PYTHON", sys.executable)
 PROFILE = Path(tempfile.mkdtemp(prefix="Prófil mit Lücke "))
 os.environ["BLENDER_USER_RESOURCES"] = str(PROFILE)
 atexit.register(shutil.rmtree, PROFILE, ignore_errors=True)
+
+import bpy  # noqa: E402 (which also brings bmesh and mathutils)
 
 
 @pytest.fixture(scope="session")
@@ -40,8 +43,6 @@ def installed(extension):
 @pytest.fixture(autouse=True)
 def addon(installed):
     """The add-on's package, with an empty scene and default preferences. The backend stays warm."""
-    import bpy
-
     bpy.ops.wm.read_homefile(use_empty=True)
     preferences = installed.preferences.preferences()
     for name in type(preferences).__annotations__:
@@ -61,3 +62,26 @@ def preferences(addon):
 def said(addon):
     """A function that gives the panel's messages as one text."""
     return lambda: "\n".join(message.text for message in addon.session.messages)
+
+
+@pytest.fixture
+def settle(addon):
+    """A function that does the timers' work until Live has caught up, and counts the jobs that it sent."""
+    watching, runner = addon.live.watching, addon.session.runner
+
+    def settle(
+        until=lambda: not (runner.tasks or any(each.is_behind for each in watching.followers.values())),
+    ):
+        jobs, deadline = [], time.monotonic() + 300
+        bpy.context.view_layer.update()
+        while True:
+            watching.tick()
+            addon.session.poll()
+            if runner.job and not any(job is runner.job for job in jobs):
+                jobs.append(runner.job)
+            if until():
+                return len(jobs)
+            assert time.monotonic() < deadline, "it never happened"
+            time.sleep(0.002)
+
+    return settle

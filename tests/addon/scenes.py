@@ -83,7 +83,9 @@ def world_points(obj):
 def face_colours(obj):
     """(F, 3) sRGB from 0 to 255."""
     values = np.empty(4 * len(obj.data.loops), np.float32)
-    obj.data.color_attributes[0].data.foreach_get("color_srgb", values)
+    obj.data.color_attributes.get("Color", obj.data.color_attributes[0]).data.foreach_get(
+        "color_srgb", values
+    )
     return np.rint(values.reshape(len(obj.data.polygons), -1)[:, :3] * 255).astype(int)
 
 
@@ -96,7 +98,8 @@ def assert_closed_and_outward(obj):
     mesh.from_mesh(obj.data)
     assert all(edge.is_manifold and edge.is_contiguous for edge in mesh.edges)
     assert mesh.calc_volume(signed=True) > 0
-    assert not obj.data.copy().validate()
+    assert not (copy := obj.data.copy()).validate()
+    bpy.data.meshes.remove(copy)
 
 
 def assert_overlays(obj, to_world, cells=CELLS, colours=colour_of):
@@ -129,3 +132,96 @@ def poll_until(addon, condition, seconds=300):
         assert time.monotonic() < deadline, "it never happened"
         addon.session.poll()
         time.sleep(0.002)
+
+
+def go_live(settle, **settings):
+    result = upscale(scale="4", **settings)
+    bpy.ops.ed.undo_push()
+    bpy.ops.unvoxel.live()
+    bpy.ops.ed.undo_push()
+    assert settle() == 0
+    return result
+
+
+def add_block(source, cell):
+    """Edits the blocks, so that the next result is another mesh."""
+    mesh = bmesh.new()
+    mesh.from_mesh(source.data)
+    mesh.from_mesh(cube := cube_mesh([cell]))
+    mesh.to_mesh(source.data)
+    source.data.update()
+    bpy.data.meshes.remove(cube)
+
+
+def update(result):
+    select(result)
+    assert bpy.ops.unvoxel.update() == {"FINISHED"}
+
+
+def earlier(result):
+    return [child for child in result.children if "unvoxel_earlier" in child]
+
+
+def bounds(obj):
+    points = world_points(obj)
+    return np.stack([points.min(0), points.max(0)])
+
+
+def census():
+    return [
+        len(getattr(bpy.data, kind)) for kind in ("objects", "meshes", "materials", "images", "shape_keys")
+    ]
+
+
+def reopen(path):
+    bpy.ops.wm.save_as_mainfile(filepath=str(path))
+    bpy.ops.wm.open_mainfile(filepath=str(path))
+    return bpy.data.objects
+
+
+def weights(obj, name):
+    index = obj.vertex_groups[name].index
+    return np.array(
+        [sum(each.weight for each in vertex.groups if each.group == index) for vertex in obj.data.vertices]
+    )
+
+
+def shifts(obj, name):
+    keys = obj.data.shape_keys
+    return np.array(
+        [a.co - b.co for a, b in zip(keys.key_blocks[name].data, keys.reference_key.data, strict=True)]
+    )
+
+
+def local_points(obj):
+    return np.array([vertex.co for vertex in obj.data.vertices])
+
+
+def sculpt(obj):
+    """Draws the lowest step out to x = 6."""
+    max(obj.data.vertices, key=lambda vertex: vertex.co.x).co.x = 6
+    obj.data.update()
+
+
+def shader_of(material):
+    return next(node for node in material.node_tree.nodes if node.type == "BSDF_PRINCIPLED")
+
+
+def baked_colours(obj):
+    """(F, 3) sRGB from 0 to 255: the base colour's image at each face's centre."""
+    (link,) = shader_of(obj.data.materials[0]).inputs["Base Color"].links
+    image, feeders = link.from_node.image, link.from_node.inputs["Vector"].links
+    layer = obj.data.uv_layers[feeders[0].from_node.uv_map if feeders else 0]
+    pixels = np.rint(np.reshape(image.pixels[:], (image.size[1], image.size[0], 4)) * 255)
+    columns, rows = (
+        (np.reshape([each.vector for each in layer.uv], (-1, 3, 2)).mean(1) * image.size).astype(int).T
+    )
+    return pixels[rows, columns, :3]
+
+
+def assert_baked_like_stairs(obj):
+    heights = np.array([face.center.z for face in obj.data.polygons])
+    colours = baked_colours(obj)
+    assert (colours[heights < 1.2] == RED).all() and (
+        colours[(heights > 2.8) & (heights < 3.5)] == BLUE
+    ).all()

@@ -1,5 +1,4 @@
-import time
-
+import bmesh
 import bpy
 import numpy as np
 import pytest
@@ -9,47 +8,15 @@ from scenes import (
     RED,
     assert_overlays,
     cube_mesh,
+    go_live,
     link,
     material,
     palette,
     select,
     stairs,
-    upscale,
 )
 
 GREEN = (40, 200, 60)
-
-
-@pytest.fixture
-def settle(addon):
-    """A function that does the timers' work until Live has caught up, and counts the jobs that it sent."""
-    watching, runner = addon.live.watching, addon.session.runner
-
-    def settle(
-        until=lambda: not (runner.tasks or any(each.is_behind for each in watching.followers.values())),
-    ):
-        jobs, deadline = [], time.monotonic() + 300
-        bpy.context.view_layer.update()
-        while True:
-            watching.tick()
-            addon.session.poll()
-            if runner.job and not any(job is runner.job for job in jobs):
-                jobs.append(runner.job)
-            if until():
-                return len(jobs)
-            assert time.monotonic() < deadline, "it never happened"
-            time.sleep(0.002)
-
-    return settle
-
-
-def go_live(settle, **settings):
-    result = upscale(scale="4", **settings)
-    bpy.ops.ed.undo_push()
-    bpy.ops.unvoxel.live()
-    bpy.ops.ed.undo_push()
-    assert settle() == 0
-    return result
 
 
 def named():
@@ -68,8 +35,6 @@ def paint():
 
 
 def delete_last_block(source):
-    import bmesh  # Exists only once bpy is imported.
-
     mesh = bmesh.from_edit_mesh(source.data)
     bmesh.ops.delete(mesh, geom=list(mesh.verts)[-8:])
     bmesh.update_edit_mesh(source.data)

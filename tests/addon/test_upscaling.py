@@ -5,6 +5,7 @@ from scenes import (
     BLUE,
     CELLS,
     RED,
+    assert_baked_like_stairs,
     assert_closed_and_outward,
     assert_overlays,
     cube_mesh,
@@ -222,14 +223,7 @@ def test_baked_texture_has_the_colours_and_survives_saving(tmp_path):
     bpy.ops.wm.open_mainfile(filepath=str(tmp_path / "scene.blend"))
     (result,) = results()
     assert_closed_and_outward(result)
-    (link,) = result.active_material.node_tree.nodes["Principled BSDF"].inputs["Base Color"].links
-    image = link.from_node.image
-    pixels = np.rint(np.reshape(image.pixels[:], (image.size[1], image.size[0], 4)) * 255)
-    for face in result.data.polygons:
-        if abs(face.center.z - 2) > 0.8:
-            uv = np.mean([result.data.uv_layers[0].uv[corner].vector for corner in face.loop_indices], 0)
-            column, row = (uv * image.size).astype(int)
-            assert tuple(pixels[row, column, :3]) == (RED if face.center.z < 2 else BLUE)
+    assert_baked_like_stairs(result)
 
 
 @pytest.mark.parametrize("socket", ["Metallic", "Transmission Weight", "Emission Strength"])

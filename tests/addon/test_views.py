@@ -4,7 +4,7 @@ import bpy
 import numpy as np
 import pytest
 from mathutils import Euler, Matrix
-from scenes import assert_closed_and_outward, link, select, world_points
+from scenes import assert_closed_and_outward, bounds, earlier, link, sculpt, select, weights
 
 FRONT, SIDE = (pi / 2, 0, 0), (pi / 2, 0, pi / 2)
 
@@ -32,12 +32,6 @@ def pair():
     side.empty_image_offset, side.scale = (0, 0), (2, 2, 2)
     select(front, side)
     return front, side
-
-
-def bounds(obj):
-    bpy.context.view_layer.update()
-    points = world_points(obj)
-    return np.stack([points.min(0), points.max(0)])
 
 
 def test_two_reference_empties_give_a_mesh_between_them(said):
@@ -118,3 +112,20 @@ def test_files_give_an_object_at_the_cursor_that_a_saved_file_can_update(tmp_pat
     result.unvoxel_views.sheet.height = 0.8
     bpy.ops.unvoxel.update_views()
     np.testing.assert_allclose(bounds(result)[:, ::2], [(0.8, 3), (1.2, 3.8)], atol=0.01)
+
+
+def test_work_on_the_result_outlasts_update_and_it_stays_in_place():
+    front, _ = pair()
+    bpy.ops.unvoxel.from_views()
+    result = bpy.context.view_layer.objects.active
+    place = bounds(result)
+    result.vertex_groups.new(name="All").add(range(len(result.data.vertices)), 1, "ADD")
+    sculpt(result)
+    bpy.ops.object.transform_apply()
+    front.location.x += 1
+    bpy.ops.unvoxel.vary_views()
+    bpy.ops.unvoxel.vary_views()
+    np.testing.assert_allclose(bounds(result), place + (1, 0, 0), atol=0.03)
+    assert weights(result, "All").min() == 1 and [each["unvoxel_earlier"] for each in earlier(result)] == [
+        "sculpting"
+    ]

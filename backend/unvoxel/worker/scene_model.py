@@ -14,7 +14,7 @@ from unvoxel.core.mesh import Surface, placed
 from unvoxel.core.palette import Palette
 from unvoxel.formats.ply_writer import write_ply
 from unvoxel.worker.serving import Values
-from unvoxel.worker.tasks import _source_mesh
+from unvoxel.worker.tasks import source_mesh
 
 _TEXTURE_SIDE = 512
 _HIGH_BITS = 0b11111000  # Of each channel, so that all colours fit one palette.
@@ -23,7 +23,7 @@ _HIGH_BITS = 0b11111000  # Of each channel, so that all colours fit one palette.
 def write_model(path: Path, request: Values, arrays: Values) -> None:
     """As PLY, with each face in the colour of its centre. A texture may come as the bytes of its file."""
     files = {name: _decoded(array) for name, array in arrays.items() if array.ndim == 1 and "texture" in name}
-    mesh = _source_mesh(request, arrays | files)
+    mesh = source_mesh(request, arrays | files)
     colours = _face_colours(mesh) & _HIGH_BITS
     _, firsts, labels = np.unique(colours @ [1 << 16, 1 << 8, 1], return_index=True, return_inverse=True)
     palette = Palette(np.pad(colours[firsts], ((1, 0), (0, 0))))

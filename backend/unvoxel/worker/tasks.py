@@ -21,23 +21,20 @@ from unvoxel.worker import photo_tasks, view_tasks
 from unvoxel.worker.events import emit
 from unvoxel.worker.mesh_arrays import mesh_arrays, quads
 from unvoxel.worker.serving import Tasks, Values
-from unvoxel.worker.weights import transfer_weights
 
 MOST_SWATCHES = 48
 
 
 def upscale(request: Values, arrays: Values) -> Values:
-    options, mesh = _options(request), _source_mesh(request, arrays)
+    options, mesh = _options(request), source_mesh(request, arrays)
     blocks = _find_blocks(mesh, options, request)
     result = _run_networks(blocks, options)
     reply = mesh_arrays(placed(result.mesh, np.array(request["to_object"])))
-    if "weights" in arrays:
-        reply["weights"] = transfer_weights(mesh, arrays["weights"], result.mesh.vertices)
     return reply | {"grid": _grid(blocks), "notes": result.notes}
 
 
 def detect(request: Values, arrays: Values) -> Values:
-    blocks = _find_blocks(_source_mesh(request, arrays), _options(request), request)
+    blocks = _find_blocks(source_mesh(request, arrays), _options(request), request)
     return {"grid": _grid(blocks), "notes": blocks.notes}
 
 
@@ -81,7 +78,7 @@ def _options(request: Values) -> Options:
     return Options(**values)
 
 
-def _source_mesh(request: Values, arrays: Values) -> SourceMesh:
+def source_mesh(request: Values, arrays: Values) -> SourceMesh:
     materials = tuple(
         SourceMaterial(tuple(each["colour"]), arrays.get(f"texture{index}"), Material(**each["properties"]))
         for index, each in enumerate(request["materials"])

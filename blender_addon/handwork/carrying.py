@@ -1,0 +1,153 @@
+"""Carries an artist's layers from one mesh onto the next."""
+
+from dataclasses import replace
+from functools import cached_property
+
+import bpy
+import numpy as np
+
+from ..scene import layers
+from ..scene.layers import KEY, Layer, Layers
+from ..scene.materials import COLOUR_ATTRIBUTE
+from ..scene.nearest import Spots, Surface, moved, some
+from .placement import AS_MADE, pose_of
+from .rule import NORMALS
+
+SHAPE = ("position", ".corner_vert")
+# Hidden attributes, with what each face had when it was made. Only faces that differ were changed by hand.
+AS_MADE_FACES = {COLOUR_ATTRIBUTE: ".unvoxel_colour", "material_index": ".unvoxel_slot"}
+INSET = 0.15  # A corner takes its colour from this far into its face, so that a border at an edge stays.
+SEAM = 0.35  # A greater jump in UV than this share of a corner's reach from the face's centre is a seam.
+APART = 0.7  # Blocks. Hand work further outside the new surface has nowhere to go.
+
+
+def can_carry(name: str, layer: Layer) -> bool:
+    """No edge of one mesh is an edge of the next."""
+    return (
+        name not in (*SHAPE, NORMALS)
+        and layer.domain in ("POINT", "FACE", "CORNER")
+        and layer.kind != "STRING"
+    )
+
+
+def is_carried_whole(name: str, layer: Layer) -> bool:
+    """A border between faces cannot stay where it is, on other faces."""
+    return can_carry(name, layer) and (
+        layer.domain == "POINT" or bool((layer.values == layer.values[0]).all())
+    )
+
+
+def note_as_made(mesh: bpy.types.Mesh, made: Layers, vertices: np.ndarray) -> None:
+    layers.write_attribute(mesh, AS_MADE, Layer("FLOAT_VECTOR", "POINT", vertices))
+    for name in AS_MADE_FACES.keys() & made.keys():
+        firsts = made[name].values[:: len(made[name].values) // len(mesh.polygons)]
+        layers.write_attribute(mesh, AS_MADE_FACES[name], Layer("INT", "FACE", _packed(firsts)))
+
+
+class Carrier:
+    """From `old` to `new`, a mesh of triangles in the same space. Sculpting does not mislead it."""
+
+    def __init__(self, old: bpy.types.Mesh, new: bpy.types.Mesh) -> None:
+        self.old, pose = old, pose_of(old)
+        self.vertices = layers.positions(old) if pose is None else moved(pose, layers.positions(old, AS_MADE))
+        self.triangles, self.corners, self.faces = layers.triangles(old)
+        self.points = layers.positions(new)
+        self.new_triangles = layers.integers(new, ".corner_vert", len(new.loops)).reshape(-1, 3)
+
+    def leaves_a_part(self, block_size: float) -> bool:
+        """Whether the new mesh lacks a part of the old. A size of 0 is for a model without blocks."""
+        surface, points = Surface(self.points, self.new_triangles), some(self.vertices, 500)
+        spots = surface.nearest(points)
+        first, second, third = surface.corners[spots.triangles].swapaxes(0, 1)
+        gaps = points - spots.places
+        outside = (np.cross(second - first, third - first) * gaps).sum(1) > 0
+        return bool((np.linalg.norm(gaps[outside], axis=1) > APART * (block_size or surface.size / 16)).any())
+
+    def carry(self, name: str, layer: Layer, made: Layer | None) -> Layer:
+        """`made` is the new mesh's own layer of that name, which stays wherever the artist left the old."""
+        values = self._sample(layer)
+        if made and name in AS_MADE_FACES and (made.kind, made.domain) == (layer.kind, layer.domain):
+            by_hand = self._sample(Layer("INT", layer.domain, self._by_hand(name, layer, made)[:, None]))
+            values = np.where(by_hand, values, made.values)
+        return replace(layer, values=values)
+
+    def _by_hand(self, name: str, layer: Layer, made: Layer) -> np.ndarray:
+        """(N,) bool, for each of the old layer's elements."""
+        if AS_MADE_FACES[name] not in self.old.attributes:
+            return layer.values[:, 0] > made.values.max()  # At least the slots that were added.
+        was = layers.integers(self.old, AS_MADE_FACES[name], len(self.old.polygons))
+        if layer.domain == "CORNER":
+            was = was.repeat(layers.get(self.old.polygons, "loop_total", np.int32))
+        return _packed(layer.values) != was
+
+    def _sample(self, layer: Layer) -> np.ndarray:
+        if layer.domain == "FACE":
+            return layer.values[self.faces[self._centres.triangles]]
+        values = layer.values[self.triangles if layer.domain == "POINT" else self.corners]  # (T, 3, K)
+        if layer.domain == "CORNER" and layer.kind == "FLOAT2":
+            return self._uvs(values)
+        spots = self._at_points if layer.domain == "POINT" else self._insets
+        if values.dtype.kind == "f":
+            return self._surface.blend(values, spots)
+        gaps = np.linalg.norm(self._surface.corners[spots.triangles] - spots.places[:, None], axis=2)
+        return values[spots.triangles, gaps.argmin(1)]
+
+    def _uvs(self, values: np.ndarray) -> np.ndarray:
+        """(C, 2). A face that crosses a seam stays on its centre's side, where blending would smear it."""
+        surface, vertices = self._surface, self.new_triangles.ravel()
+        blended = surface.blend(values, self._at_points)[vertices]
+        centres = surface.blend(values, self._centres).repeat(3, 0)
+        extended = surface.blend(
+            values, Spots(self._centres.triangles.repeat(3), self._at_points.places[vertices])
+        )
+        jump, reach = (np.linalg.norm(each - extended, axis=1) for each in (blended, centres))
+        return np.where((jump <= SEAM * reach)[:, None], blended, extended)
+
+    @cached_property
+    def _surface(self) -> Surface:
+        return Surface(self.vertices, self.triangles)
+
+    @cached_property
+    def _at_points(self) -> Spots:
+        return self._surface.nearest(self.points)
+
+    @cached_property
+    def _centres(self) -> Spots:
+        return self._surface.nearest(self.points[self.new_triangles].mean(1))
+
+    @cached_property
+    def _insets(self) -> Spots:
+        corners = self.points[self.new_triangles]
+        return self._surface.nearest(
+            (corners + INSET * (corners.mean(1, keepdims=True) - corners)).reshape(-1, 3)
+        )
+
+
+def pinned_places(results: list[bpy.types.Object]) -> dict[bpy.types.Object, np.ndarray]:
+    """The children that hang from vertices, and where those are, (3, 3)."""
+    children = [child for result in results for child in result.children if "VERTEX" in child.parent_type]
+    return {
+        child: layers.positions(child.parent.data).take(child.parent_vertices, 0, mode="clip")
+        for child in children
+    }
+
+
+def pin_again(places: dict[bpy.types.Object, np.ndarray]) -> None:
+    for child, spots in places.items():
+        gaps = np.linalg.norm(layers.positions(child.parent.data) - spots[:, None], axis=2)
+        child.parent_vertices = gaps.argmin(1).tolist()
+
+
+def turned(inherited: Layers, matrix: np.ndarray) -> Layers:
+    """With the shape keys' shifts taken through a (4, 4) matrix."""
+    return {
+        name: replace(layer, values=layer.values @ matrix[:3, :3].T) if layer.kind == KEY else layer
+        for name, layer in inherited.items()
+    }
+
+
+def _packed(values: np.ndarray) -> np.ndarray:
+    """(N,) int32 from slots (N, 1) or colours (N, 4)."""
+    return (
+        values[:, 0] if values.shape[1] == 1 else np.rint(values * 255).astype(np.uint8).view(np.int32)[:, 0]
+    )

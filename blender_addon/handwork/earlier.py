@@ -1,0 +1,80 @@
+"""Earlier results: hidden children of a result, with the hand work that its new mesh could not take."""
+
+import bpy
+import numpy as np
+
+from ..scene.layers import BASIS, Layers, read_layers
+from . import rule
+
+HOLDS_KEY = "unvoxel_earlier"  # A custom property of an earlier result: its hand work, in the panel's words.
+UNKNOWN = "edits, if any, as an older Unvoxel made it"
+WORDS = {
+    "position": "sculpting",
+    ".corner_vert": "edited faces",
+    "material_index": "material borders",
+    "sharp_edge": "sharp edges",
+    "sharp_face": "shading",
+    "uv_seam": "seams",
+    "crease_edge": "creases",
+    "bevel_weight_edge": "bevel weights",
+    "sculpt_face_set": "face sets",
+    BASIS: "sculpting",
+    rule.NORMALS: "normals",
+    rule.PAINTED: "texture paint",
+    rule.MULTIRES: "multires",
+}
+
+
+def earlier_results(result: bpy.types.Object) -> list[bpy.types.Object]:
+    return [child for child in result.children if HOLDS_KEY in child]
+
+
+def describe(names: set[str], layers: Layers) -> list[str]:
+    """The artist's words for layers."""
+    if ".corner_vert" in names:  # Which changes every layer.
+        return [WORDS[".corner_vert"]]
+    kinds = {"FLOAT2": "UVs", "BYTE_COLOR": "paint", "FLOAT_COLOR": "paint"}
+    names = names - {rule.NORMALS} if "position" in names else names
+    words = {
+        WORDS.get(name) or WORDS.get(name[1:]) or kinds.get(layers[name].kind) or name.rpartition(":")[2]
+        for name in names
+    }
+    return sorted(words)
+
+
+def keep(result: bpy.types.Object, mesh: bpy.types.Mesh, holds: list[str]) -> None:
+    """As a child it moves with the result, and stays in place through Apply Transform and Set Origin."""
+    earlier = result.copy()
+    earlier.name, earlier.data, earlier[HOLDS_KEY] = f"{result.name} (earlier)", mesh, ", ".join(holds)
+    mesh.name = earlier.name
+    for record in ("unvoxel", "unvoxel_views"):
+        earlier.property_unset(record)
+    earlier.animation_data_clear()
+    earlier.constraints.clear()
+    earlier.parent, earlier.parent_type = result, "OBJECT"
+    earlier.matrix_basis = np.eye(4).tolist()
+    earlier.matrix_parent_inverse.identity()
+    result.users_collection[0].objects.link(earlier)
+    earlier.hide_render = True
+    for layer in (layer for scene in bpy.data.scenes for layer in scene.view_layers):
+        layer.update()
+        if layer.objects.get(earlier.name) == earlier:
+            earlier.hide_set(True, view_layer=layer)
+    seal = rule.seal_of(mesh)
+    seal.offered = True
+    rule.set_seal(mesh, seal)
+
+
+def bring_back(earlier: bpy.types.Object) -> None:
+    """Its mesh goes back on the result. The mesh that was there is kept in turn, if it has been changed."""
+    result, mesh, old = earlier.parent, earlier.data, earlier.parent.data
+    now = rule.checksums(old, read_layers(old, result.vertex_groups.keys())) | rule.habits(result)
+    if not np.allclose(earlier.matrix_local, np.eye(4), atol=1e-6):
+        mesh.transform(earlier.matrix_local, shape_keys=True)
+    if now != rule.seal_of(old).delivered:
+        keep(result, old, ["later edits"])
+    bpy.data.objects.remove(earlier)
+    result.data = mesh
+    old.unvoxel.previous = None
+    rule.discard_mesh(old)
+    mesh.name = result.name

@@ -1,0 +1,49 @@
+"""Finds the nearest spots on a surface, so that values can pass from one mesh to another of similar shape."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from mathutils.bvhtree import BVHTree
+
+
+@dataclass(frozen=True)
+class Spots:
+    triangles: np.ndarray  # (N,)
+    places: np.ndarray  # (N, 3)
+
+
+class Surface:
+    def __init__(self, vertices: np.ndarray, triangles: np.ndarray) -> None:
+        self.triangles, self.corners = triangles, vertices[triangles].astype(float)  # (T, 3), (T, 3, 3)
+        # The tree works in single precision, with tolerances that suit a size near 1.
+        self.centre, self.size = vertices.mean(0), float(np.ptp(vertices, axis=0).max()) or 1.0
+        self.tree = BVHTree.FromPolygons(
+            ((vertices - self.centre) / self.size).tolist(), triangles.tolist(), all_triangles=True
+        )
+
+    def nearest(self, points: np.ndarray) -> Spots:
+        hits = list(map(self.tree.find_nearest, ((points - self.centre) / self.size).tolist()))
+        places = np.array([hit[0][:] for hit in hits]) * self.size + self.centre
+        return Spots(np.array([hit[2] for hit in hits]), places)
+
+    def blend(self, values: np.ndarray, spots: Spots) -> np.ndarray:
+        """(N, K) at the spots, from `values` (T, 3, K) at the corners. Past a triangle, its slope goes on."""
+        corners = self.corners[spots.triangles]
+        sides = corners[:, 1:] - corners[:, :1]  # (N, 2, 3)
+        normals = np.cross(sides[:, 0], sides[:, 1])
+        squared = np.maximum((normals**2).sum(1), np.finfo(float).tiny)[:, None]
+        across = np.stack([np.cross(sides[:, 1], normals), np.cross(normals, sides[:, 0])], 1)
+        shares = np.einsum("nsd,nd->ns", across, spots.places - corners[:, 0]) / squared
+        own = values[spots.triangles]
+        blended = own[:, 0] + np.einsum("ns,nsk->nk", shares, own[:, 1:] - own[:, :1])
+        return blended.clip(values.min((0, 1)), values.max((0, 1)))
+
+
+def moved(matrix: np.ndarray, points: np.ndarray) -> np.ndarray:
+    """(N, 3) through a (4, 4) matrix."""
+    return points @ matrix[:3, :3].T + matrix[:3, 3]
+
+
+def some(points: np.ndarray, most: int) -> np.ndarray:
+    """At most so many, evenly through the array."""
+    return points[np.linspace(0, len(points) - 1, min(most, len(points))).astype(int)]

@@ -1,0 +1,77 @@
+"""Live carries hand work as Update does, though it makes no undo step."""
+
+import bpy
+import pytest
+from scenes import (
+    add_block,
+    assert_baked_like_stairs,
+    bounds,
+    census,
+    earlier,
+    go_live,
+    local_points,
+    sculpt,
+    shader_of,
+    shifts,
+    stairs,
+    weights,
+)
+
+
+def result():
+    return bpy.data.objects["Stairs Smooth"]
+
+
+def raise_blocks(height):
+    add_block(bpy.data.objects["Stairs"], (0, 1, height))
+    bpy.ops.ed.undo_push()
+
+
+def assert_rigged():
+    assert weights(result(), "All").min() == 1
+    assert shifts(result(), "Lean")[:, 1] == pytest.approx(0.25 * local_points(result())[:, 0], abs=0.8)
+
+
+def test_work_outlasts_edits_and_their_undo_and_redo(settle):
+    stairs()
+    go_live(settle)
+    sculpt(result())
+    result().vertex_groups.new(name="All").add(range(len(result().data.vertices)), 1, "ADD")
+    result().shape_key_add(name="Basis")
+    for point in result().shape_key_add(name="Lean").data:
+        point.co.y += 0.25 * min(point.co.x, 4)
+    bpy.ops.ed.undo_push()
+    assert settle() == 0 and not earlier(result())
+
+    def check(top):
+        settle()
+        assert_rigged()
+        assert bounds(result())[1, 2] == pytest.approx(top, abs=0.4) and result().active_material
+        assert sum(bounds(obj)[1, 0] == 6 for obj in (result(), *earlier(result()))) == 1
+        assert len(earlier(result())) <= 1
+
+    for height in (4, 5, 6):
+        raise_blocks(height)
+        check(height + 1)
+    before = census()
+    result().data.shape_keys.key_blocks["Lean"].slider_max = 3
+    raise_blocks(7)
+    check(8)
+    assert census() == before
+    for step, tops in ((bpy.ops.ed.undo, (7, 6, 5, 4)), (bpy.ops.ed.redo, (5, 6, 7, 8))):
+        for top in tops:
+            step()
+            check(top)
+
+
+def test_an_edited_baked_material_outlasts_undo(settle):
+    stairs()
+    go_live(settle, texture=True)
+    shader_of(result().active_material).inputs["Roughness"].default_value = 0.875
+    bpy.ops.ed.undo_push()
+    for step in (lambda: raise_blocks(4), lambda: raise_blocks(5), *[bpy.ops.ed.undo] * 2, bpy.ops.ed.redo):
+        step()
+        settle()
+        assert_baked_like_stairs(result())
+        assert shader_of(result().active_material).inputs["Roughness"].default_value == 0.875
+        assert not earlier(result())
