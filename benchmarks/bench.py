@@ -41,7 +41,6 @@ class Bench:
     meshes: Path | None
     photos: Path | None
     _upscales: dict[Path, float] = field(default_factory=dict)
-    _cold_runs: dict[tuple[str, ...], Cold] = field(default_factory=dict)
 
     @cached_property
     def panel(self) -> Panel:
@@ -64,16 +63,13 @@ class Bench:
         return self._upscales[model]
 
     def cold(self, *arguments: object, **variables: str) -> Cold:
-        """Python with these arguments and environment variables. Parts that ask alike share one run."""
-        command = (sys.executable, *map(str, arguments))
-        key = (*command, *variables)
-        if key not in self._cold_runs:
-            launcher = [sys.executable, "-I", str(Path(__file__).with_name("launch.py")), *command]
-            ended = subprocess.run(launcher, capture_output=True, text=True, env=os.environ | variables)
-            if ended.returncode:
-                raise RuntimeError(ended.stderr)
-            self._cold_runs[key] = Cold(*map(float, ended.stdout.split()))
-        return self._cold_runs[key]
+        """Python with these arguments and environment variables."""
+        launch = Path(__file__).with_name("launch.py")
+        command = [sys.executable, "-I", str(launch), sys.executable, *map(str, arguments)]
+        ended = subprocess.run(command, capture_output=True, text=True, env=os.environ | variables)
+        if ended.returncode:
+            raise RuntimeError(ended.stderr)
+        return Cold(*map(float, ended.stdout.split()))
 
     def cold_command(self, *arguments: object, **variables: str) -> Cold:
         return self.cold("-m", "unvoxel", *arguments, "-o", self.folder / "result.glb", **variables)

@@ -8,7 +8,7 @@ import torch
 
 import unvoxel
 from benchmarks.bench import NONE, Bench, Table, duration, memory
-from benchmarks.models import EXAMPLES, scene
+from benchmarks.models import scene
 from unvoxel.models.store import save_model
 from unvoxel.upscaling.paper import PaperUpscaler
 
@@ -19,7 +19,7 @@ _PAPER_SIDE, _WARM_SIDE = 64, 126
 
 def table(bench: Bench) -> Table:
     yield [
-        "Model",
+        "Scene",
         "Remesh + Smooth",
         "Paper's networks",
         "API, `faces=0`",
@@ -29,17 +29,15 @@ def table(bench: Bench) -> Table:
         "Peak memory",
     ]
     paper = partial(unvoxel.upscale, model=str(_paper_model(bench)), fit="inside", faces=0)
-    models = [scene(bench, side) for side in _SIDES if side <= bench.largest]
-    for model in [*models[:3], *sorted(EXAMPLES.glob("*.vox")), *models[3:]]:
-        yield _row(bench, model, paper, primed=model != models[0])
+    for side in (side for side in _SIDES if side <= bench.largest):
+        yield _row(bench, side, paper, primed=side != _SIDES[0])
 
 
-def _row(bench: Bench, model: Path, paper: Callable[[Path], object], primed: bool) -> list[str]:
-    shape = unvoxel.load(model).labels.shape
-    name = f"{model.stem.partition('-')[0].capitalize()}, {' × '.join(map(str, shape))}"
+def _row(bench: Bench, side: int, paper: Callable[[Path], object], primed: bool) -> list[str]:
+    name, model = f"{side}³", scene(bench, side)
     cold = bench.cold_command("upscale", model)
     ending = [duration(cold.seconds), memory(cold.peak_bytes)]
-    if max(shape) > _WARM_SIDE:
+    if side > _WARM_SIDE:
         return [name, *[NONE] * 5, *ending]
 
     def warm(job: Callable[[], object]) -> str:
@@ -49,7 +47,7 @@ def _row(bench: Bench, model: Path, paper: Callable[[Path], object], primed: boo
     return [
         name,
         warm(bench.panel.remesh),
-        warm(partial(paper, model)) if max(shape) <= _PAPER_SIDE else NONE,
+        warm(partial(paper, model)) if side <= _PAPER_SIDE else NONE,
         warm(partial(unvoxel.upscale, model, faces=0)),
         duration(bench.upscale_seconds(model)),
         warm(bench.panel.upscale),

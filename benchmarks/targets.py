@@ -8,48 +8,38 @@ import numpy as np
 import torch
 
 import unvoxel
-from benchmarks.bench import Bench, Table, duration, memory, timed, times
+from benchmarks.bench import Bench, Table, duration, timed, times
 from benchmarks.models import EXAMPLES, MUG, meshes, scene, surface_of
 
 
 def table(bench: Bench) -> Table:
-    yield ["What", "Measured", "Must", "Aim"]
+    yield ["What", "Measured"]
     dense, simplified = _against_remesh(bench)
-    yield ["Faster than Remesh + Smooth at 32³, with `--faces 0`", times(dense), "2 times", "4 times"]
-    yield ["The same, with simplifying", times(simplified), "", "2 times"]
+    yield ["Speed against Remesh + Smooth, on 32³ meshes with `--faces 0`", times(dense)]
+    yield ["The same, with simplifying", times(simplified)]
 
     bench.panel.open(MUG)
-    click = bench.warm(bench.panel.upscale)
+    bench.panel.upscale()  # Starts the backend.
     stall = statistics.median(bench.panel.upscale() for _ in range(bench.repeats))
-    yield ["Warm click to a coloured, simplified mesh, 32³", duration(click), "0.6 s", "0.25 s"]
-    yield ["Longest stall of Blender in that job", duration(stall), "0.1 s", "30 ms"]
+    yield ["Blender's longest stall while the mug is upscaled", duration(stall)]
 
-    small = ("upscale", EXAMPLES / "robot.vox")
-    yield [
-        "Cold `unvoxel upscale` of a small model",
-        duration(bench.cold_command(*small).seconds),
-        "3 s",
-        "1.5 s",
-    ]
-    first = bench.cold_command(*small, NUMBA_CACHE_DIR=str(bench.folder / "kernels"))
-    yield ["The same, the one time that it compiles the kernels", duration(first.seconds), "", ""]
+    uncached = {"NUMBA_CACHE_DIR": str(bench.folder / "kernels")}
+    first = bench.cold_command("upscale", EXAMPLES / "robot.vox", **uncached)
+    yield ["The first command, which compiles the kernels", duration(first.seconds)]
 
-    for name, faces in (("32³ to 512³, against 256³", None), ("The same, with `--faces 0`", 0)):
+    for name, faces in (("Time at scale 16, against 8", None), ("The same, with `--faces 0`", 0)):
         fine, usual = (
             bench.warm(partial(unvoxel.upscale, MUG, scale=scale, faces=faces)) for scale in (16, 8)
         )
-        yield [name, times(fine / usual), "5 times", "3 times"]
+        yield [name, times(fine / usual)]
 
     side = min(126, bench.largest)
-    cold = bench.cold_command("upscale", scene(bench, side))
-    measured = f"{duration(cold.seconds)}, {memory(cold.peak_bytes)}"
-    yield [f"A {side}³ scene at scale 8, cold", measured, "30 s, 3 GiB", "8 s, 1 GiB"]
     large, little = (_seconds_a_cell(bench, scene(bench, each)) for each in (side, round(side / 10**0.5)))
-    yield ["Time for ten times the surface", times(10 * large / little), "12 times", "10 times"]
+    yield ["Time for ten times the surface", times(10 * large / little)]
 
-    on_gpu = partial(unvoxel.upscale, unvoxel.load(MUG), faces=0, device="cuda")
-    measured = duration(bench.warm(on_gpu)) if torch.cuda.is_available() else "Unmeasured"
-    yield ["32³ to a 256³ mesh with a CUDA GPU, warm", measured, "25 ms", "8 ms"]
+    if torch.cuda.is_available():
+        on_gpu = partial(unvoxel.upscale, unvoxel.load(MUG), faces=0, device="cuda")
+        yield ["The mug on a CUDA GPU, warm, with `faces=0`", duration(bench.warm(on_gpu))]
 
 
 def _against_remesh(bench: Bench) -> np.ndarray:

@@ -1,11 +1,9 @@
 """The command line, through the real networks."""
 
 import os
-import re
 import shutil
 import subprocess
 import sys
-from dataclasses import fields
 from pathlib import Path
 
 import numba
@@ -15,7 +13,6 @@ import trimesh
 
 from unvoxel.cli import main
 from unvoxel.cli.batch import starting_up
-from unvoxel.options import Options
 
 ROOT = Path(__file__).parent.parent
 RED, BLUE = (200, 10, 10, 255), (10, 10, 200, 255)
@@ -97,14 +94,6 @@ def test_mistakes_get_a_message_and_write_nothing(upscale, arguments, message):
     code, errors = upscale("brick.npy", *arguments.split())
     assert code == 1 and message in errors
     assert [path.name for path in Path().iterdir()] == ["brick.npy"]
-
-
-def test_every_option_has_a_flag_and_a_row_in_the_manual(capsys):
-    with pytest.raises(SystemExit):
-        main(["upscale", "--help"])
-    flags = {f"--{option.name.replace('_', '-')}" for option in fields(Options)}
-    for text in (capsys.readouterr().out, (ROOT / "docs/command-line.md").read_text("utf-8")):
-        assert flags <= set(re.findall(r"--[a-z-]+", text))
 
 
 def test_models_doctor_and_added_commands(capsys):

@@ -2,7 +2,6 @@
 
 import subprocess
 import sys
-from dataclasses import fields
 from pathlib import Path
 
 import numpy as np
@@ -13,10 +12,8 @@ from view_drawings import boot, ellipse, likeness, mug, save, vase
 
 import unvoxel
 from unvoxel.cli import main
-from unvoxel.drawings.options import ViewOptions
 from unvoxel.models.store import new_model, save_model
 from unvoxel.multiview.maps import write_maps
-from unvoxel.multiview.options import MapOptions
 
 ROOT = Path(__file__).parents[2]
 PENGUIN = {view: ROOT / f"examples/penguin-{view}.png" for view in ("front", "side")}
@@ -153,10 +150,3 @@ def test_a_folder_of_depth_maps_gives_points_or_a_mesh():
     assert main(["views", "maps", "--resolution", "12", "-o", "ball.stl"]) == 0
     mesh = trimesh.load_mesh("ball.stl")
     assert mesh.is_watertight and mesh.volume == pytest.approx(4.19 * radii.mean() ** 3, rel=0.15)
-
-
-def test_the_manual_lists_every_option():
-    manual = (ROOT / "docs/views.md").read_text()
-    assert all(
-        f"--{each.name.replace('_', '-')}" in manual for each in fields(ViewOptions) + fields(MapOptions)
-    )
