@@ -1,6 +1,6 @@
 """Compare the three encoders on the 20-view task: the same steps and batches for each, and three seeds.
 
-    python benchmarks/encoders.py TRAINING_FOLDER VALIDATION_FOLDER --work FOLDER
+    python -m benchmarks.encoders TRAINING_FOLDER VALIDATION_FOLDER --work FOLDER
 
 Finished runs are kept in the work folder, with a picture of each encoder's depth errors.
 """
@@ -17,6 +17,7 @@ from PIL import Image, ImageOps
 from scipy import ndimage
 
 import unvoxel_training
+from benchmarks.heat_maps import heat_maps
 from unvoxel.models.device import choose_device
 from unvoxel.models.store import load_model, save_model
 from unvoxel.multiview.encoders import ENCODERS
@@ -24,29 +25,35 @@ from unvoxel.multiview.fusion import carved_cells, fuse
 from unvoxel.multiview.rigs import RADIUS
 from unvoxel_training.data.sources import Source, mesh_files, spread
 from unvoxel_training.evaluation.metrics import iou
+from unvoxel_training.learning.processes import joined_processes
+from unvoxel_training.learning.stages import (
+    checkpoint_folder,
+    prepared_examples,
+    starting_model,
+    train_stages,
+)
+from unvoxel_training.multiview.method import METHOD
+from unvoxel_training.multiview.paper import true_maps
+from unvoxel_training.multiview.trial import point_cells
 from unvoxel_training.recipe import Recipe
-from unvoxel_training.session import checkpoint_folder, prepared_examples, starting_model, train_stages
-from unvoxel_training.team import joined_team
-from unvoxel_training.views import method
-from unvoxel_training.views.heat_maps import heat_maps
-from unvoxel_training.views.paper import true_maps
-from unvoxel_training.views.trials import point_cells
-from unvoxel_training.watch import Watch
+from unvoxel_training.status import Tracker
 
 RECIPE = Path(unvoxel_training.__file__).parent / "recipes" / "views-small.toml"
 PICTURED = 12  # Meshes in the picture of depth errors.
 
 
-def trained(recipe, meshes, work, team):
+def trained(recipe, meshes, work, processes):
     path = work / f"{recipe.config['encoder']}-{recipe.seed}.safetensors"
     if not path.exists():
-        started, model = time.process_time(), starting_model("views", recipe).to(team.device)
-        make, cache = partial(method.example, model, None), work.parent / f"examples-{model.size}"
-        examples = prepared_examples(make, recipe, meshes, cache, team, Watch())
+        started, model = time.process_time(), starting_model("views", recipe).to(processes.device)
+        make, cache = partial(METHOD.example, model, None), work.parent / f"examples-{model.size}"
+        examples = prepared_examples(make, recipe, meshes, cache, processes, Tracker())
         folder = checkpoint_folder(work, "views", recipe, examples)
-        curves = train_stages(method.stages(model), recipe, examples, folder, team, Watch(), lambda: None)
+        curves = train_stages(
+            METHOD.stages(model), recipe, examples, folder, processes, Tracker(), lambda: None
+        )
         save_model(model, path, credits="", seconds=time.process_time() - started, curve=curves["views"])
-    return load_model(path).to(team.device)
+    return load_model(path).to(processes.device)
 
 
 def is_thin(maps):
@@ -79,11 +86,11 @@ def main():
     truths, thin = [point_cells(fuse(views)) for views in maps], np.array([is_thin(views) for views in maps])
     print(f"{len(maps)} meshes, {thin.sum()} of them thin", flush=True)
     runs, pictures = {encoder: [] for encoder in ENCODERS}, {}
-    with joined_team(choose_device()) as team:
+    with joined_processes(choose_device()) as processes:
         for seed in range(args.seeds):
             for encoder in ENCODERS:
                 config = recipe.config | {"encoder": encoder}
-                model = trained(replace(recipe, seed=seed, config=config), meshes, work, team)
+                model = trained(replace(recipe, seed=seed, config=config), meshes, work, processes)
                 ious, errors, shown = [], [], []
                 for views, truth in zip(maps, truths, strict=True):
                     depths, silhouettes = model.all_views(views)

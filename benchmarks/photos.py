@@ -73,13 +73,13 @@ def _set_up_cycles(picture: Path) -> None:
 
 
 def score(model: str, folder: Path, limit: int) -> None:
-    library, paths = PretrainedModels(choose_device("cpu")), spread(mesh_files(folder), limit)
+    pretrained, paths = PretrainedModels(choose_device("cpu")), spread(mesh_files(folder), limit)
     network, rows = load_model(find_model(model, "photo")), []
     with tempfile.TemporaryDirectory() as temporary:
         _set_up_cycles(Path(temporary, "render.png"))
         for path in paths:
             try:
-                rows.append(photo_trial(network, library, Source(path, 0), False, cycles).scores)
+                rows.append(photo_trial(network, pretrained, Source(path, 0), False, cycles).scores)
             except UnvoxelError as error:
                 print(f"Skipped {path}: {error}", file=sys.stderr)
     print(json.dumps(mean_scores(rows)))

@@ -11,35 +11,37 @@ from benchmarks.models import meshes
 from unvoxel.models.device import choose_device
 from unvoxel.models.pretrained import PretrainedModels
 from unvoxel.models.store import ARCHITECTURES, new_model
-from unvoxel_training.checkpoint import Checkpoint
 from unvoxel_training.data.cache import prepare
 from unvoxel_training.data.sources import Source
 from unvoxel_training.kinds import method_for
-from unvoxel_training.loop import Plan, Stage, learn
-from unvoxel_training.team import Team
+from unvoxel_training.learning.checkpoint import Checkpoint
+from unvoxel_training.learning.loop import Plan, Stage, learn
+from unvoxel_training.learning.processes import Processes
 
 
 def table(bench: Bench) -> Table:
     yield ["Model", "Preparing a mesh", "Network", "Rows in a step", "A step"]
-    library, paths = PretrainedModels(choose_device("auto")), meshes(bench, 1 + bench.repeats)
+    pretrained, paths = PretrainedModels(choose_device("auto")), meshes(bench, 1 + bench.repeats)
     first, *sources = (Source(path, 0) for path in paths)
     for kind, architectures in ARCHITECTURES.items():
         for architecture in architectures:
-            model, method = new_model(architecture, {}, kind).to(library.device), method_for(kind)
-            make, folder = partial(method.example, model, library), bench.folder / f"{kind}-{architecture}"
+            model, method = new_model(architecture, {}, kind).to(pretrained.device), method_for(kind)
+            make, folder = partial(method.example, model, pretrained), bench.folder / f"{kind}-{architecture}"
             prepare([first], make, folder)
             preparing = timed(partial(prepare, sources, make, folder)) / len(sources)
             lead = [f"{kind.capitalize()}, `{architecture}`", duration(preparing)]
             for stage in method.stages(model):
-                step = _step_seconds(stage, sorted(folder.glob("*.npz")), Team(library.device), bench.repeats)
+                step = _step_seconds(
+                    stage, sorted(folder.glob("*.npz")), Processes(pretrained.device), bench.repeats
+                )
                 yield [*lead, f"`{stage.name}`", f"{stage.batch:,}", duration(step)]
                 lead = ["", ""]
 
 
-def _step_seconds(stage: Stage, examples: list[Path], team: Team, repeats: int) -> float:
+def _step_seconds(stage: Stage, examples: list[Path], processes: Processes, repeats: int) -> float:
     rows = stage.rows(examples, examples[0].with_name(stage.name))
     # In so long a plan no validation falls due, and the clock starts after the first step.
-    steps = learn(stage, rows, rows, Plan(seconds=1e9), Checkpoint(), team)
+    steps = learn(stage, rows, rows, Plan(seconds=1e9), Checkpoint(), processes)
     ends = []
     for _ in steps:
         ends.append(time.perf_counter())

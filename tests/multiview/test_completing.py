@@ -13,7 +13,7 @@ from unvoxel.models.store import load_model, shipped_model
 from unvoxel.multiview.carving import carved_field, outline_distance
 from unvoxel.multiview.guides import guide_maps
 from unvoxel_training.evaluation.metrics import iou
-from unvoxel_training.views.axis_views import true_views
+from unvoxel_training.multiview.axis_views import true_views
 
 
 @pytest.fixture(scope="module")

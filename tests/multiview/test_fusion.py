@@ -1,6 +1,7 @@
 import numpy as np
 import pytest
 import trimesh
+from benchmarks.heat_maps import heat_maps
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from known_shapes import arrays, chair
@@ -8,7 +9,6 @@ from scipy.spatial import KDTree
 
 from unvoxel.multiview.fusion import fuse, hull_points
 from unvoxel.multiview.rigs import fit_to_rig, pixel_width, project, render_maps, unproject
-from unvoxel_training.views.heat_maps import heat_maps
 
 
 def distances(points, vertices, faces):

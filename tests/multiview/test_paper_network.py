@@ -6,7 +6,7 @@ from known_shapes import arrays, chair
 from unvoxel.core.errors import UnvoxelError
 from unvoxel.multiview.encoders import LEVELS, Encoder
 from unvoxel.multiview.paper import PaperViews
-from unvoxel_training.views.paper import given_views, paper_example, paper_loss
+from unvoxel_training.multiview.paper import given_views, paper_example, paper_loss
 
 
 def test_the_paper_preset_has_the_published_sizes():

@@ -9,11 +9,11 @@ import unvoxel_training
 from unvoxel.cli import main
 from unvoxel.models.store import find_model, load_model, read_card, report_path, shipped_model
 from unvoxel_training.data.sources import Source
+from unvoxel_training.learning.stages import starting_model
+from unvoxel_training.multiview.axis_views import true_views
+from unvoxel_training.multiview.method import METHOD
+from unvoxel_training.multiview.subjects import subject
 from unvoxel_training.recipe import Recipe
-from unvoxel_training.session import starting_model
-from unvoxel_training.views import method
-from unvoxel_training.views.axis_views import true_views
-from unvoxel_training.views.subjects import subject
 
 
 @pytest.fixture
@@ -59,8 +59,8 @@ def test_a_model_of_the_20_cameras_trains_from_scratch(train):
 def test_each_stage_learns_from_scratch_and_the_model_takes_drawings(tmp_path, architecture, config):
     model = starting_model("views", Recipe(architecture, config, scratch=True))
     bottle().export(tmp_path / "bottle.ply")
-    np.savez(tmp_path / "example.npz", **method.example(model, None, Source(tmp_path / "bottle.ply", 0)))
-    for stage in method.stages(model):
+    np.savez(tmp_path / "example.npz", **METHOD.example(model, None, Source(tmp_path / "bottle.ply", 0)))
+    for stage in METHOD.stages(model):
         rows = stage.rows([tmp_path / "example.npz"], tmp_path / stage.name).take(np.zeros(2, int), "cpu")
         optimisers, losses = stage.optimisers(stage.network), []
         for _ in range(5):

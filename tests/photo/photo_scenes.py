@@ -7,7 +7,8 @@ from PIL import Image
 from unvoxel.photo.camera import Camera
 from unvoxel.photo.model import Guess
 from unvoxel.pictures.cutout import Cutout
-from unvoxel_training.photo.shot import Shot, first_hits
+from unvoxel_training.data.rays import first_hits
+from unvoxel_training.photo.shot import Shot
 
 
 def shot_of(mesh, tilt=20, turn=25, perspective=0.4):

@@ -18,7 +18,8 @@ from unvoxel.photo.pipeline import standing_for, surface_of
 from unvoxel.photo.stand import BLOCK
 from unvoxel.photo.viewpoint import sampled
 from unvoxel.pictures.cutout import FILL, Cutout
-from unvoxel_training.photo.shot import Shot, first_hits
+from unvoxel_training.data.rays import first_hits
+from unvoxel_training.photo.shot import Shot
 
 CAMERAS = st.builds(
     Camera, st.floats(-0.2, 1.1), st.floats(-0.1, 0.1), st.floats(-0.78, 0.78), st.floats(0, 0.6)

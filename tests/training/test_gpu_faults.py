@@ -28,7 +28,7 @@ def test_training_and_scoring_leave_a_full_gpu_for_the_cpu(eggs, recipe, monkeyp
 
 
 def test_photo_examples_use_a_gpu_one_at_a_time(tmp_path, monkeypatch):
-    def encode(cutout, library):
+    def encode(cutout, pretrained):
         busy.append(cutout)
         time.sleep(0.2)
         crowds.append(len(busy))
@@ -36,12 +36,12 @@ def test_photo_examples_use_a_gpu_one_at_a_time(tmp_path, monkeypatch):
         return np.zeros(1, np.int8)
 
     monkeypatch.setattr(torch, "get_num_threads", lambda: 3)
-    busy, crowds, model, library = (
+    busy, crowds, model, pretrained = (
         [],
         [],
         SimpleNamespace(encode=encode),
         PretrainedModels(torch.device("mps")),
     )
     sources = [Source(None, take) for take in (1, 9, 17)]
-    prepare(sources, lambda source: photo_example(model, library, source), tmp_path)
+    prepare(sources, lambda source: photo_example(model, pretrained, source), tmp_path)
     assert crowds == [1, 1, 1]

@@ -10,10 +10,10 @@ import torch
 import unvoxel_training
 from unvoxel.core.errors import UnvoxelError
 from unvoxel.models.store import find_model, list_models, load_model
+from unvoxel_training.learning.stages import starting_model
 from unvoxel_training.options import TrainOptions
 from unvoxel_training.recipe import Recipe
 from unvoxel_training.runs import discard, run_folder, unfinished_runs
-from unvoxel_training.session import starting_model
 
 resource = pytest.importorskip("resource")  # Windows has no limit on file sizes.
 # Two pieces a step, so that each of two processes takes one.

@@ -13,7 +13,7 @@ from unvoxel.core.errors import UnvoxelError
 from unvoxel_training.data.likeness import families, held_out, signature
 from unvoxel_training.data.sources import mesh_files
 from unvoxel_training.data.survey import split, surface_samples, survey
-from unvoxel_training.watch import Watch
+from unvoxel_training.status import Tracker
 
 seeds = st.integers(0, 2**32 - 1)
 
@@ -58,7 +58,7 @@ def test_a_split_keeps_families_whole_and_most_for_training(seed, sizes):
 
 
 def test_a_messy_folder_gives_its_meshes_and_the_reason_for_each_other_file(tmp_path):
-    folder, watch = tmp_path / "tables", Watch()
+    folder, tracker = tmp_path / "tables", Tracker()
     shapenet = folder / "04379243" / "1a2b" / "models"
     save(table(0), shapenet / "model_normalized.obj")
     obj = shapenet / "model_normalized.obj"
@@ -75,10 +75,10 @@ def test_a_messy_folder_gives_its_meshes_and_the_reason_for_each_other_file(tmp_
     (folder / "empty.ply").touch()
     (folder / "cut.glb").write_bytes(table(3).export(file_type="glb")[:300])
 
-    training, validation = split(folder, None, None, 0, tmp_path / "cache", watch)
+    training, validation = split(folder, None, None, 0, tmp_path / "cache", tracker)
     used = {source.path.name for source in training + validation}
     assert used == {"model_normalized.obj", "table_0001.off", "LEAKY.STL"} and len(validation) == 1
-    reasons = {path.name: reason for path, reason in watch.skipped.items()}
+    reasons = {path.name: reason for path, reason in tracker.skipped.items()}
     assert reasons.keys() == {"leaky (2).stl", "empty.ply", "cut.glb"}
     assert "copy of" in reasons["leaky (2).stl"] and "empty" in reasons["empty.ply"]
 
@@ -89,7 +89,7 @@ def test_meshes_stand_upright_whichever_axis_their_files_have_up(tmp_path, suffi
     turn = trimesh.transformations.rotation_matrix(-np.pi / 2 * (up == "y"), (1, 0, 0))
     for number in range(6):
         save(table(number).apply_transform(turn), tmp_path / "tables" / f"{number}{suffix}")
-    sources = survey(mesh_files(tmp_path / "tables"), None, tmp_path / "cache", Watch())
+    sources = survey(mesh_files(tmp_path / "tables"), None, tmp_path / "cache", Tracker())
     assert len(sources) == 6
     for source in sources:
         vertices, _ = source.mesh(source.random())
@@ -102,7 +102,7 @@ def test_doors_are_not_laid_on_their_backs(tmp_path):
         save(
             trimesh.creation.box((0.8 + number / 10, 2, 0.05)) + handle, tmp_path / "doors" / f"{number}.obj"
         )
-    for source in survey(mesh_files(tmp_path / "doors"), None, tmp_path / "cache", Watch()):
+    for source in survey(mesh_files(tmp_path / "doors"), None, tmp_path / "cache", Tracker()):
         assert np.ptp(source.mesh(source.random())[0][:, 2]) == pytest.approx(2)
 
 
@@ -110,4 +110,4 @@ def test_one_shape_in_many_files_is_too_few(tmp_path):
     for suffix in ("ply", "stl", "off"):
         save(table(0), tmp_path / "tables" / f"table.{suffix}")
     with pytest.raises(UnvoxelError, match="two different shapes"):
-        split(tmp_path / "tables", None, None, 0, tmp_path / "cache", Watch())
+        split(tmp_path / "tables", None, None, 0, tmp_path / "cache", Tracker())

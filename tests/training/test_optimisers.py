@@ -6,7 +6,7 @@ import pytest
 import torch
 from torch.utils._python_dispatch import TorchDispatchMode
 
-from unvoxel_training.optimisers import muon_and_adam
+from unvoxel_training.learning.optimisers import muon_and_adam
 
 
 def step(layer, optimiser, seed):

@@ -11,9 +11,9 @@ from typing import Any
 import unvoxel_training
 from unvoxel.cli.terminal import add_options, chosen_options, say
 from unvoxel.models.store import ARCHITECTURES
-from unvoxel_training.options import TrainOptions
+from unvoxel_training.options import MACHINE_OPTIONS, TrainOptions
 
-_EVALUATE_OPTIONS = ("up", "device", "pretrained", "download")
+_EVALUATE_OPTIONS = ("up", *MACHINE_OPTIONS)
 
 
 def add_train(commands: Any) -> None:
@@ -60,7 +60,7 @@ def _resume(args: argparse.Namespace) -> None:
 
 
 def _follow(start: Callable[[Any], Any]) -> None:
-    from unvoxel_training.bar import progress_bar
+    from unvoxel_training.progress_bar import progress_bar
 
     with progress_bar() as bar:
         outcome = start(bar)
@@ -86,15 +86,15 @@ def _discard(args: argparse.Namespace) -> None:
 
 
 def _evaluate(args: argparse.Namespace) -> None:
-    from unvoxel_training.bar import progress_bar
     from unvoxel_training.evaluation.trial import mean_scores
-    from unvoxel_training.watch import Watch
+    from unvoxel_training.progress_bar import progress_bar
+    from unvoxel_training.status import Tracker
 
     options = {name: getattr(args, name) for name in (*_EVALUATE_OPTIONS, "limit", "thorough")}
     with progress_bar() as bar:
-        watch = Watch(bar)
-        rows = unvoxel_training.evaluate(args.model, args.folder, watch=watch, **options)
-    _list_skipped(watch.skipped)
+        tracker = Tracker(bar)
+        rows = unvoxel_training.evaluate(args.model, args.folder, tracker=tracker, **options)
+    _list_skipped(tracker.skipped)
     report: dict[str, Any] = mean_scores(rows.values())
     if args.by_folder:
         report["folders"] = {

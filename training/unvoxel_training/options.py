@@ -5,6 +5,8 @@ from dataclasses import dataclass
 from unvoxel.options import Checked, Options, option, shared_option
 from unvoxel.photo.options import PhotoOptions
 
+MACHINE_OPTIONS = ("device", "pretrained", "download")  # They may change when a run goes on.
+
 
 @dataclass(frozen=True)
 class TrainOptions(Checked):

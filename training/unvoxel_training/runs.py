@@ -77,6 +77,8 @@ def claimed(name: str) -> Iterator[None]:
     except OSError as error:
         raise UnvoxelError(f"Could not write in {data_folder()}: {error.strerror}.") from error
     try:
+        for draft in run_folder(name).rglob(".unvoxel-*.part"):  # Left by a program that was killed.
+            draft.unlink()
         yield
     finally:
         lock.release()

@@ -17,7 +17,7 @@ from unvoxel_training import runs
 
 if TYPE_CHECKING:
     from unvoxel_training.api import Outcome
-    from unvoxel_training.watch import Listener, Status
+    from unvoxel_training.status import Listener, Status
 
 _BELOW_NORMAL_PRIORITY = 0x4000
 _TELL_EVERY = 0.2  # Seconds.

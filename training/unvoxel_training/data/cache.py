@@ -11,17 +11,17 @@ import torch
 from unvoxel.core.errors import UnvoxelError
 from unvoxel.core.files import replacing
 from unvoxel_training.data.sources import Source
-from unvoxel_training.watch import Watch
+from unvoxel_training.status import Tracker
 
 Arrays = dict[str, np.ndarray]
 _TAKES_A_JOB = 8  # Of one file, which is then read once for them all.
 
 
 def prepare(
-    sources: Sequence[Source], make: Callable[[Source], Arrays], folder: Path, watch: Watch | None = None
+    sources: Sequence[Source], make: Callable[[Source], Arrays], folder: Path, tracker: Tracker | None = None
 ) -> dict[Source, Path]:
-    """The .npz file of each source's arrays. `watch` hears of the meshes that have to be left out."""
-    watch = watch or Watch()
+    """The .npz file of each source's arrays. `tracker` hears of the meshes that have to be left out."""
+    tracker = tracker or Tracker()
 
     def cached(source: Source) -> Path | None:
         try:
@@ -31,7 +31,7 @@ def prepare(
             arrays = make(source)
         except UnvoxelError as error:
             if source.path:
-                watch.skip(source.path, error)
+                tracker.skip(source.path, error)
             return None
         with replacing(path) as file:
             np.savez(file, **arrays)  # type: ignore[arg-type]
@@ -44,7 +44,7 @@ def prepare(
     try:
         for done in pool.map(lambda job: [cached(source) for source in job], jobs):
             paths += done
-            watch.advance(len(paths) / len(sources))
+            tracker.advance(len(paths) / len(sources))
     finally:
         pool.shutdown(cancel_futures=True)
     return {source: path for source, path in zip(sources, paths, strict=True) if path}

@@ -4,9 +4,11 @@ As in Smith et al., all that can be seen along an axis from outside is empty, an
 mesh is wound consistently, hidden hollows are found too: rays reach them by leaving each part they enter.
 """
 
-import numba
 import numpy as np
 
+from unvoxel.core.kernels import compiled, compiled_loosely, helper
+from unvoxel.core.mesh import scaled_normals
+from unvoxel.core.vectors import Vector, cross, dot, length, row, scaled, sub
 from unvoxel_training.data.rays import ray_hits
 
 _SEEN = 8  # Added to a sample's votes when a ray from it leaves the grid.
@@ -20,8 +22,7 @@ def signed_distances(
 
     Returns them as (X, Y, Z) float32, and as (X, Y, Z) bool where the nearest part is thinner than a voxel.
     """
-    triangles = vertices[faces]  # (F, 3, 3)
-    normals = np.cross(triangles[:, 1] - triangles[:, 0], triangles[:, 2] - triangles[:, 0])
+    normals = scaled_normals(vertices, faces)
     votes = np.zeros(shape, np.uint8)
     all_hits, fronts = [], []
     for axis in range(3):
@@ -36,7 +37,7 @@ def signed_distances(
 
     points, seed_faces, thin = _outer_hits(all_hits, outside)
     nearest = _nearest_seeds(points, np.array(shape), reach + 1)
-    distances = _distances(nearest, points, seed_faces, triangles, reach)
+    distances = _distances(nearest, points, seed_faces, vertices[faces.ravel()], reach)
     return np.where(outside, -distances, distances), np.append(thin, False)[nearest]
 
 
@@ -55,7 +56,7 @@ def _outer_hits(all_hits: list[tuple[np.ndarray, ...]], outside: np.ndarray) -> 
     return [np.concatenate(parts) for parts in zip(*found, strict=True)]
 
 
-@numba.njit(cache=True, nogil=True)
+@compiled
 def _vote(votes: np.ndarray, rays: np.ndarray, depths: np.ndarray, entering: np.ndarray) -> None:
     """Count, for the samples of each ray, the ends from which it has left every part that it entered."""
     end = 0
@@ -72,7 +73,7 @@ def _vote(votes: np.ndarray, rays: np.ndarray, depths: np.ndarray, entering: np.
             votes[u, v, w] += _SEEN if hit in (first, end) else (before <= 0) + (after <= 0)
 
 
-@numba.njit(cache=True, nogil=True, fastmath=True)
+@compiled_loosely
 def _nearest_seeds(points: np.ndarray, shape: np.ndarray, reach: float) -> np.ndarray:
     """(X, Y, Z) int32: about each sample's nearest point, or -1 beyond `reach`, by sweeps along the axes."""
     nearest = np.full((shape[0], shape[1], shape[2]), -1, np.int32)
@@ -102,9 +103,9 @@ def _nearest_seeds(points: np.ndarray, shape: np.ndarray, reach: float) -> np.nd
     return nearest
 
 
-@numba.njit(cache=True, nogil=True, fastmath=True)
+@compiled_loosely
 def _distances(
-    nearest: np.ndarray, points: np.ndarray, faces: np.ndarray, triangles: np.ndarray, reach: float
+    nearest: np.ndarray, points: np.ndarray, faces: np.ndarray, corners: np.ndarray, reach: float
 ) -> np.ndarray:
     """Exact distances to the faces of each sample's nearest seed and its neighbours' seeds."""
     distances = np.full(nearest.shape, reach, np.float32)
@@ -113,52 +114,31 @@ def _distances(
         if own < 0:
             continue
         sample = (x + 0.5, y + 0.5, z + 0.5)
-        squared, over_face = _to_triangle(sample, triangles, faces[own])
+        squared, over_face = _to_triangle(sample, corners, faces[own])
         if not over_face:
             last = faces[own]
             for dx, dy, dz in ((1, 0, 0), (-1, 0, 0), (0, 1, 0), (0, -1, 0), (0, 0, 1), (0, 0, -1)):
                 seed = nearest[x + dx, y + dy, z + dz]
                 if seed >= 0 and faces[seed] != last and faces[seed] != faces[own]:
                     last = faces[seed]
-                    squared = min(squared, _to_triangle(sample, triangles, last)[0])
+                    squared = min(squared, _to_triangle(sample, corners, last)[0])
         # A face may run on inside the solid, where it is no surface.
-        to_seed = _minus(sample, (points[own, 0], points[own, 1], points[own, 2]))
-        distances[x, y, z] = min(max(np.sqrt(squared), np.sqrt(_dot(to_seed, to_seed)) - 1), reach)
+        distances[x, y, z] = min(max(np.sqrt(squared), length(sub(sample, row(points, own))) - 1), reach)
     return distances
 
 
-Vector = tuple[float, float, float]
-
-
-@numba.njit(cache=True, fastmath=True)
-def _to_triangle(point: Vector, triangles: np.ndarray, face: int) -> tuple[float, bool]:
+@helper
+def _to_triangle(point: Vector, corners: np.ndarray, face: int) -> tuple[float, bool]:
     """The squared distance to a triangle, and whether the point lies over its inside."""
-    a = (triangles[face, 0, 0], triangles[face, 0, 1], triangles[face, 0, 2])
-    b = (triangles[face, 1, 0], triangles[face, 1, 1], triangles[face, 1, 2])
-    c = (triangles[face, 2, 0], triangles[face, 2, 1], triangles[face, 2, 2])
-    normal = _cross(_minus(b, a), _minus(c, a))
+    a, b, c = row(corners, 3 * face), row(corners, 3 * face + 1), row(corners, 3 * face + 2)
+    normal = cross(sub(b, a), sub(c, a))
     squared, over_face = 1e9, True
     for start, end in ((a, b), (b, c), (c, a)):
-        edge, offset = _minus(end, start), _minus(point, start)
-        if _dot(_cross(edge, offset), normal) < 0:
-            along = min(max(_dot(offset, edge) / _dot(edge, edge), 0.0), 1.0)
-            gap = _minus(offset, (along * edge[0], along * edge[1], along * edge[2]))
-            squared, over_face = min(squared, _dot(gap, gap)), False
+        edge, offset = sub(end, start), sub(point, start)
+        if dot(cross(edge, offset), normal) < 0:
+            along = min(max(dot(offset, edge) / dot(edge, edge), 0.0), 1.0)
+            gap = sub(offset, scaled(edge, along))
+            squared, over_face = min(squared, dot(gap, gap)), False
     if over_face:
-        squared = _dot(_minus(point, a), normal) ** 2 / _dot(normal, normal)
+        squared = dot(sub(point, a), normal) ** 2 / dot(normal, normal)
     return squared, over_face
-
-
-@numba.njit(cache=True, fastmath=True)
-def _minus(a: Vector, b: Vector) -> Vector:
-    return a[0] - b[0], a[1] - b[1], a[2] - b[2]
-
-
-@numba.njit(cache=True, fastmath=True)
-def _dot(a: Vector, b: Vector) -> float:
-    return a[0] * b[0] + a[1] * b[1] + a[2] * b[2]
-
-
-@numba.njit(cache=True, fastmath=True)
-def _cross(a: Vector, b: Vector) -> Vector:
-    return a[1] * b[2] - a[2] * b[1], a[2] * b[0] - a[0] * b[2], a[0] * b[1] - a[1] * b[0]

@@ -20,25 +20,17 @@ def generated_shape(random: np.random.Generator) -> Mesh:
             part = Rotation.from_rotvec(turn * random.uniform(0, np.pi)).apply(part)
         place = random.dirichlet(np.ones(3)) @ vertices[faces[random.integers(len(faces))]]
         part += place * (random.random(3) < 0.75)
-        faces = np.concatenate([faces, part_faces + len(vertices)])
-        vertices = np.concatenate([vertices, part])
+        vertices, faces = joined([(vertices, faces), (part, part_faces)])
     return vertices, faces
 
 
 def _part(random: np.random.Generator) -> Mesh:
     """An outline swept along a profile, about 2 long."""
     outline = _outline(random)
-    radii, heights = _profile(random).T
-    rings = np.concatenate(
-        [
-            radii[:, None, None] * outline,
-            np.broadcast_to(heights[:, None, None], (len(radii), len(outline), 1)),
-        ],
-        2,
-    )
+    vertices, faces = swept(outline, _profile(random))
     width = random.uniform(0.4, 1)
     depth = width if random.random() < 0.6 else random.uniform(0.15, 1)
-    return _skin(rings * [width, depth, random.uniform(0.15, 1)])
+    return vertices * [width, depth, random.uniform(0.15, 1)], faces
 
 
 def _outline(random: np.random.Generator) -> np.ndarray:
@@ -50,14 +42,14 @@ def _outline(random: np.random.Generator) -> np.ndarray:
         return np.array(
             [[1.0, random.uniform(-1, 1)], [random.uniform(-1, 0.5), 1], [-1, 1], [-1, -1], [1, -1]]
         )
-    circle = _circle(random.choice([3, 6, 8]) if kind == 3 else _ROUND)
-    return np.sign(circle) * abs(circle) ** random.uniform(0.3, 0.7) if kind == 2 else circle
+    ring = circle(random.choice([3, 6, 8]) if kind == 3 else _ROUND)
+    return np.sign(ring) * abs(ring) ** random.uniform(0.3, 0.7) if kind == 2 else ring
 
 
 def _profile(random: np.random.Generator) -> np.ndarray:
     """(m, 2) radius and height, from the bottom round the outside to the top."""
     kind = random.choice(7, p=[0.3, 0.1, 0.22, 0.14, 0.14, 0.05, 0.05])
-    arc = _circle(_ROUND)[np.arange(-_ROUND // 4, _ROUND // 4 + 1)]
+    arc = circle(_ROUND)[np.arange(-_ROUND // 4, _ROUND // 4 + 1)]
     if kind == 0:  # A prism.
         return np.array([[0.0, -1], [1, -1], [1, 1], [0, 1]])
     if kind == 1:  # A cone.
@@ -65,7 +57,7 @@ def _profile(random: np.random.Generator) -> np.ndarray:
     if kind == 2:  # A ball or a dome.
         return arc if random.random() < 0.75 else np.concatenate([[[0, 0]], arc[_ROUND // 4 :]])
     if kind == 5:  # A ring.
-        return _circle(24)[np.arange(25) % 24] * [random.uniform(0.1, 0.35), 0.5] + [0.75, 0]
+        return circle(24)[np.arange(25) % 24] * [random.uniform(0.1, 0.35), 0.5] + [0.75, 0]
     inner = random.uniform(0.5, 0.88)
     if kind == 6:  # A tube.
         return np.array([[inner, -1], [1, -1], [1, 1], [inner, 1], [inner, -1]])
@@ -84,23 +76,34 @@ def _rod(random: np.random.Generator) -> Mesh:
     length = random.uniform(0.6, 1.6)
     sine, cosine, zero = np.sin(along * bend), np.cos(along * bend), 0 * along
     spine = np.hstack([1 - cosine, zero, sine]) * length / bend
-    outline = _circle(16) if random.random() < 0.7 else _circle(8)[1::2] * np.sqrt(2)
+    outline = circle(16) if random.random() < 0.7 else circle(8)[1::2] * np.sqrt(2)
     radii = random.uniform(0.04, 0.16) * (1 - along * random.choice([0, 0, 0.5]))
     rings = spine[:, None] + radii[:, None] * (
         outline[:, :1] * np.hstack([cosine, zero, -sine])[:, None] + outline[:, 1:] * [0, 1, 0]
     )
     ends = np.broadcast_to(spine[[0, -1], None], (2, *rings.shape[1:]))
-    return _skin(np.concatenate([ends[:1], rings, ends[1:]]))
+    return skin(np.concatenate([ends[:1], rings, ends[1:]]))
 
 
-def _circle(segments: int) -> np.ndarray:
+def circle(segments: int) -> np.ndarray:
     angles = np.arange(segments) * 2 * np.pi / segments
     return np.stack([np.cos(angles), np.sin(angles)], 1)
 
 
-def _skin(rings: np.ndarray) -> Mesh:
+def swept(outline: np.ndarray, profile: np.ndarray) -> Mesh:
+    """An (n, 2) outline, scaled and raised by each of (m, 2) radii and heights."""
+    return skin(np.insert(profile[:, :1, None] * outline, 2, profile[:, 1:], 2))
+
+
+def skin(rings: np.ndarray) -> Mesh:
     """Triangles between successive (m, n, 3) rings."""
     here = np.arange(rings.shape[0] * rings.shape[1]).reshape(rings.shape[:2])
     after = np.roll(here, -1, 1)
     quads = np.stack([here[:-1], after[:-1], after[1:], here[1:]], 2).reshape(-1, 4)
     return rings.reshape(-1, 3), np.concatenate([quads[:, :3], quads[:, [0, 2, 3]]])
+
+
+def joined(parts: list[Mesh]) -> Mesh:
+    starts = np.cumsum([0, *(len(vertices) for vertices, _ in parts)])
+    faces = [faces + start for (_, faces), start in zip(parts, starts, strict=False)]
+    return np.concatenate([vertices for vertices, _ in parts]), np.concatenate(faces)

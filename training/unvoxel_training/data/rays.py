@@ -16,3 +16,10 @@ def ray_hits(points: np.ndarray, faces: np.ndarray, width: int, height: int) -> 
     rays, depths = (u * height + v)[hits].astype(np.int64), found.depths[hits].astype(np.float64)
     order = np.argsort(rays * (2 * abs(depths).max(initial=0) + 1) + depths)
     return rays[order], depths[order], found.faces[hits[order]].astype(np.int64)
+
+
+def first_hits(cells: np.ndarray, faces: np.ndarray, side: int) -> tuple[np.ndarray, ...]:
+    """For each covered pixel of a square picture: its flat index, and the nearest depth and face."""
+    rays, depths, hit_faces = ray_hits(cells, faces, side, side)
+    first = np.diff(rays, prepend=-1) > 0
+    return rays[first], depths[first], hit_faces[first]

@@ -1,1 +1,1 @@
-"""Scoring an upscaler against true shapes."""
+"""What a model's work on one mesh is measured by."""

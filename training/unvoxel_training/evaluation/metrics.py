@@ -3,11 +3,12 @@
 import numpy as np
 from scipy.spatial import KDTree
 
+from unvoxel.core.mesh import scaled_normals
 from unvoxel_training.data.generated import Mesh
-from unvoxel_training.data.rays import ray_hits
+from unvoxel_training.data.rays import first_hits
 
 _EYES = np.array([(1.0, -1.3, 0.8), (-1.3, -1.0, 0.6), (-1.0, 1.3, 0.9), (1.3, 1.0, -0.6)])
-_PICTURE = 256
+_SIDE = 256
 _F1_SAMPLES = 20_000
 _F1_DISTANCE = 0.01  # Of the grid's side.
 
@@ -47,7 +48,7 @@ def shading_error(mesh: Mesh, truth: Mesh) -> float:
     frame = (low + high) / 2, 1.5 * (high - low).max()
     cosines = np.concatenate(
         [
-            (normal_picture(mesh, eye, *frame) * normal_picture(truth, eye, *frame)).sum(2).ravel()
+            (_normal_picture(mesh, eye, *frame) * _normal_picture(truth, eye, *frame)).sum(2).ravel()
             for eye in _EYES
         ]
     )
@@ -55,20 +56,16 @@ def shading_error(mesh: Mesh, truth: Mesh) -> float:
     return float(np.degrees(np.arccos(cosines.clip(-1, 1))).mean()) if len(cosines) else 90.0
 
 
-def normal_picture(
-    mesh: Mesh, eye: np.ndarray, centre: np.ndarray, width: float, size: int = _PICTURE
-) -> np.ndarray:
-    """(size, size, 3) unit normals as (down, right, away from the eye), NaN on the background."""
+def _normal_picture(mesh: Mesh, eye: np.ndarray, centre: np.ndarray, width: float) -> np.ndarray:
+    """(_SIDE, _SIDE, 3) unit normals as (down, right, away from the eye), NaN on the background."""
     away = -eye / np.linalg.norm(eye)
     right = np.cross(away, [0, 0, 1]) / np.hypot(*away[:2])
     points = (mesh[0] - centre) @ np.stack([np.cross(away, right), right, away], 1) * (
-        size / width
-    ) + size / 2
-    rays, _, faces = ray_hits(points, mesh[1], size, size)
-    first = np.diff(rays, prepend=-1) > 0
-    a, b, c = points[mesh[1][faces[first]]].transpose(1, 0, 2)
-    normals = np.cross(b - a, c - a)
-    picture = np.full((size * size, 3), np.nan)
+        _SIDE / width
+    ) + _SIDE / 2
+    rays, _, faces = first_hits(points, mesh[1], _SIDE)
+    normals = scaled_normals(points, mesh[1][faces])
+    picture = np.full((_SIDE * _SIDE, 3), np.nan)
     # True meshes may be wound either way, so every normal is turned to the same side.
-    picture[rays[first]] = normals / (np.linalg.norm(normals, axis=1) * np.sign(normals[:, 2]))[:, None]
-    return picture.reshape(size, size, 3)
+    picture[rays] = normals / (np.linalg.norm(normals, axis=1) * np.sign(normals[:, 2]))[:, None]
+    return picture.reshape(_SIDE, _SIDE, 3)

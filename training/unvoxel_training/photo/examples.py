@@ -1,9 +1,7 @@
 """Training examples for photo models: an encoded render, and the true blocks and camera."""
 
 import math
-from collections.abc import Iterator
 from contextlib import nullcontext
-from pathlib import Path
 from threading import Lock
 
 import numpy as np
@@ -14,36 +12,26 @@ from unvoxel.models.pretrained import PretrainedModels
 from unvoxel.photo.camera import GRID
 from unvoxel.photo.model import CAMERA_VALUES, PhotoModel, camera_values
 from unvoxel_training.data.cache import Arrays
-from unvoxel_training.data.rows import Rows
 from unvoxel_training.data.sources import Source
 from unvoxel_training.photo.render import render
 from unvoxel_training.photo.shot import Shot
 from unvoxel_training.photo.subjects import read_subject
 
-_TARGETS = CAMERA_VALUES + math.prod(GRID) // 8
+TARGETS = CAMERA_VALUES + math.prod(GRID) // 8
 _LEVELS = 127
 _gpu = Lock()  # Examples are prepared in threads, and two at once on an Apple GPU kill the process.
 
 
-def photo_example(model: PhotoModel, library: PretrainedModels, source: Source) -> Arrays:
+def photo_example(model: PhotoModel, pretrained: PretrainedModels, source: Source) -> Arrays:
     random = source.random()
     subject = read_subject(source, random)
     shot = Shot.random(subject.vertices, subject.faces, random)
     blocks = shot.blocks()
     camera = np.rint(camera_values(shot.camera) * _LEVELS).astype(np.int8)
     cutout = render(shot, subject, blocks, random)
-    with nullcontext() if library.device.type == "cpu" else _gpu:
-        inputs = model.encode(cutout, library)
+    with nullcontext() if pretrained.device.type == "cpu" else _gpu:
+        inputs = model.encode(cutout, pretrained)
     return {"inputs": inputs, "targets": np.append(camera, np.packbits(blocks).view(np.int8))}
-
-
-def photo_rows(inputs: int, examples: list[Path], path: Path) -> Rows:
-    def parts() -> Iterator[tuple[np.ndarray, np.ndarray]]:
-        for example in examples:
-            with np.load(example) as arrays:
-                yield arrays["inputs"], arrays["targets"]
-
-    return Rows.cached(path, inputs, _TARGETS, parts())
 
 
 def unpacked(targets: Tensor) -> tuple[Tensor, Tensor]:

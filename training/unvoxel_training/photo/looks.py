@@ -2,6 +2,8 @@
 
 import numpy as np
 
+from unvoxel_training.data.toys import random_colour
+
 _LUMINANCE = np.array([0.2126, 0.7152, 0.0722], np.float32)
 
 
@@ -23,11 +25,6 @@ def waves(points: np.ndarray, frequency: float, random: np.random.Generator, cha
     directions = random.normal(0, frequency, (3, 6)).astype(np.float32)
     phases = random.uniform(0, 2 * np.pi, 6).astype(np.float32)
     return np.sin(points @ directions + phases) @ random.normal(0, 0.58, (6, channels)).astype(np.float32)
-
-
-def random_colour(random: np.random.Generator) -> np.ndarray:
-    colour = random.uniform(0.1, 0.95, 3) ** 2.2
-    return (colour + (colour.mean() - colour) * random.choice([0, 0.5, 0.95])).astype(np.float32)
 
 
 def _pattern(points: np.ndarray, random: np.random.Generator) -> np.ndarray:

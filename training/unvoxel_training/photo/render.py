@@ -10,8 +10,9 @@ from unvoxel.blocks.source import SourceMesh
 from unvoxel.core.colour import to_linear, to_srgb
 from unvoxel.photo.camera import SIDE, from_cells, to_cells
 from unvoxel.pictures.cutout import Cutout
+from unvoxel_training.data.rays import first_hits
 from unvoxel_training.photo.looks import random_albedo, waves
-from unvoxel_training.photo.shot import PICTURE, Shot, first_hits
+from unvoxel_training.photo.shot import PICTURE, Shot
 
 _SHADOW_MAP = 80
 _TAPS = ((-0.25, -0.75), (0.75, -0.25), (0.25, 0.75), (-0.75, 0.25))  # Soften a shadow's edge.

@@ -9,7 +9,7 @@ from unvoxel.blocks.touch import touching_faces
 from unvoxel.core.errors import UnvoxelError
 from unvoxel.photo.camera import GRID, SEEN_DEPTH, SIDE, Camera, to_cells
 from unvoxel.pictures.cutout import FILL
-from unvoxel_training.data.rays import ray_hits
+from unvoxel_training.data.rays import first_hits
 
 PICTURE = 224
 
@@ -57,13 +57,6 @@ class Shot:
     def blocks(self) -> np.ndarray:
         """GRID bool: the touched cells with cavities filled, as the paper has them."""
         return without_cavities(self.touched())
-
-
-def first_hits(cells: np.ndarray, faces: np.ndarray, side: int) -> tuple[np.ndarray, ...]:
-    """For each covered pixel of a square picture: its flat index, and the nearest depth and face."""
-    rays, depths, hit_faces = ray_hits(cells, faces, side, side)
-    first = np.diff(rays, prepend=-1) > 0
-    return rays[first], depths[first], hit_faces[first]
 
 
 def _backed_off(camera: Camera, vertices: np.ndarray) -> Camera:

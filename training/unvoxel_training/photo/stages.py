@@ -8,15 +8,16 @@ from torch.nn.functional import binary_cross_entropy_with_logits, l1_loss, mse_l
 
 from unvoxel.photo.camera import DEPTH
 from unvoxel.photo.model import PhotoModel
-from unvoxel_training.loop import Stage
-from unvoxel_training.optimisers import muon_and_adam
-from unvoxel_training.photo.examples import photo_rows, unpacked
+from unvoxel_training.learning.loop import Stage
+from unvoxel_training.learning.optimisers import muon_and_adam
+from unvoxel_training.learning.rows import example_rows
+from unvoxel_training.photo.examples import TARGETS, unpacked
 
 _PAPER_L1 = 0.001
 
 
 def photo_stages(model: PhotoModel) -> list[Stage]:
-    rows = partial(photo_rows, model.inputs)
+    rows = partial(example_rows, model.inputs, TARGETS)
     on_cpu = next(model.parameters()).device.type == "cpu"
     if model.architecture == "paper":
         # A CPU manages few steps, so it is better spent on small batches than on the paper's 256.

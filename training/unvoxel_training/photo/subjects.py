@@ -7,7 +7,7 @@ import numpy as np
 from unvoxel.blocks.source import SourceMesh
 from unvoxel_training.data.generated import generated_shape
 from unvoxel_training.data.sources import Source, read_model
-from unvoxel_training.photo.toys import generated_toy
+from unvoxel_training.data.toys import generated_toy
 
 
 def read_subject(source: Source, random: np.random.Generator) -> SourceMesh:

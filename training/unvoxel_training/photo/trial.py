@@ -25,7 +25,11 @@ Renderer = Callable[[Shot, SourceMesh, np.ndarray, np.random.Generator], Cutout]
 
 
 def photo_trial(
-    model: PhotoModel, library: PretrainedModels, source: Source, thorough: bool, renderer: Renderer = render
+    model: PhotoModel,
+    pretrained: PretrainedModels,
+    source: Source,
+    thorough: bool,
+    renderer: Renderer = render,
 ) -> Trial:
     """From one random camera. `thorough` adds the scores at 256 voxels."""
     random = source.random()
@@ -33,12 +37,12 @@ def photo_trial(
     shot = Shot.random(subject.vertices, subject.faces, random)
     truth = shot.blocks()
     cutout = renderer(shot, subject, truth, random)
-    guess = model.guess(cutout, library)
+    guess = model.guess(cutout, pretrained)
     scores = {
         "iou": iou(guess.field > 0, truth),
         "iou_inflated": iou(inflated(cutout), truth),
         "tilt_error": float(np.degrees(abs(guess.camera.tilt - shot.camera.tilt))),
-    } | (_fine_scores(guess, cutout, shot, library) if thorough else {})
+    } | (_fine_scores(guess, cutout, shot, pretrained) if thorough else {})
     colours, coverage = cutout.framed(PICTURE)
     picture = (255 + (colours - np.float32(255)) * coverage[..., None]).astype(np.uint8)
     return Trial(scores, picture, _upright(guess.field > 0), _upright(truth))
@@ -49,9 +53,12 @@ def _upright(cells: np.ndarray) -> np.ndarray:
     return cells[::-1].transpose(1, 2, 0)
 
 
-def _fine_scores(guess: Guess, cutout: Cutout, shot: Shot, library: PretrainedModels) -> Scores:
+def _fine_scores(guess: Guess, cutout: Cutout, shot: Shot, pretrained: PretrainedModels) -> Scores:
     """The blocks and the upscaled shape against the true solid, as the camera has them, in a cube of 256."""
-    standing, upscaler = standing_for(guess, cutout), ready_model(shipped_model("upscaler"), library.device)
+    standing, upscaler = (
+        standing_for(guess, cutout),
+        ready_model(shipped_model("upscaler"), pretrained.device),
+    )
     upscaled = upscaled_field(standing, unwatched, upscaler).voxels(SCALE, standing.filled.shape)
     true = (standing.viewpoint.camera.unproject(shot.camera.project(shot.vertices)) - standing.corner) / BLOCK
     # Two loose vertices stretch the cube around the guess too, so that none of it goes uncounted.

@@ -13,15 +13,14 @@ from PIL import Image
 
 from unvoxel.core.seal import BLANK_SEAL, sealed
 from unvoxel.models.pretrained import PretrainedModels
-from unvoxel.models.store import ready_model, shipped_model
+from unvoxel.models.store import ready_model, report_path, shipped_model
 from unvoxel_training.data.sources import Source
-from unvoxel_training.evaluation.trial import mean_scores
-from unvoxel_training.judge import Comparison
 from unvoxel_training.kinds import method_for
+from unvoxel_training.learning.stages import Curves
 from unvoxel_training.report.curves import chart
 from unvoxel_training.report.pictures import picture
 from unvoxel_training.runs import Run
-from unvoxel_training.session import Curves
+from unvoxel_training.scoring import Comparison, Scorer
 
 _SCORES = {
     "iou": "Match, %",
@@ -31,41 +30,30 @@ _SCORES = {
 
 
 def write_report(
-    path: Path,
-    run: Run,
-    model: Any,
-    library: PretrainedModels,
-    meshes: list[Source],
-    comparison: Comparison,
-    curves: Curves,
-    skipped: dict[Path, str],
-) -> None:
+    run: Run, scorer: Scorer, comparison: Comparison, curves: Curves, skipped: dict[Path, str]
+) -> Path:
     def named(mesh: Path) -> str:
         return str(mesh.relative_to(run.folder) if mesh.is_relative_to(run.folder) else mesh)
 
-    ranked = sorted(comparison.new, key=lambda mesh: -comparison.new[mesh]["iou"])
+    new, general, model = comparison.new, comparison.general, scorer.working_model()
+    ranked = sorted(new, key=lambda mesh: -new[mesh]["iou"])
     cases = {ranked[len(ranked) // 2]: "Typical", ranked[-1]: "Worst", ranked[0]: "Best"}
-    sources = {mesh.path: mesh for mesh in meshes}
-    baseline, baseline_label = method_for(run.kind).BASELINE
+    sources = {mesh.path: mesh for mesh in scorer.meshes}
+    baseline, baseline_label = method_for(run.kind).baseline
     each_mesh = [
-        [
-            named(mesh),
-            comparison.new[mesh].get(baseline),
-            comparison.general.get(mesh, {}).get("iou"),
-            comparison.new[mesh]["iou"],
-        ]
+        [named(mesh), new[mesh].get(baseline), general.get(mesh, {}).get("iou"), new[mesh]["iou"]]
         for mesh in ranked
     ]
     left_out = _table(["File", "Reason"], ([named(mesh), why] for mesh, why in sorted(skipped.items())))
     page = Template(Path(__file__).with_suffix(".html").read_text("utf-8")).substitute(
         seal=BLANK_SEAL,
         name=escape(run.name),
-        about=escape(_about(run, meshes)),
+        about=escape(_about(run, scorer.meshes)),
         better="better" * comparison.better,
         verdict=escape(comparison.verdict()),
         scores=_scores(run, comparison),
         cases="\n".join(
-            _case(f"{cases[mesh]}: {named(mesh)}", model, library, sources[mesh], mesh in comparison.general)
+            _case(f"{cases[mesh]}: {named(mesh)}", model, scorer.pretrained, sources[mesh], mesh in general)
             for mesh in ranked
             if mesh in cases
         ),
@@ -73,8 +61,9 @@ def write_report(
         meshes=_table(["Match, %", baseline_label, "General model", run.name], each_mesh),
         skipped=f"<h2>Skipped files</h2>\n{left_out}" if skipped else "",
     )
-    with sealed(path) as file:
+    with sealed(path := report_path(run.name)) as file:
         file.write(page.encode(errors="backslashreplace"))
+    return path
 
 
 def _about(run: Run, meshes: list[Source]) -> str:
@@ -89,8 +78,8 @@ def _about(run: Run, meshes: list[Source]) -> str:
 
 
 def _scores(run: Run, comparison: Comparison) -> str:
-    new, general = mean_scores(comparison.new.values()), mean_scores(comparison.general.values())
-    baseline, label = method_for(run.kind).BASELINE
+    new, general = comparison.means()
+    baseline, label = method_for(run.kind).baseline
     rows = []
     for name in (name for name in _SCORES if name in new):
         gains = comparison.gains(name)
@@ -102,10 +91,10 @@ def _scores(run: Run, comparison: Comparison) -> str:
     return _table(["", label, "General model", run.name, "Change"], rows)
 
 
-def _case(title: str, model: Any, library: PretrainedModels, source: Source, compared: bool) -> str:
-    models = {"General": ready_model(shipped_model(model.kind), library.device)} if compared else {}
+def _case(title: str, model: Any, pretrained: PretrainedModels, source: Source, compared: bool) -> str:
+    models = {"General": ready_model(shipped_model(model.kind), pretrained.device)} if compared else {}
     trials = {
-        name: method_for(model.kind).trial(each, library, source, False)
+        name: method_for(model.kind).trial(each, pretrained, source, False)
         for name, each in (models | {"New": model}).items()
     }
     results = {f"{name} model, {trial.scores['iou']:.1f}%": trial.result for name, trial in trials.items()}

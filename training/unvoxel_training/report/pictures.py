@@ -1,9 +1,9 @@
 """Pictures of voxel grids."""
 
-import numba
 import numpy as np
 
 from unvoxel.core.grids import enlarge
+from unvoxel.core.kernels import compiled
 
 SIDE = 320
 _EYE = np.array([1.0, -1.4, 0.85]) / np.linalg.norm([1.0, -1.4, 0.85])
@@ -26,7 +26,7 @@ def picture(shown: np.ndarray) -> np.ndarray:
     )
 
 
-@numba.njit(cache=True, nogil=True)
+@compiled
 def _cast(grid: np.ndarray, axes: np.ndarray) -> np.ndarray:
     """(SIDE, SIDE, 3) normals where rays first meet `grid`. `axes` (3, 3) point down, right and away."""
     normals = np.zeros((SIDE, SIDE, 3))
@@ -44,7 +44,7 @@ def _cast(grid: np.ndarray, axes: np.ndarray) -> np.ndarray:
     return normals
 
 
-@numba.njit(cache=True)
+@compiled
 def _normal(grid: np.ndarray, x: int, y: int, z: int, eye: np.ndarray) -> np.ndarray:
     normal = 0.5 * eye  # It decides for a sheet, which has as much air on one side as on the other.
     for i, j, k in np.ndindex(2 * _SMOOTHING + 1, 2 * _SMOOTHING + 1, 2 * _SMOOTHING + 1):

@@ -7,7 +7,12 @@ import pytest
 from unvoxel.cli import main
 from unvoxel.models.store import list_models, report_path
 
-SMALL = Path(__file__).parent / "stored" / "upscaler-1.safetensors"
+SMALL = Path(__file__).parents[1] / "training/stored/upscaler-1.safetensors"
+
+
+@pytest.fixture(autouse=True)
+def _no_models_yet(tmp_path, monkeypatch):
+    monkeypatch.setenv("UNVOXEL_HOME", str(tmp_path / "home"))
 
 
 def models(*arguments):

@@ -1,6 +1,6 @@
 """Training rows in one flat file, read at random, so that a data set need not fit in memory."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from pathlib import Path
 
 import numpy as np
@@ -13,27 +13,22 @@ _RUN_BYTES = 1 << 14  # A disk serves a run of rows this long about as fast as a
 _FEWEST_RUNS = 256  # In a batch, as the rows of one run come from one shape.
 
 
-class Rows:
+class StoredRows:
     """Pairs of an int8 input and an int8 target, all of one size."""
 
-    def __init__(self, path: Path, inputs: int, targets: int) -> None:
-        self._path, self._inputs, self._width = path, inputs, inputs + targets
-        self._count = path.stat().st_size // self._width
-
-    @classmethod
-    def cached(
-        cls, path: Path, inputs: int, targets: int, parts: Iterable[tuple[np.ndarray, np.ndarray]]
-    ) -> "Rows":
+    def __init__(
+        self, path: Path, inputs: int, targets: int, parts: Iterable[tuple[np.ndarray, ...]]
+    ) -> None:
         """The rows at `path`. If missing, they are written from `parts`: (n, inputs), (n, targets)."""
         if not path.exists():
             with replacing(path) as file:
-                for part in parts:
-                    file.write(np.hstack(part).tobytes())
+                file.writelines(np.hstack(part).tobytes() for part in parts)
                 if file.tell() == 0:
                     raise UnvoxelError(
                         "None of the meshes gave examples to learn from. Add more solid meshes."
                     )
-        return cls(path, inputs, targets)
+        self._path, self._inputs, self._width = path, inputs, inputs + targets
+        self._count = path.stat().st_size // self._width
 
     def __len__(self) -> int:
         return self._count
@@ -54,3 +49,16 @@ class Rows:
                 file.readinto(rows[start:end].data)
         there = torch.from_numpy(rows).to(device)
         return there[:, : self._inputs], there[:, self._inputs :]
+
+
+def example_arrays(examples: list[Path], *names: str) -> Iterator[tuple[np.ndarray, ...]]:
+    """The named arrays of each example that has them."""
+    for path in examples:
+        with np.load(path) as arrays:
+            if names[0] in arrays:
+                yield tuple(arrays[name] for name in names)
+
+
+def example_rows(inputs: int, targets: int, examples: list[Path], path: Path) -> StoredRows:
+    """From examples that hold their rows as "inputs" and "targets", of those widths."""
+    return StoredRows(path, inputs, targets, example_arrays(examples, "inputs", "targets"))

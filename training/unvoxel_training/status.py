@@ -19,7 +19,7 @@ class Status:
 Listener = Callable[[Status], None]
 
 
-class Watch:
+class Tracker:
     """Tells a listener of each phase's progress, and collects the files that were skipped."""
 
     def __init__(self, listener: Listener | None = None) -> None:
@@ -53,8 +53,8 @@ class Watch:
         """Note why a file is left out. Returns the reason, which then no longer starts with the path."""
         return self.skipped.setdefault(path, str(reason).removeprefix(f"{path}: "))
 
-    def aside(self) -> "Watch":
+    def aside(self) -> "Tracker":
         """For a chore inside a phase: it shows no progress of its own, but what it skips is noted."""
-        quiet = Watch()
+        quiet = Tracker()
         quiet.skipped = self.skipped
         return quiet

@@ -7,7 +7,6 @@ import trimesh
 from scipy.spatial.transform import Rotation
 
 from unvoxel.blocks.source import SourceMesh
-from unvoxel_training.photo.looks import random_colour
 
 _FLIP = np.array([-1, 1, 1])
 
@@ -33,6 +32,11 @@ def generated_toy(random: np.random.Generator) -> SourceMesh:
     return SourceMesh(
         vertices, np.vstack([faces + number * len(ball) for number in range(len(parts))]), colours
     )
+
+
+def random_colour(random: np.random.Generator) -> np.ndarray:
+    colour = random.uniform(0.1, 0.95, 3) ** 2.2
+    return (colour + (colour.mean() - colour) * random.choice([0, 0.5, 0.95])).astype(np.float32)
 
 
 def _limbs(trunk: tuple[np.ndarray, np.ndarray], boxy: bool, random: np.random.Generator) -> list[np.ndarray]:

@@ -6,7 +6,7 @@ from contextlib import contextmanager
 
 from tqdm import tqdm
 
-from unvoxel_training.watch import Listener, Status
+from unvoxel_training.status import Listener, Status
 
 
 @contextmanager

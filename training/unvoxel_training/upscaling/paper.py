@@ -1,7 +1,6 @@
 """How the paper's twin networks learn, with the losses and settings of its released code."""
 
-from collections.abc import Iterator
-from pathlib import Path
+from functools import partial
 
 import numpy as np
 import torch
@@ -14,9 +13,9 @@ from unvoxel.upscaling.paper import DEPTH_RANGE, FACTOR, RESOLUTION, PaperUpscal
 from unvoxel_training.data.cache import Arrays
 from unvoxel_training.data.paper_shape import FINE, PaperShape
 from unvoxel_training.data.poses import random_pose
-from unvoxel_training.data.rows import Rows
 from unvoxel_training.data.sources import Source
-from unvoxel_training.loop import Stage
+from unvoxel_training.learning.loop import Stage
+from unvoxel_training.learning.rows import example_rows
 
 _BACKGROUND = -1  # In place of a correction, where a ray hits nothing.
 _VARIATION_WEIGHT = 0.256  # On the mean difference between neighbouring depths, in fine voxels.
@@ -39,8 +38,9 @@ def paper_examples(source: Source) -> Arrays:
 def paper_stages(model: PaperUpscaler) -> list[Stage]:
     # A CPU manages few steps, so it is better spent on small batches than on the paper's 32 or 64.
     batch = 4 if next(model.parameters()).device.type == "cpu" else 64
+    rows = partial(example_rows, 2 * RESOLUTION**2, FINE**2)
     return [
-        Stage(name, network, 0.5, _rows, loss, _optimisers, batch, batch)
+        Stage(name, network, 0.5, rows, loss, _optimisers, batch, batch)
         for name, network, loss in (
             ("silhouette", model.silhouette, silhouette_loss),
             ("depth", model.depth, depth_loss),
@@ -65,12 +65,3 @@ def depth_loss(network: nn.Module, inputs: Tensor, targets: Tensor) -> Tensor:
 
 def _optimisers(network: nn.Module) -> list[torch.optim.Optimizer]:
     return [torch.optim.Adam(network.parameters(), lr=1e-3, betas=(0.5, 0.9))]
-
-
-def _rows(examples: list[Path], path: Path) -> Rows:
-    def parts() -> Iterator[tuple[np.ndarray, np.ndarray]]:
-        for example in examples:
-            with np.load(example) as arrays:
-                yield arrays["inputs"], arrays["targets"]
-
-    return Rows.cached(path, 2 * RESOLUTION**2, FINE**2, parts())

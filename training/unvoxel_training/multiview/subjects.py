@@ -3,9 +3,9 @@
 import numpy as np
 from scipy.interpolate import PchipInterpolator
 
-from unvoxel_training.data.generated import Mesh, _circle, _skin, generated_shape
+from unvoxel_training.data.generated import Mesh, circle, generated_shape, joined, skin, swept
 from unvoxel_training.data.sources import Source
-from unvoxel_training.photo.toys import generated_toy
+from unvoxel_training.data.toys import generated_toy
 
 _LEFT = np.array([-1, 1, 1])
 
@@ -59,7 +59,7 @@ def _person(random: np.random.Generator) -> Mesh:
             girth,
             hips * between(0.4, 0.8),
         ]
-        vertices, faces = _lathe(skirt)
+        vertices, faces = swept(circle(48), skirt)
         middle.append((vertices * [1, flat**0.5, 1] + [0, 0, hips + 0.15 - skirt[2, 1]], faces))
     return _figure(middle, paired, face, head, random)
 
@@ -98,7 +98,7 @@ def _figure(
         ear = np.array([np.sin(angle), 0, np.cos(angle)]) * head
         radii = head * random.uniform([0.2, 0.08], 0.35)
         paired = [*paired, _limb([face + 0.8 * ear, face + random.uniform(1.1, 2) * ear], radii, random)]
-    vertices, faces = _joined([*middle, *paired, *((points * _LEFT, faces) for points, faces in paired)])
+    vertices, faces = joined([*middle, *paired, *((points * _LEFT, faces) for points, faces in paired)])
     vertices[:, 2] = vertices[:, 2].clip(vertices[:, 2].min() + random.uniform(0, 0.08))
     return vertices, faces
 
@@ -110,19 +110,14 @@ def _turned(random: np.random.Generator) -> Mesh:
     heights = (heights - heights[0]) * random.uniform(0.9, 4) / np.ptp(heights)
     wall = PchipInterpolator(heights, random.uniform(0.12, 1, knots))
     steps = np.linspace(0, heights[-1], 48)
-    parts = [_lathe(np.vstack([[0, 0], np.column_stack([wall(steps), steps]), [0, steps[-1]]]))]
+    parts = [swept(circle(48), np.vstack([[0, 0], np.column_stack([wall(steps), steps]), [0, steps[-1]]]))]
     if random.random() < 0.35:
         low, high = random.uniform([0.15, 0.65], [0.45, 0.92]) * heights[-1]
         out = wall(np.linspace(low, high, 8)).max() + random.uniform(0.2, 0.55)
         path = [[wall(low), 0, low], [out, 0, 0.7 * low + 0.3 * high], [out, 0, high], [wall(high), 0, high]]
         handle = _limb(path, np.full(4, random.uniform(0.05, 0.12)), random)
         parts += [handle, (handle[0] * _LEFT, handle[1])][: random.integers(1, 3)]
-    return _joined(parts)
-
-
-def _lathe(profile: np.ndarray) -> Mesh:
-    """(m, 2) radii and heights, turned about Z."""
-    return _skin(np.insert(profile[:, :1, None] * _circle(48), 2, profile[:, 1:], 2))
+    return joined(parts)
 
 
 def _limb(joints: list | np.ndarray, radii: np.ndarray, random: np.random.Generator) -> Mesh:
@@ -138,10 +133,4 @@ def _limb(joints: list | np.ndarray, radii: np.ndarray, random: np.random.Genera
     across = np.cross(ahead, np.eye(3)[abs(ahead).max(0).argmin()])
     across /= np.linalg.norm(across, axis=1, keepdims=True)
     frames = np.stack([across, np.cross(ahead, across)], 1)[rings]  # (22, 2, 3)
-    return _skin(centres[:, None] + (np.cos(beyond) * sizes[rings])[:, None] * (_circle(24) @ frames))
-
-
-def _joined(parts: list[Mesh]) -> Mesh:
-    starts = np.cumsum([0, *(len(vertices) for vertices, _ in parts)])
-    faces = [faces + start for (_, faces), start in zip(parts, starts, strict=False)]
-    return np.concatenate([vertices for vertices, _ in parts]), np.concatenate(faces)
+    return skin(centres[:, None] + (np.cos(beyond) * sizes[rings])[:, None] * (circle(24) @ frames))

@@ -1,4 +1,4 @@
-"""Scoring a model beside the shipped one, while it learns and at the end."""
+"""Scoring a model on many meshes, and beside the shipped one while it learns and at the end."""
 
 import time
 from copy import deepcopy
@@ -12,14 +12,37 @@ from unvoxel.core.errors import UnvoxelError
 from unvoxel.models.pretrained import PretrainedModels
 from unvoxel.models.store import in_working_precision, ready_model, shipped_model
 from unvoxel_training.data.sources import Source, spread
-from unvoxel_training.evaluation.scores import score_meshes
 from unvoxel_training.evaluation.trial import Scores, mean_scores
-from unvoxel_training.watch import Watch
+from unvoxel_training.kinds import method_for
+from unvoxel_training.status import Tracker
 
 _FOLLOWED = 10  # Meshes that are scored while the model learns.
-_JUDGED = 40  # Meshes that are scored at the end.
+_COMPARED = 40  # Meshes that are scored at the end.
 _REST = 20  # Learning goes on this many times as long as a scoring took before the next one.
 _IOU_NOISE, _SHADING_NOISE = 0.1, 0.1  # Points and degrees.
+
+
+def score_meshes(
+    model: Any,
+    pretrained: PretrainedModels,
+    meshes: list[Source],
+    tracker: Tracker,
+    further: bool = True,
+    thorough: bool = False,
+) -> dict[Path, Scores]:
+    """The scores of each mesh that can be used. `tracker` hears of the others."""
+    rows, fault = {}, ""
+    for done, mesh in enumerate(meshes, 1):
+        assert mesh.path
+        try:
+            trial = method_for(model.kind).trial(model, pretrained, mesh, thorough)
+            rows[mesh.path] = trial.scores | (trial.further() if further else {})
+        except UnvoxelError as error:
+            fault = tracker.skip(mesh.path, error)
+        tracker.advance(done / len(meshes))
+    if not rows:
+        raise UnvoxelError(f"None of the meshes could be scored. The last one's fault: {fault}")
+    return rows
 
 
 @dataclass(frozen=True)
@@ -28,6 +51,9 @@ class Comparison:
 
     new: dict[Path, Scores]
     general: dict[Path, Scores]  # Empty if no shipped model can do the same task here.
+
+    def means(self) -> tuple[Scores, Scores]:
+        return mean_scores(self.new.values()), mean_scores(self.general.values())
 
     def gains(self, name: str) -> np.ndarray:
         """(N,) the new score minus the general one, on the meshes that have both."""
@@ -40,11 +66,7 @@ class Comparison:
         return bool(iou.sum() > _IOU_NOISE * len(iou) and shading.sum() <= _SHADING_NOISE * len(shading))
 
     def verdict(self) -> str:
-        new, general, gains = (
-            mean_scores(self.new.values()),
-            mean_scores(self.general.values()),
-            self.gains("iou"),
-        )
+        (new, general), gains = self.means(), self.gains("iou")
         if not self.general:
             return f"No shipped model could be compared. It matches unseen shapes by {new['iou']:.1f}%."
         text = (
@@ -58,28 +80,25 @@ class Comparison:
         return text if self.better else f"{text} Keep to the general model, or add examples or minutes."
 
 
-class Judge:
-    def __init__(self, model: Any, library: PretrainedModels, meshes: list[Source], watch: Watch) -> None:
-        self._model, self._library, self._watch = model, library, watch
-        self.meshes = spread(meshes, _JUDGED)
+class Scorer:
+    def __init__(
+        self, model: Any, pretrained: PretrainedModels, meshes: list[Source], tracker: Tracker
+    ) -> None:
+        self._model, self.pretrained, self._watch = model, pretrained, tracker
+        self.meshes = spread(meshes, _COMPARED)
         self._followed = spread(self.meshes, _FOLLOWED)
         self._general: dict[Path, Scores] = {}
         self._due = 0.0
 
     def working_model(self) -> Any:
         """A copy of the model as it will be once it is saved and loaded."""
-        return in_working_precision(deepcopy(self._model).half().float().eval(), self._library.device)
+        return in_working_precision(deepcopy(self._model).half().float().eval(), self.pretrained.device)
 
     def score_general(self) -> None:
-        if getattr(self._model, "rig", "axes") != "axes":
-            return  # The shipped views model cannot read other cameras.
-        general = ready_model(shipped_model(self._model.kind), self._library.device)
-        if general.kind == "photo":
-            try:
-                general.fetch(self._library)
-            except UnvoxelError:
-                return  # The paper's network must train without any download.
-        self._general = score_meshes(general, self._library, self.meshes, self._watch)
+        general = ready_model(shipped_model(self._model.kind), self.pretrained.device)
+        if not method_for(general.kind).comparable(self._model, general, self.pretrained):
+            return
+        self._general = score_meshes(general, self.pretrained, self.meshes, self._watch)
         self._followed = [mesh for mesh in self._followed if mesh.path in self._general]
         rows = (self._general[mesh.path] for mesh in self._followed if mesh.path)
         self._watch.tell(general_score=mean_scores(rows).get("iou"))
@@ -89,12 +108,12 @@ class Judge:
         started = time.perf_counter()
         if started < self._due or not self._followed:
             return
-        rows = score_meshes(self.working_model(), self._library, self._followed, self._watch.aside(), False)
+        rows = score_meshes(self.working_model(), self.pretrained, self._followed, self._watch.aside(), False)
         self._due = started + (1 + _REST) * (time.perf_counter() - started)
         self._watch.tell(score=mean_scores(rows.values())["iou"])
 
     def compare(self) -> Comparison:
-        new = score_meshes(self.working_model(), self._library, self.meshes, self._watch)
+        new = score_meshes(self.working_model(), self.pretrained, self.meshes, self._watch)
         scores = [mean_scores(rows.values()).get("iou") for rows in (new, self._general)]
         self._watch.tell(score=scores[0], general_score=scores[1])
         return Comparison(new, self._general)

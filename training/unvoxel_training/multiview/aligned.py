@@ -2,7 +2,6 @@
 
 from collections.abc import Iterator
 from functools import partial, reduce
-from pathlib import Path
 
 import numpy as np
 import torch
@@ -14,10 +13,10 @@ from unvoxel.drawings.turns import TURNS, turned
 from unvoxel.multiview.encoders import divergence
 from unvoxel_training.data.cache import Arrays
 from unvoxel_training.data.generated import Mesh
-from unvoxel_training.data.rows import Rows
-from unvoxel_training.loop import Stage
-from unvoxel_training.optimisers import muon_and_adam
-from unvoxel_training.views.axis_views import random_sheets, true_views
+from unvoxel_training.learning.loop import Stage
+from unvoxel_training.learning.optimisers import muon_and_adam
+from unvoxel_training.learning.rows import example_rows
+from unvoxel_training.multiview.axis_views import random_sheets, true_views
 
 _PIXEL = 2 / SIGHT  # In halves of the cube.
 _PIXELS = 3 * SIGHT**2
@@ -35,16 +34,11 @@ def aligned_example(mesh: Mesh) -> Arrays:
 
 def aligned_stages(model: AlignedViews) -> list[Stage]:
     batch = 16 if next(model.parameters()).device.type == "cpu" else 64
-    varied = partial(variation_loss, model.guess)
+    rows, varied = partial(example_rows, _PIXELS, 4 * _PIXELS), partial(variation_loss, model.guess)
     return [
-        Stage("guess", model.guess, 0.9, _rows, guess_loss, _optimisers, batch, 8),
-        Stage("variation", model.variation, 0.1, _rows, varied, _optimisers, batch, 16),
+        Stage("guess", model.guess, 0.9, rows, guess_loss, _optimisers, batch, 8),
+        Stage("variation", model.variation, 0.1, rows, varied, _optimisers, batch, 16),
     ]
-
-
-def _rows(paths: list[Path], cache: Path) -> Rows:
-    parts = ((example["inputs"], example["targets"]) for example in map(np.load, paths))
-    return Rows.cached(cache, _PIXELS, 4 * _PIXELS, parts)
 
 
 def guess_loss(network: nn.Module, inputs: Tensor, targets: Tensor) -> Tensor:

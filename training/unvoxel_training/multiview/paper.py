@@ -11,10 +11,10 @@ from unvoxel.multiview.paper import PaperViews, axis_maps
 from unvoxel.multiview.rigs import fit_to_rig, render_maps
 from unvoxel_training.data.cache import Arrays
 from unvoxel_training.data.generated import Mesh
-from unvoxel_training.data.rows import Rows
-from unvoxel_training.loop import Stage
-from unvoxel_training.optimisers import muon_and_adam
-from unvoxel_training.views.axis_views import random_sheets, true_views
+from unvoxel_training.learning.loop import Stage
+from unvoxel_training.learning.optimisers import muon_and_adam
+from unvoxel_training.learning.rows import StoredRows, example_arrays
+from unvoxel_training.multiview.axis_views import random_sheets, true_views
 
 # The paper's weights of the KL, against errors that are summed over its 20 maps of 224 pixels.
 _BETAS = {"all": 240, "dropped": 180, "one": 150}
@@ -41,10 +41,10 @@ def paper_stage(model: PaperViews) -> Stage:
     )
 
 
-def _rows(model: PaperViews, paths: list[Path], cache: Path) -> Rows:
+def _rows(model: PaperViews, paths: list[Path], cache: Path) -> StoredRows:
     """The maps are their own targets."""
-    maps = (np.load(path)["maps"].view(np.int8) for path in paths)
-    return Rows.cached(cache, model.views * model.size**2, 0, ((row, row[:, :0]) for row in maps))
+    maps = (row.view(np.int8) for (row,) in example_arrays(paths, "maps"))
+    return StoredRows(cache, model.views * model.size**2, 0, ((row, row[:, :0]) for row in maps))
 
 
 def paper_loss(network: nn.Module, inputs: Tensor, _targets: Tensor) -> Tensor:

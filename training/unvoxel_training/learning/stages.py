@@ -11,13 +11,13 @@ import torch
 
 from unvoxel.core.errors import UnvoxelError, is_out_of_memory
 from unvoxel.models.store import load_model, new_model, shipped_model
-from unvoxel_training.checkpoint import Checkpoint
 from unvoxel_training.data.cache import Arrays, prepare
 from unvoxel_training.data.sources import Source, spread
-from unvoxel_training.loop import Plan, Stage, learn
+from unvoxel_training.learning.checkpoint import Checkpoint
+from unvoxel_training.learning.loop import Plan, Stage, learn
+from unvoxel_training.learning.processes import Processes
 from unvoxel_training.recipe import Recipe
-from unvoxel_training.team import Team
-from unvoxel_training.watch import Watch
+from unvoxel_training.status import Tracker
 
 Curves = dict[str, list[tuple[float, float | None, float]]]  # Each stage's, as its checkpoint holds it.
 
@@ -44,8 +44,8 @@ def prepared_examples(
     recipe: Recipe,
     parts: tuple[list[Source], list[Source]],
     folder: Path,
-    team: Team,
-    watch: Watch,
+    processes: Processes,
+    tracker: Tracker,
 ) -> list[list[Path]]:
     """The files of the training takes, and those of the validation takes."""
     meshes = [[replace(mesh, typical=not recipe.scratch) for mesh in part] for part in parts]
@@ -53,12 +53,12 @@ def prepared_examples(
     takes = range(min(_VALIDATION_TAKES // len(held_out), max(len(training) // len(meshes[0]), 1), 8))
     splits = [training, [replace(mesh, take=take) for mesh in held_out for take in takes]]
     sources = splits[0] + splits[1]
-    if team.size > 1:  # What the others make is then found on disk, where they share one.
-        first, end = (len(sources) * rank // team.size for rank in (team.rank, team.rank + 1))
-        prepare(sources[first:end], make, folder, watch)
-        team.meet()
-    with team.one_a_machine_first():
-        files = prepare(sources, make, folder, watch if team.size == 1 else watch.aside())
+    if processes.size > 1:  # What the others make is then found on disk, where they share one.
+        first, end = (len(sources) * rank // processes.size for rank in (processes.rank, processes.rank + 1))
+        prepare(sources[first:end], make, folder, tracker)
+        processes.meet()
+    with processes.one_a_machine_first():
+        files = prepare(sources, make, folder, tracker if processes.size == 1 else tracker.aside())
     return [[files[source] for source in split if source in files] for split in splits]
 
 
@@ -73,30 +73,30 @@ def train_stages(
     recipe: Recipe,
     examples: list[list[Path]],
     folder: Path,
-    team: Team,
-    watch: Watch,
+    processes: Processes,
+    tracker: Tracker,
     checked: Callable[[], None],
 ) -> Curves:
     """Leave each network, in turn, with its best weights. `checked` is called after every checkpoint."""
     curves, before = {}, 0.0
     for stage in stages:
         path = folder / f"{stage.name}.safetensors"
-        state = team.leaders(Checkpoint.read(path) if team.leads else Checkpoint())
+        state = processes.leaders(Checkpoint.read(path) if processes.leads else Checkpoint())
         if state.done < 1:
             row_files = [folder / f"{stage.name}.{split}" for split in ("training", "validation")]
-            with team.one_a_machine_first():
+            with processes.one_a_machine_first():
                 training, validation = map(stage.rows, examples, row_files)
             for due in learn(
-                _adapted(stage, recipe), training, validation, _plan(recipe, stage), state, team
+                _adapted(stage, recipe), training, validation, _plan(recipe, stage), state, processes
             ):
                 done = min(before + stage.share * state.done, 1)
-                watch.advance(done, None if recipe.steps else 60 * recipe.minutes * (1 - done))
-                if due and team.leads:
+                tracker.advance(done, None if recipe.steps else 60 * recipe.minutes * (1 - done))
+                if due and processes.leads:
                     state.write(path)
-                    watch.tell(loss=state.curve[-1][2])
+                    tracker.tell(loss=state.curve[-1][2])
                     checked()
-            team.meet()
-            for file in row_files if team.local_rank == 0 else ():
+            processes.meet()
+            for file in row_files if processes.local_rank == 0 else ():
                 file.unlink(missing_ok=True)
         stage.network.eval().load_state_dict(state.parts["best"])
         curves[stage.name], before = state.curve, before + stage.share

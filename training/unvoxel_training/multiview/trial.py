@@ -11,7 +11,7 @@ from unvoxel_training.data.generated import Mesh
 from unvoxel_training.data.paper_shape import FINE, PaperShape
 from unvoxel_training.evaluation.metrics import iou
 from unvoxel_training.evaluation.trial import Scores, Trial
-from unvoxel_training.views.paper import given_views, true_maps
+from unvoxel_training.multiview.paper import given_views, true_maps
 
 Drawings = dict[int, np.ndarray]  # (FINE, FINE) bool, by the axis looked along.
 _CELLS = 32  # Of the grid on which point clouds are compared.

@@ -1,8 +1,8 @@
 """How the compact upscaler learns: for each fit its view network, then its polish network on top."""
 
-from collections.abc import Iterator
 from copy import deepcopy
 from functools import cache, partial
+from itertools import starmap
 from pathlib import Path
 
 import numpy as np
@@ -18,11 +18,10 @@ from unvoxel.upscaling import odm_windows, polish_windows
 from unvoxel.upscaling.carve import carve
 from unvoxel.upscaling.compact import CompactUpscaler
 from unvoxel.upscaling.odm_windows import DEEPEST, FACTOR, PATCH
-from unvoxel_training.data.cache import Arrays
-from unvoxel_training.data.rows import Rows
-from unvoxel_training.loop import Stage
-from unvoxel_training.optimisers import muon_and_adam
-from unvoxel_training.upscaler.examples import DEPTH_LEVELS, FIELD_LEVELS
+from unvoxel_training.learning.loop import Stage
+from unvoxel_training.learning.optimisers import muon_and_adam
+from unvoxel_training.learning.rows import StoredRows, example_arrays
+from unvoxel_training.upscaling.examples import DEPTH_LEVELS, FIELD_LEVELS
 
 _SHARES = {"views-keep": 0.096, "polish-keep": 0.424, "views-inside": 0.156, "polish-inside": 0.324}
 _SLOPE_WEIGHTS = {"keep": 1.0, "inside": 0.3}  # `keep` is judged by its shading, `inside` by its volume.
@@ -91,31 +90,23 @@ def _tuners(network: nn.Module) -> list[torch.optim.Optimizer]:
     return [torch.optim.Adam(network.parameters(), lr=3e-5)]
 
 
-def _read(examples: list[Path], fit: str, *names: str) -> Iterator[Arrays]:
-    for path in examples:
-        with np.load(path) as arrays:
-            if f"{fit}/{names[0]}" in arrays:
-                yield {name: arrays[f"{fit}/{name}"] for name in names}
+def _view_rows(fit: str, examples: list[Path], path: Path) -> StoredRows:
+    parts = example_arrays(examples, f"{fit}/odm_windows", f"{fit}/view_patches")
+    return StoredRows(path, len(odm_windows.INPUT_SCALES), odm_windows.OUTPUTS, parts)
 
 
-def _view_rows(fit: str, examples: list[Path], path: Path) -> Rows:
-    found = _read(examples, fit, "odm_windows", "view_patches")
-    parts = ((arrays["odm_windows"], arrays["view_patches"]) for arrays in found)
-    return Rows.cached(path, len(odm_windows.INPUT_SCALES), odm_windows.OUTPUTS, parts)
-
-
-def _polish_rows(model: CompactUpscaler, fit: str, examples: list[Path], path: Path) -> Rows:
+def _polish_rows(model: CompactUpscaler, fit: str, examples: list[Path], path: Path) -> StoredRows:
     """Windows that hold what the trained view network carves, as they will when the model is used."""
     carver = deepcopy(model).to(upscaler_dtype(model.device))
     random = np.random.default_rng(0)
 
-    def rows(arrays: Arrays) -> tuple[np.ndarray, np.ndarray]:
-        lattice, hints = Lattice.around(arrays["blocks"], fit), None
+    def rows(blocks: np.ndarray, cells: np.ndarray, patches: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        lattice, hints = Lattice.around(blocks, fit), None
         if random.random() > _UNHINTED:
             hints = carve(lattice, carver.super_resolve(lattice)).pooled(polish_windows.HINT_FACTOR)
-        windows = polish_windows.polish_windows(lattice, hints, arrays["cells"].astype(int), model.device)
+        windows = polish_windows.polish_windows(lattice, hints, cells.astype(int), model.device)
         standard, poses = polish_windows.SYMMETRY.standardise(download(windows))
-        return standard, polish_windows.SYMMETRY.pose_patches(arrays["field_patches"], poses)
+        return standard, polish_windows.SYMMETRY.pose_patches(patches, poses)
 
-    parts = map(rows, _read(examples, fit, "blocks", "cells", "field_patches"))
-    return Rows.cached(path, len(polish_windows.INPUT_SCALES), polish_windows.OUTPUTS, parts)
+    parts = starmap(rows, example_arrays(examples, f"{fit}/blocks", f"{fit}/cells", f"{fit}/field_patches"))
+    return StoredRows(path, len(polish_windows.INPUT_SCALES), polish_windows.OUTPUTS, parts)

@@ -16,7 +16,7 @@ _PATIENCE = timedelta(hours=24)  # The others wait while one prepares or scores.
 
 
 @dataclass(frozen=True)
-class Team:
+class Processes:
     device: torch.device
     rank: int = 0
     size: int = 1
@@ -54,10 +54,10 @@ class Team:
 
 
 @contextmanager
-def joined_team(device: torch.device) -> Iterator[Team]:
+def joined_processes(device: torch.device) -> Iterator[Processes]:
     """Under torchrun, each process of a machine takes its own GPU."""
     if not distributed.is_available() or not distributed.is_torchelastic_launched():
-        yield Team(device)
+        yield Processes(device)
         return
     local_rank = int(os.environ["LOCAL_RANK"])
     if device.type == "cuda":
@@ -68,6 +68,6 @@ def joined_team(device: torch.device) -> Iterator[Team]:
     import_module("torch.distributed.nn")
     distributed.init_process_group("nccl" if device.type == "cuda" else "gloo", timeout=_PATIENCE)
     try:
-        yield Team(device, distributed.get_rank(), distributed.get_world_size(), local_rank)
+        yield Processes(device, distributed.get_rank(), distributed.get_world_size(), local_rank)
     finally:
         distributed.destroy_process_group()
