@@ -3,7 +3,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 import torch
-from known_shapes import arrays, bottle, box, chair
+from tests.multiview.known_shapes import arrays, bottle, box, chair
 
 import unvoxel_training
 from unvoxel.cli import main
