@@ -55,10 +55,11 @@ def test_a_shot_fills_the_frame_and_its_blocks_stand_up_again(camera):
     assert np.ptp(shot.cells(1)[:, :2], axis=0).max() == pytest.approx(FILL, abs=0.005)
     depths = first_hits(shot.cells(2 * SIDE), shot.faces, 2 * SIDE)[1] / 2
     assert depths.mean() == pytest.approx(SEEN_DEPTH, abs=0.1)
-    standing = standing_for(*true_guess(shot))
-    # On either side, a touched cell overhangs by up to 1.5 blocks, and reaching the outline adds up to 2.7.
-    assert np.allclose(standing.filled.shape, np.ptp(shot.vertices, axis=0) / BLOCK, atol=8.4)
-    assert standing.filled.mean() > 0.72  # A tilted or turned box would fill far less of its bounds.
+    filled = standing_for(*true_guess(shot)).filled
+    # By its full layers, as reaching the outline can draw a corner out into a point.
+    sides = [np.sum(areas > areas.max() / 2) for areas in map(filled.sum, ((1, 2), (0, 2), (0, 1)))]
+    assert np.allclose(sides, np.ptp(shot.vertices, axis=0) / BLOCK, atol=4.5)
+    assert filled.sum() == pytest.approx(np.prod(sides), rel=0.06)  # A tilted or turned box would fill less.
 
 
 def test_the_outline_is_the_cutouts_and_the_background_stays_out_of_the_colours():
