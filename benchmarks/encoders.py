@@ -24,6 +24,7 @@ from unvoxel.multiview.encoders import ENCODERS
 from unvoxel.multiview.fusion import carved_cells, fuse
 from unvoxel.multiview.rigs import RADIUS
 from unvoxel_training.data.sources import Source, mesh_files, spread
+from unvoxel_training.drawings.method import METHOD
 from unvoxel_training.evaluation.metrics import iou
 from unvoxel_training.learning.processes import joined_processes
 from unvoxel_training.learning.stages import (
@@ -32,9 +33,7 @@ from unvoxel_training.learning.stages import (
     starting_model,
     train_stages,
 )
-from unvoxel_training.multiview.method import METHOD
-from unvoxel_training.multiview.paper import true_maps
-from unvoxel_training.multiview.trial import point_cells
+from unvoxel_training.multiview.paper import point_cells, true_maps
 from unvoxel_training.recipe import Recipe
 from unvoxel_training.status import Tracker
 

@@ -22,8 +22,8 @@ from unvoxel_training.data.paper_shape import FINE, PaperShape
 from unvoxel_training.data.poses import fit_to_cube
 from unvoxel_training.data.rays import ray_hits
 from unvoxel_training.data.sources import mesh_files, read_shape, spread
+from unvoxel_training.drawings.trial import extruded
 from unvoxel_training.evaluation.metrics import iou
-from unvoxel_training.multiview.trial import extruded
 
 AXES = {"side": 0, "front": 1, "top": 2}
 PIXELS = 512  # Along the longer side of a figure that is only read.

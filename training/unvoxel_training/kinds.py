@@ -11,7 +11,7 @@ from unvoxel_training.data.sources import Source
 from unvoxel_training.evaluation.trial import Trial
 from unvoxel_training.learning.loop import Stage
 
-_PACKAGES = {"upscaler": "upscaling", "photo": "photo", "views": "multiview"}
+_PACKAGES = {"upscaler": "upscaling", "photo": "photo", "views": "drawings"}
 
 
 @dataclass(frozen=True)

@@ -1,1 +1,1 @@
-"""Training and scoring the multi-view networks."""
+"""The true views of a mesh, and training and scoring the second paper's autoencoder."""

@@ -1,4 +1,4 @@
-"""How the paper's autoencoder learns."""
+"""How the paper's autoencoder learns, and how the paper scores it."""
 
 from functools import partial
 from pathlib import Path
@@ -7,10 +7,13 @@ import numpy as np
 import torch
 from torch import Tensor, nn
 
+from unvoxel.multiview.fusion import fuse, hull_points, touched_by
 from unvoxel.multiview.paper import PaperViews, axis_maps
-from unvoxel.multiview.rigs import fit_to_rig, render_maps
+from unvoxel.multiview.rigs import RADIUS, fit_to_rig, render_maps
 from unvoxel_training.data.cache import Arrays
 from unvoxel_training.data.generated import Mesh
+from unvoxel_training.evaluation.metrics import iou
+from unvoxel_training.evaluation.trial import Trial
 from unvoxel_training.learning.loop import Stage
 from unvoxel_training.learning.optimisers import muon_and_adam
 from unvoxel_training.learning.rows import StoredRows, example_arrays
@@ -22,6 +25,7 @@ _PAPER_PIXELS = 20 * 224**2
 _RATE = 0.06
 _DARK = 0.03  # An object's pixel that is predicted darker than this is pulled back.
 _NOISE = 0.005  # On the object's pixels of the input.
+_CELLS = 32  # Of the grid on which point clouds are compared.
 
 
 def true_maps(model: PaperViews, mesh: Mesh) -> np.ndarray:
@@ -80,3 +84,19 @@ def _optimisers(network: nn.Module) -> list[torch.optim.Optimizer]:
     assert isinstance(network, PaperViews)
     rate = _RATE / network.width  # A wider network has more terms in each sum.
     return muon_and_adam(network, rate, rate)
+
+
+def fusion_trial(model: PaperViews, mesh: Mesh) -> Trial:
+    """The paper's measure: the cells that hold points fused from the model's maps, and from the true."""
+    maps = true_maps(model, mesh)
+    with torch.random.fork_rng([]):
+        torch.default_generator.manual_seed(0)
+        given = given_views(model, torch.from_numpy(maps[None]))[0].numpy()[:, None, None]
+    result, truth = point_cells(fuse(*model.all_views(maps * given))), point_cells(fuse(maps))
+    hull = point_cells(hull_points((maps > 0) | ~given))
+    return Trial({"iou": iou(result, truth), "iou_hull": iou(hull, truth)}, hull, result, truth)
+
+
+def point_cells(points: np.ndarray) -> np.ndarray:
+    """(32, 32, 32) bool: the cells that hold one of the (N, 3) points."""
+    return touched_by(points, np.full(3, -RADIUS), 2 * RADIUS / _CELLS, (_CELLS,) * 3)

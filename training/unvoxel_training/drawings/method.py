@@ -1,17 +1,17 @@
-"""How multi-view models are trained and scored."""
+"""How models of the kind `views` are trained and scored."""
 
 from unvoxel.drawings.aligned import AlignedViews
 from unvoxel.models.pretrained import PretrainedModels
 from unvoxel.multiview.paper import PaperViews
 from unvoxel_training.data.cache import Arrays
 from unvoxel_training.data.sources import Source
+from unvoxel_training.drawings.aligned import aligned_example, aligned_stages
+from unvoxel_training.drawings.subjects import subject
+from unvoxel_training.drawings.trial import drawings_trial
 from unvoxel_training.evaluation.trial import Trial
 from unvoxel_training.kinds import Method
 from unvoxel_training.learning.loop import Stage
-from unvoxel_training.multiview.aligned import aligned_example, aligned_stages
-from unvoxel_training.multiview.paper import paper_example, paper_stage
-from unvoxel_training.multiview.subjects import subject
-from unvoxel_training.multiview.trial import drawings_trial, fusion_trial
+from unvoxel_training.multiview.paper import fusion_trial, paper_example, paper_stage
 
 Model = AlignedViews | PaperViews
 

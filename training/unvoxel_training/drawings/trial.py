@@ -1,20 +1,14 @@
-"""A multi-view model's work on one mesh, beside the truth."""
+"""A model's work on the silhouettes of one mesh, beside the truth."""
 
 import numpy as np
-import torch
 
-from unvoxel.multiview.fusion import fuse, hull_points, touched_by
 from unvoxel.multiview.model import FILL, ViewsModel
-from unvoxel.multiview.paper import PaperViews
-from unvoxel.multiview.rigs import RADIUS
 from unvoxel_training.data.generated import Mesh
 from unvoxel_training.data.paper_shape import FINE, PaperShape
 from unvoxel_training.evaluation.metrics import iou
 from unvoxel_training.evaluation.trial import Scores, Trial
-from unvoxel_training.multiview.paper import given_views, true_maps
 
 Drawings = dict[int, np.ndarray]  # (FINE, FINE) bool, by the axis looked along.
-_CELLS = 32  # Of the grid on which point clouds are compared.
 
 
 def drawings_trial(model: ViewsModel, mesh: Mesh, thorough: bool) -> Trial:
@@ -67,19 +61,3 @@ def _within(solid: np.ndarray, drawings: Drawings) -> np.ndarray:
 
 def _sides(drawing: np.ndarray) -> list[int]:
     return (np.ptp(np.argwhere(drawing), axis=0) + 1).tolist()
-
-
-def fusion_trial(model: PaperViews, mesh: Mesh) -> Trial:
-    """The paper's measure: the cells that hold points fused from the model's maps, and from the true."""
-    maps = true_maps(model, mesh)
-    with torch.random.fork_rng([]):
-        torch.default_generator.manual_seed(0)
-        given = given_views(model, torch.from_numpy(maps[None]))[0].numpy()[:, None, None]
-    result, truth = point_cells(fuse(*model.all_views(maps * given))), point_cells(fuse(maps))
-    hull = point_cells(hull_points((maps > 0) | ~given))
-    return Trial({"iou": iou(result, truth), "iou_hull": iou(hull, truth)}, hull, result, truth)
-
-
-def point_cells(points: np.ndarray) -> np.ndarray:
-    """(32, 32, 32) bool: the cells that hold one of the (N, 3) points."""
-    return touched_by(points, np.full(3, -RADIUS), 2 * RADIUS / _CELLS, (_CELLS,) * 3)

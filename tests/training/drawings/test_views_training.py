@@ -9,10 +9,10 @@ import unvoxel_training
 from unvoxel.cli import main
 from unvoxel.models.store import find_model, load_model, read_card, report_path, shipped_model
 from unvoxel_training.data.sources import Source
+from unvoxel_training.drawings.method import METHOD
+from unvoxel_training.drawings.subjects import subject
 from unvoxel_training.learning.stages import starting_model
 from unvoxel_training.multiview.axis_views import true_views
-from unvoxel_training.multiview.method import METHOD
-from unvoxel_training.multiview.subjects import subject
 from unvoxel_training.recipe import Recipe
 
 

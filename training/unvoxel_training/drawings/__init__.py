@@ -1,0 +1,1 @@
+"""Training and scoring models of the kind `views`, which complete drawings."""
