@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING
 import unvoxel_training
 from unvoxel.core.errors import UnvoxelError
 from unvoxel.models.store import new_model_path
-from unvoxel.worker.events import emit
+from unvoxel.worker.events import emit, progress
 from unvoxel.worker.serving import Tasks, Values, serve
 from unvoxel_training import runs
 
@@ -78,7 +78,7 @@ def _clear_if_unbegun(name: str) -> None:
 
 
 def _teller() -> "Listener":
-    emit("progress", stage="Loading the networks", fraction=0.0)
+    progress("Loading the networks")
     told, stage = 0.0, ""
 
     def tell(status: "Status") -> None:

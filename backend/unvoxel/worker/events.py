@@ -28,6 +28,20 @@ def emit(event: str, **values: Any) -> None:
         sys.stdout.flush()
 
 
+def progress(stage: str, done: float = 0.0) -> None:
+    emit("progress", stage=stage, fraction=done)
+
+
+def load_torch(device: str) -> str:
+    """Tells of the wait, and then of the device that the option `device` stands for. Returns its name."""
+    progress("Loading the networks")
+    from unvoxel.models.device import choose_device, describe_device
+
+    name = describe_device(choose_device(device))
+    emit("progress", device=name)
+    return name
+
+
 def start_heartbeat() -> None:
     """Beats while the process computes, so that a long step or a compilation differs from a deadlock."""
 

@@ -11,7 +11,7 @@ from unvoxel.photo.options import PhotoOptions
 from unvoxel.pictures.cutout import Cutout, EmptyCutoutError
 from unvoxel.pictures.marks import Mark
 from unvoxel.pictures.picture import Picture, read_picture
-from unvoxel.worker.events import emit
+from unvoxel.worker.events import load_torch, progress
 from unvoxel.worker.mesh_arrays import mesh_arrays, quads
 from unvoxel.worker.serving import Values
 
@@ -47,7 +47,7 @@ def photo(request: Values, arrays: Values) -> Values:
 
     options, objects = PhotoOptions(**request["options"]), []
     reply: Values = {}
-    for number, result in enumerate(make_objects(cutouts, options, _progress)):
+    for number, result in enumerate(make_objects(cutouts, options, progress)):
         scale = result.transform[2, 2]
         surface = quads(result.surface) if options.blocks else result.surface
         mesh = mesh_arrays(placed(surface, np.diag([scale, scale, scale, 1])))
@@ -59,21 +59,15 @@ def photo(request: Values, arrays: Values) -> Values:
 
 def _picture(request: Values, arrays: Values) -> Picture:
     """From the path, or from the bytes of an image that is packed in the .blend file."""
-    _progress("Reading the photo", 0.0)
+    progress("Reading the photo")
     return read_picture(arrays["packed"].tobytes() if "packed" in arrays else Path(request["path"]))
 
 
 def _cutouts(picture: Picture, request: Values) -> list[Cutout]:
-    _progress("Loading the networks", 0.0)
-    from unvoxel.models.device import describe_device
+    options = PhotoOptions(**request["options"])
+    load_torch(options.device)
     from unvoxel.photo.pipeline import pretrained_for
     from unvoxel.pictures import cut
 
-    pretrained = pretrained_for(PhotoOptions(**request["options"]), _progress)
-    emit("progress", device=describe_device(pretrained.device))
     marks = [Mark(**{name: tuple(value) for name, value in mark.items()}) for mark in request["marks"]]
-    return cut.cut_out(picture, marks, pretrained)
-
-
-def _progress(stage: str, done: float) -> None:
-    emit("progress", stage=stage, fraction=done)
+    return cut.cut_out(picture, marks, pretrained_for(options, progress))

@@ -18,7 +18,7 @@ from unvoxel.formats.read import read_blocks
 from unvoxel.options import Options
 from unvoxel.result import Result
 from unvoxel.worker import photo_tasks, view_tasks
-from unvoxel.worker.events import emit
+from unvoxel.worker.events import load_torch, progress
 from unvoxel.worker.mesh_arrays import mesh_arrays, quads
 from unvoxel.worker.serving import Tasks, Values
 
@@ -39,7 +39,7 @@ def detect(request: Values, arrays: Values) -> Values:
 
 
 def import_file(request: Values, arrays: Values) -> Values:
-    emit("progress", stage="Reading", fraction=0.0)
+    progress("Reading")
     blocks = read_blocks(request["path"], _options(request))
     cubes, scale = block_mesh(blocks), request["size"] / _block_size(blocks)
     surface = placed(quads(cubes), np.diag([scale, scale, scale, 1]) @ blocks.transform)
@@ -48,12 +48,12 @@ def import_file(request: Values, arrays: Values) -> Values:
 
 def check(request: Values, arrays: Values) -> Values:
     """Takes a small model down the whole default path, which also compiles its kernels once and for all."""
-    options = _options(request)
+    device = load_torch(_options(request).device)
     cubes = block_mesh(sample_blocks())
     colours = cubes.palette.colours[cubes.labels, None].repeat(3, 1) / np.float32(255)
     arrays = {"vertices": cubes.vertices.astype(np.float64), "faces": cubes.faces, "colours": colours}
     upscale(request | {"materials": [], "notes": [], "to_object": np.eye(4), "fit": None}, arrays)
-    return {"device": _device_name(options)}
+    return {"device": device}
 
 
 def doctor(request: Values, arrays: Values) -> Values:
@@ -90,23 +90,16 @@ def source_mesh(request: Values, arrays: Values) -> SourceMesh:
 
 
 def _find_blocks(mesh: SourceMesh, options: Options, request: Values) -> Blocks:
-    emit("progress", stage="Finding the blocks", fraction=0.0)
+    progress("Finding the blocks")
     blocks = blocks_from_mesh(mesh, options)
     return replace(blocks, fit="inside") if request["fit"] == "inside" else blocks
 
 
 def _run_networks(blocks: Blocks, options: Options) -> Result:
-    emit("progress", stage="Loading the networks", fraction=0.0)
+    load_torch(options.device)
     from unvoxel.upscaling.pipeline import upscale_blocks
 
-    emit("progress", device=_device_name(options))
-    return upscale_blocks(blocks, options, lambda stage, done: emit("progress", stage=stage, fraction=done))
-
-
-def _device_name(options: Options) -> str:
-    from unvoxel.models.device import choose_device, describe_device
-
-    return describe_device(choose_device(options.device))
+    return upscale_blocks(blocks, options, progress)
 
 
 def _block_size(blocks: Blocks) -> float:

@@ -11,7 +11,7 @@ from unvoxel.drawings.reading.files import read_sheet
 from unvoxel.drawings.reading.scene import Placed, arranged
 from unvoxel.drawings.reading.sheet import Sheet
 from unvoxel.pictures.picture import picture_of
-from unvoxel.worker.events import emit
+from unvoxel.worker.events import load_torch, progress
 from unvoxel.worker.mesh_arrays import mesh_arrays
 from unvoxel.worker.serving import Values
 
@@ -19,17 +19,15 @@ from unvoxel.worker.serving import Values
 def views(request: Values, arrays: Values) -> Values:
     """The mesh and its place, from `paths` by view or from `empties`, which name their pixels' arrays."""
     options = ViewOptions(**request["options"])
-    emit("progress", stage="Reading the drawings", fraction=0.0)
+    progress("Reading the drawings")
     if request["empties"]:
         sheet = _sheet_of(request["empties"], arrays, options.holes)
     else:
         sheet = read_sheet({view: Path(path) for view, path in request["paths"].items()}, options.holes)
-    emit("progress", stage="Loading the networks", fraction=0.05)
+    load_torch(options.device)
     from unvoxel.drawings.pipeline import make_object
-    from unvoxel.models.device import choose_device, describe_device
 
-    emit("progress", device=describe_device(choose_device(options.device)))
-    result = make_object(sheet, options, lambda stage, done: emit("progress", stage=stage, fraction=done))
+    result = make_object(sheet, options, progress)
     return mesh_arrays(result.surface) | {
         "matrix": result.transform.tolist(),
         "overlap": min(result.outline_ious[each.view] for each in sheet.outlines.values()),
