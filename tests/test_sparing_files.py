@@ -113,3 +113,12 @@ def test_models_and_pages_in_a_reports_place_are_spared(capsys):
             main([*command, "--name", "mine"]) == 1 and "mine.html is in the way" in capsys.readouterr().err
         )
     assert report_path("mine").read_text() == "my notes"
+
+
+@pytest.mark.parametrize(
+    "page", ["my notes", '<!doctype html>\n<html lang="en">\n<title>a: training report</title>']
+)
+def test_removing_a_model_takes_only_its_own_report_along(page):
+    assert main(["models", "import", str(shipped_model("views")), "--name", "a"]) == 0
+    report_path("a").write_bytes(page.encode())
+    assert main(["models", "remove", "a"]) == 0 and report_path("a").exists() == (page == "my notes")

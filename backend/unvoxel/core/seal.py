@@ -14,10 +14,11 @@ from unvoxel.core.files import replacing
 _LABEL = b"Unvoxel seal "
 BLANK_SEAL = "Unvoxel seal 00000000"
 _HEAD, _CHUNK = 1024, 1 << 20
-# How release 0.1, which sealed nothing, began the two formats that name their maker.
+# How release 0.1, which sealed nothing, began the files that name their maker.
 _UNSEALED = re.compile(
     rb'glTF.{12}JSON{"asset":{"version":"2.0","generator":"Unvoxel"},"scene":0,"scenes":\[{"nodes":\[0]}],'
-    rb'"nodes":\[{"name":"[^"]*","mesh":0}],"meshes":|Unvoxel {73}',
+    rb'"nodes":\[{"name":"[^"]*","mesh":0}],"meshes":|Unvoxel {73}'
+    rb"|<!doctype html>\n<html .*: training report</title>",
     re.DOTALL,
 )
 

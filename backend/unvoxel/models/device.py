@@ -6,6 +6,7 @@ from typing import TypeVar
 import torch
 
 from unvoxel.core.errors import UnvoxelError, is_out_of_memory
+from unvoxel.core.progress import Progress
 
 Done = TypeVar("Done")
 
@@ -24,9 +25,7 @@ def choose_device(name: str = "auto") -> torch.device:
     return torch.device(name)
 
 
-def with_cpu_fallback(
-    work: Callable[[torch.device], Done], device: torch.device, progress: Callable[[str, float], None]
-) -> Done:
+def with_cpu_fallback(work: Callable[[torch.device], Done], device: torch.device, progress: Progress) -> Done:
     """`work` on the device, or once more on the CPU if the GPU has too little memory."""
     try:
         return work(device)

@@ -16,6 +16,7 @@ from safetensors import SafetensorError, safe_open
 
 from unvoxel.core.errors import UnvoxelError, is_out_of_memory
 from unvoxel.core.files import replacing
+from unvoxel.core.progress import Progress
 from unvoxel.core.seal import is_replaceable
 
 # Listing models and reading cards must not wait for torch.
@@ -71,7 +72,6 @@ def report_path(name: str) -> Path:
 
 def new_model_path(name: str) -> Path:
     """Where a new model of this name belongs. Refuses a name that is taken or cannot be a file's."""
-    check_name(name)
     if name.casefold() in map(str.casefold, list_models()):
         raise UnvoxelError(f"There is a model called {name} already. Choose another name.")
     if not is_replaceable(report := report_path(name)):
@@ -155,9 +155,7 @@ def load_model(path: Path) -> Any:
     return model.float().eval()
 
 
-def run_model(
-    work: Callable[[Any], Done], model: Any, device: str, progress: Callable[[str, float], None]
-) -> Done:
+def run_model(work: Callable[[Any], Done], model: Any, device: str, progress: Progress) -> Done:
     """`work` with a model's networks: on a GPU while that has the memory, and otherwise on the CPU.
 
     `model` is a file, for the `device` of that name, or networks that are on their device already.

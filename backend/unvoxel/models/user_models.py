@@ -6,6 +6,7 @@ from pathlib import Path
 
 from unvoxel.core.errors import UnvoxelError
 from unvoxel.core.files import about, check_input, replacing
+from unvoxel.core.seal import is_replaceable
 from unvoxel.models.store import (
     SHIPPED,
     SUFFIX,
@@ -58,13 +59,14 @@ def export_model(name: str, path: str | Path, replace: bool = False) -> Path:
 
 
 def remove_model(name: str) -> None:
-    """Delete one of the user's models, and its report."""
+    """Delete one of the user's models, and its report unless someone has changed that."""
     path = _listed(name)
     if path.parent == SHIPPED:
         raise UnvoxelError(f"{name} is part of Unvoxel. Only your own models can be removed.")
     with about(path):
         path.unlink()
-        path.with_suffix(".html").unlink(missing_ok=True)
+        if is_replaceable(report := path.with_suffix(".html")):
+            report.unlink(missing_ok=True)
 
 
 def _listed(name: str) -> Path:
