@@ -10,14 +10,13 @@ from typing import Any
 import bpy
 
 from .handwork.earlier import HOLDS_KEY
-from .live.cage import DISPLAY_KEY
-from .settings import sources_of
+from .upscaling.live.cage import DISPLAY_KEY
+from .upscaling.settings import sources_of
 
 
 def left_out() -> set[bpy.types.Object]:
-    results = [obj for obj in bpy.data.objects if obj.users_collection]
-    ours = {source for result in results for source in sources_of(result) if source}
-    ours |= {obj for obj in results if HOLDS_KEY in obj}
+    ours = {obj for obj in bpy.data.objects if HOLDS_KEY in obj}
+    ours |= {source for obj in bpy.data.objects for source in sources_of(obj) if source and obj.users}
     return {obj for obj in ours if obj.hide_render and (DISPLAY_KEY in obj or not obj.visible_get())}
 
 

@@ -1,12 +1,13 @@
 """Settings that belong to the computer, not to a scene."""
 
 from pathlib import Path
+from typing import Any
 
 import bpy
 from bpy import props
 
+from .options import PHOTOS, Definitions, option_property
 from .process import environment, hardware
-from .settings import PHOTO_OPTIONS, option_property
 
 
 def absolute_path(text: str) -> Path:
@@ -14,10 +15,12 @@ def absolute_path(text: str) -> Path:
     return Path(bpy.path.abspath(text)).expanduser().absolute()
 
 
-class Preferences(bpy.types.AddonPreferences):
+class Preferences:
+    """`backend/panel.py` draws them."""
+
     bl_idname = __package__
 
-    device: option_property("device")
+    device: option_property(PHOTOS["device"])
     home: props.StringProperty(
         name="Data Folder",
         description="Where the backend and your trained models are kept. If empty, your user data folder",
@@ -33,7 +36,7 @@ class Preferences(bpy.types.AddonPreferences):
         description="Skip set-up and use this Python program, which already has the unvoxel package",
         subtype="FILE_PATH",
     )
-    pretrained: option_property("pretrained", PHOTO_OPTIONS)
+    pretrained: option_property(PHOTOS["pretrained"])
     idle_minutes: props.FloatProperty(
         name="Free Memory After",
         description="Minutes without a job before the backend stops and gives its memory back",
@@ -60,10 +63,6 @@ class Preferences(bpy.types.AddonPreferences):
         return absolute_path(self.wheels) if self.wheels else None
 
     @property
-    def pretrained_folder(self) -> Path | None:
-        return absolute_path(self.pretrained) if self.pretrained else None
-
-    @property
     def torch_build(self) -> hardware.TorchBuild:
         return hardware.torch_build(use_card=self.device != "cpu")
 
@@ -72,24 +71,14 @@ class Preferences(bpy.types.AddonPreferences):
         home = absolute_path(self.home) if self.home else environment.default_home()
         return environment.Environment(home, self.torch_build.index)
 
-    def draw(self, context: bpy.types.Context) -> None:
-        from .ui import backend_panel, status  # They import this module.
-
-        layout = self.layout
-        if status.draw_until_ready(layout, context):
-            layout.label(text="Ready. Press N in the 3D Viewport and open the Unvoxel tab.", icon="CHECKMARK")
-        status.draw_messages(layout, context)
-        header, body = layout.panel("unvoxel_backend", default_closed=True)
-        header.label(text="Backend")
-        if body:
-            backend_panel.draw_buttons(body.row())
-            body.use_property_split = True
-            for name in Preferences.__annotations__:
-                body.prop(self, name)
-
 
 def preferences() -> Preferences:
     return bpy.context.preferences.addons[__package__].preferences
 
 
-CLASSES = (Preferences,)
+def computer_options(definitions: Definitions) -> dict[str, Any]:
+    """Those of a feature's options that belong to this computer."""
+    chosen = preferences()
+    folder = str(absolute_path(chosen.pretrained)) if chosen.pretrained else None
+    values = {"device": chosen.device, "pretrained": folder, "download": bpy.app.online_access}
+    return {name: value for name, value in values.items() if name in definitions}

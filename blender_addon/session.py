@@ -16,6 +16,12 @@ from .process.runner import Runner, Task
 class Message:
     level: str  # INFO, WARNING or ERROR, as in Operator.report
     text: str
+    feature: str  # Whose panel shows it.
+
+
+def feature_of(instance: object) -> str:
+    """The folder of an operator or a panel."""
+    return type(instance).__module__.removeprefix(f"{__package__}.").partition(".")[0]
 
 
 class Queue:
@@ -27,9 +33,17 @@ class Queue:
         self.limits, self.redraw_every, self.drawn = limits, redraw_every, 0.0
         self.timer = self.poll  # Blender knows a timer by its identity, and each `self.poll` is a new object.
 
-    def say(self, level: str, text: str) -> None:
-        if Message(level, text) not in self.messages:
-            self.messages.append(Message(level, text))
+    @property
+    def working_for(self) -> str:
+        """The feature whose task is next, of those that the artist started."""
+        return next((task.feature for task in self.runner.tasks if not task.quiet), "")
+
+    def messages_for(self, feature: str) -> list[Message]:
+        return [message for message in self.messages if message.feature == feature]
+
+    def say(self, level: str, text: str, feature: str = "") -> None:
+        if (message := Message(level, text, feature or self.working_for)) not in self.messages:
+            self.messages.append(message)
 
     def submit(self, task: Task) -> None:
         if not task.quiet and not self.runner.busy:
@@ -44,7 +58,7 @@ class Queue:
         runner, before = self.runner, self._outline()
         for task in runner.poll(*self.limits()):
             if task.error and not task.quiet:
-                self.say("ERROR", task.error)
+                self.say("ERROR", task.error, task.feature)
                 _alert(task.error)
         if before != self._outline() or (runner.busy and time.monotonic() > self.drawn + self.redraw_every):
             self.drawn = time.monotonic()
@@ -72,9 +86,9 @@ class Queue:
 jobs = Queue(lambda: (preferences().patience, 60 * preferences().idle_minutes), redraw_every=0.1)
 # Training yields to all other work, so its silence is no sign of a hang. It frees its memory at once.
 training = Queue(lambda: (math.inf, 0), redraw_every=0.5)
-shelf = Queue(lambda: (preferences().patience, 0), redraw_every=0.5)  # Imports, exports and removes models.
-training.runner.log = shelf.runner.log = jobs.runner.log
-QUEUES = (jobs, training, shelf)
+models = Queue(lambda: (preferences().patience, 0), redraw_every=0.5)  # Imports, exports and removes them.
+training.runner.log = models.runner.log = jobs.runner.log
+QUEUES = (jobs, training, models)
 
 runner, messages = jobs.runner, jobs.messages
 say, submit, poll, wait, cancel = jobs.say, jobs.submit, jobs.poll, jobs.wait, jobs.cancel
@@ -122,19 +136,16 @@ def _alert(text: str) -> None:
         manager.popup_menu(draw, title="Unvoxel", icon="ERROR")
 
 
-@bpy.app.handlers.persistent
 def _leave_file(*_: object) -> None:
     messages.clear()
     if any(task.needs_file for task in runner.tasks):
         cancel("The job was cancelled, because another file was opened.")
 
 
-def register() -> None:
-    bpy.app.handlers.load_pre.append(_leave_file)
+HANDLERS = [(bpy.app.handlers.load_pre, _leave_file)]
 
 
 def unregister() -> None:
-    bpy.app.handlers.load_pre.remove(_leave_file)
     for queue in QUEUES:
         stop_timer(queue.timer)
         queue.runner.cancel()

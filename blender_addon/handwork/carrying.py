@@ -33,7 +33,7 @@ def can_carry(name: str, layer: Layer) -> bool:
 def is_carried_whole(name: str, layer: Layer) -> bool:
     """A border between faces cannot stay where it is, on other faces."""
     return can_carry(name, layer) and (
-        layer.domain == "POINT" or bool((layer.values == layer.values[0]).all())
+        layer.domain == "POINT" or bool((layer.values == layer.values[:1]).all())
     )
 
 

@@ -4,10 +4,11 @@ import bpy
 import numpy as np
 
 from ..scene.layers import BASIS, Layers, read_layers
+from ..scene.materials import is_as_made
 from . import rule
 
 HOLDS_KEY = "unvoxel_earlier"  # A custom property of an earlier result: its hand work, in the panel's words.
-UNKNOWN = "edits, if any, as an older Unvoxel made it"
+UNKNOWN = "edits, if you made any"  # To a mesh without a seal.
 WORDS = {
     "position": "sculpting",
     ".corner_vert": "edited faces",
@@ -66,15 +67,15 @@ def keep(result: bpy.types.Object, mesh: bpy.types.Mesh, holds: list[str]) -> No
 
 
 def bring_back(earlier: bpy.types.Object) -> None:
-    """Its mesh goes back on the result. The mesh that was there is kept in turn, if it has been changed."""
+    """Its mesh goes back on the result. The mesh that was there is kept in turn, if it holds other work."""
     result, mesh, old = earlier.parent, earlier.data, earlier.parent.data
     now = rule.checksums(old, read_layers(old, result.vertex_groups.keys())) | rule.habits(result)
     if not np.allclose(earlier.matrix_local, np.eye(4), atol=1e-6):
         mesh.transform(earlier.matrix_local, shape_keys=True)
-    if now != rule.seal_of(old).delivered:
+    own = {each for each in old.materials if each and not is_as_made(each)} - set(mesh.materials)
+    if now != rule.seal_of(old).delivered or own or old.unvoxel.previous not in (None, mesh):
         keep(result, old, ["later edits"])
     bpy.data.objects.remove(earlier)
     result.data = mesh
-    old.unvoxel.previous = None
     rule.discard_mesh(old)
     mesh.name = result.name

@@ -2,7 +2,7 @@
 
 import bpy
 
-from ..ui import status
+from ..sidebar import widgets
 from .earlier import HOLDS_KEY, bring_back, earlier_results
 
 MOST_SHOWN = 3
@@ -40,13 +40,10 @@ def draw_earlier(
     kept = earlier_results(result)
     for earlier in kept[-MOST_SHOWN:]:
         box = layout.box().column()
-        status.draw_text(box, context, f'"{earlier.name}" keeps your {earlier[HOLDS_KEY]}.', "RECOVER_LAST")
+        widgets.draw_text(box, context, f'"{earlier.name}" keeps your {earlier[HOLDS_KEY]}.', "RECOVER_LAST")
         if can_bring_back:
             box.operator("unvoxel.bring_back").name = earlier.name
     if len(kept) > MOST_SHOWN:
-        status.draw_text(
+        widgets.draw_text(
             layout, context, f"{len(kept) - MOST_SHOWN} more are under the result in the Outliner."
         )
-
-
-CLASSES = (UNVOXEL_OT_bring_back,)

@@ -7,10 +7,10 @@ from ..scene.materials import COLOUR_ATTRIBUTE, RECIPE_KEY, Bake
 from . import rule
 
 
-def assign(before: list[str | None], recipes: list[str]) -> tuple[list[str | None], list[int]]:
-    """The recipe that each slot stands for from now on, or None for the artist's, and each recipe's slot."""
-    after, slots = list(before), []
-    spare = [slot for slot, recipe in enumerate(before) if recipe and recipe not in recipes]
+def assign(before: list[str | None], count: int, recipes: list[str]) -> tuple[list[str | None], list[int]]:
+    """For a mesh with `count` slots: the recipe of each, or None for the artist's, and each recipe's slot."""
+    after, slots = [*(before or recipes), *[None] * count][:count], []
+    spare = [slot for slot, recipe in enumerate(after) if recipe and recipe not in recipes]
     for recipe in recipes:
         if recipe not in after:
             if spare:
@@ -67,6 +67,8 @@ def _renewed(material: bpy.types.Material, bake: Bake | None) -> bpy.types.Mater
             new.interpolation = old.interpolation
         for link in [link for socket in old.outputs for link in socket.links]:
             tree.links.new(new.outputs[link.from_socket.identifier], link.to_socket)
+        if old.type == "TEX_IMAGE":
+            old.image = None  # Or Blender 4.2 counts the node among its users for good.
         tree.nodes.remove(old)
         for node in feeders:
             if node.type == "UVMAP" and not node.outputs["UV"].links:

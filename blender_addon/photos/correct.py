@@ -35,7 +35,7 @@ class UNVOXEL_OT_correct_cutout(OnActivePhoto, bpy.types.Operator):
         self.start: Pixel | None = None
         self.mouse: Pixel = (0, 0)
         self.another = False
-        self.drawing = bpy.types.SpaceView3D.draw_handler_add(self.paint, (), "WINDOW", "POST_PIXEL")
+        self.drawing = bpy.types.SpaceView3D.draw_handler_add(self.draw_photo, (), "WINDOW", "POST_PIXEL")
         self.timer = context.window_manager.event_timer_add(0.15, window=context.window)
         context.window_manager.modal_handler_add(self)
         context.window.cursor_modal_set("CROSSHAIR")
@@ -94,7 +94,7 @@ class UNVOXEL_OT_correct_cutout(OnActivePhoto, bpy.types.Operator):
         left, bottom, scale = self.placement()
         return (pixel[0] - left) / scale, self.photo.size[1] - (pixel[1] - bottom) / scale
 
-    def paint(self) -> None:
+    def draw_photo(self) -> None:
         if bpy.context.region != self.region or not (active_photo() and self.photo.preview):
             return
         left, bottom, scale = self.placement()
@@ -124,6 +124,3 @@ def _rectangle(kind: str, start: Pixel, end: Pixel, colour: tuple[float, ...]) -
     shader.uniform_float("color", colour)
     corners = [start, (end[0], start[1]), end, (start[0], end[1]), start]
     batch_for_shader(shader, kind, {"pos": corners}).draw(shader)
-
-
-CLASSES = (UNVOXEL_OT_correct_cutout,)

@@ -7,41 +7,30 @@ import bpy
 from bpy import props
 
 from ..errors import UnvoxelError
+from ..jobs.operators import Dropped, FileOperator, TaskOperator, file_filter
+from ..options import PHOTOS, restore, with_options
 from ..process.environment import BUILD
 from ..process.runner import Steps
-from ..settings import PHOTO_OPTIONS
-from ..ui.file_operator import FileOperator, file_filter
-from ..ui.task_operator import TaskOperator
-from ..views.empties import selected_empties
+from ..scene.empties import selected_empties
 from . import tasks
-from .settings import (
-    Photo,
-    active_photo,
-    album,
-    chosen_photos,
-    discard_preview,
-    marks_of,
-    photo_property,
-)
+from .settings import OF_EACH_PHOTO, Photo, active_photo, album, chosen_photos, discard_preview, marks_of
 
 EXTENSIONS: list[str] = BUILD["photo_suffixes"]
-BLOCKS = PHOTO_OPTIONS["blocks"]
+BLOCKS = PHOTOS["blocks"]
 
 
 def selected_images(context: bpy.types.Context) -> list[bpy.types.Image]:
     return list(dict.fromkeys(obj.data for obj in selected_empties(context)))
 
 
+@with_options(OF_EACH_PHOTO)
 class Adding(TaskOperator):
     bl_options = {"UNDO"}
-
-    height: photo_property("height")
-    mirror: photo_property("mirror")
 
     def add(self, name: str, path: Path, packed: bpy.types.Image | None = None) -> None:
         photo = album().photos.add()
         photo.name, photo.key, photo.path, photo.packed = name, uuid.uuid4().hex, str(path), packed
-        photo.height, photo.mirror = self.height, self.mirror
+        restore(photo, {option: getattr(self, option) for option in Adding.__annotations__})
 
     def cut_out_last(self, count: int) -> Steps:
         album().index = len(album().photos) - count
@@ -93,14 +82,10 @@ class UNVOXEL_OT_add_image_empties(Adding, bpy.types.Operator):
         return self.cut_out_last(len(images))
 
 
-class UNVOXEL_FH_photos(bpy.types.FileHandler):
+class UNVOXEL_FH_photos(Dropped, bpy.types.FileHandler):
     bl_label = "Photos"
     bl_import_operator = UNVOXEL_OT_add_photos.bl_idname
     bl_file_extensions = ";".join(EXTENSIONS)
-
-    @classmethod
-    def poll_drop(cls, context: bpy.types.Context) -> bool:
-        return context.area is not None and context.area.type == "VIEW_3D"
 
 
 class OnActivePhoto:
@@ -179,13 +164,3 @@ class UNVOXEL_OT_make_objects(OnActivePhoto, TaskOperator, bpy.types.Operator):
 
     def steps(self, context: bpy.types.Context) -> Steps:
         return tasks.make_objects(chosen_photos(), self.blocks)
-
-
-CLASSES = (
-    UNVOXEL_OT_add_photos,
-    UNVOXEL_OT_add_image_empties,
-    UNVOXEL_FH_photos,
-    UNVOXEL_OT_remove_photo,
-    UNVOXEL_OT_mark_photo,
-    UNVOXEL_OT_make_objects,
-)

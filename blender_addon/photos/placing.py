@@ -1,31 +1,17 @@
 """Standing the objects of photos in the scene."""
 
-from collections.abc import Iterator
-
 import bpy
 import numpy as np
 from mathutils import Matrix, Vector
 
 from .. import session
-from ..process.runner import Reply
+from ..jobs.drafts import Draft
 from ..scene import meshes
 from ..scene.objects import select_only
 from ..scene.sources import FIT_KEY
-from ..tasks.drafts import Draft
 from .settings import album
 
 GAP = 0.2  # Between one photo's objects and the next, in their own heights.
-
-
-def objects_in(name: str, reply: Reply) -> Iterator[tuple[str, Reply]]:
-    """The name and mesh of each object that was made of a photo."""
-    objects = reply.values.get("objects", ())
-    for number, values in enumerate(objects):
-        prefix = f"{number}."
-        arrays = {
-            key.removeprefix(prefix): each for key, each in reply.arrays.items() if key.startswith(prefix)
-        }
-        yield f"{name} {number + 1}" if len(objects) > 1 else name, Reply(values, arrays)
 
 
 def place_side_by_side(photos: list[list[Draft]], cursor: Vector, blocks: bool) -> None:
@@ -63,8 +49,7 @@ def _collection() -> bpy.types.Collection:
 
 
 def _build(draft: Draft) -> bpy.types.Object:
-    obj = bpy.data.objects.new(draft.name, draft.finish())
-    meshes.add_materials(obj.data, draft.reply)
+    obj = draft.as_object(draft.name)
     obj.matrix_world = Matrix(draft.reply.values["matrix"])
     for note in draft.reply.values["notes"]:
         session.say("WARNING", f"{draft.name}: {note}")

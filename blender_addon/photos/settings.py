@@ -7,15 +7,13 @@ import bpy
 from bpy import props
 
 from ..handwork.rule import discard_image
-from ..settings import PHOTO_OPTIONS, option_property
+from ..options import PHOTOS, with_options
 
 Marks = list[dict[str, Any]]  # For each object, the keyword arguments of the backend's Mark.
+OF_EACH_PHOTO = {name: PHOTOS[name] for name in ("height", "mirror")}
 
 
-def photo_property(name: str) -> Any:
-    return option_property(name, PHOTO_OPTIONS)
-
-
+@with_options(OF_EACH_PHOTO)
 class Photo(bpy.types.PropertyGroup):
     key: props.StringProperty()  # Finds it again after an undo, or after the list has changed.
     path: props.StringProperty()
@@ -26,20 +24,13 @@ class Photo(bpy.types.PropertyGroup):
     use: props.BoolProperty(
         name="Make", description="Include this photo in Make Objects", default=True, options=set()
     )
-    height: photo_property("height")
-    mirror: photo_property("mirror")
 
 
+@with_options(PHOTOS, but=(*OF_EACH_PHOTO, "blocks"))  # Which is a button.
 class Album(bpy.types.PropertyGroup):
     photos: props.CollectionProperty(type=Photo)
     index: props.IntProperty(name="Photo", options=set())
     collection: props.PointerProperty(type=bpy.types.Collection)  # Where the objects go.
-    faces: photo_property("faces")
-    auto_faces: props.BoolProperty(
-        name="Automatic", description=PHOTO_OPTIONS["faces"]["help"], default=True, options=set()
-    )
-    photo_model: photo_property("photo_model")
-    model: photo_property("model")
 
 
 def album() -> Album:
@@ -71,12 +62,4 @@ def discard_preview(photo: Photo) -> None:
         discard_image(preview)
 
 
-CLASSES = (Photo, Album)
-
-
-def register() -> None:
-    bpy.types.Scene.unvoxel_photos = props.PointerProperty(type=Album)
-
-
-def unregister() -> None:
-    del bpy.types.Scene.unvoxel_photos
+POINTERS = [(bpy.types.Scene, "unvoxel_photos", Album)]

@@ -37,6 +37,7 @@ Steps = Generator[Job | str, Any, Any]
 @dataclass(eq=False)
 class Task:
     steps: Steps
+    feature: str = ""  # Whose panel shows its progress and its messages.
     quiet: bool = False  # Started by the panel, not the artist, so shown nowhere.
     needs_file: bool = True  # False if it may go on after another .blend file is opened.
     error: str = ""

@@ -10,7 +10,6 @@ import time
 from pathlib import Path
 
 import bpy
-from bpy.app.handlers import persistent
 
 from ..preferences import absolute_path, preferences
 
@@ -68,7 +67,6 @@ def _local_images() -> list[bpy.types.Image]:
     return [image for image in bpy.data.images if DIGEST_KEY in image and not image.library]
 
 
-@persistent
 def _pack_all(*_: object) -> None:
     for image in _local_images():
         path = absolute_path(image.filepath_raw)
@@ -78,14 +76,12 @@ def _pack_all(*_: object) -> None:
                 image.filepath_raw = image.packed_files[0].filepath = f"//{path.name}"
 
 
-@persistent
 def _unpack_all(*_: object) -> None:
     for image in _local_images():
         if image.packed_file and image.filepath_raw.endswith(".png") and is_as_made(image):
             unpack(image)
 
 
-@persistent
 def _forget_old_files(*_: object) -> None:
     for path in _folder().glob("*/*.png"):
         with contextlib.suppress(OSError):
@@ -97,21 +93,11 @@ def _forget_old_files(*_: object) -> None:
                 path.parent.rmdir()
 
 
-HANDLERS = (
-    ("save_pre", _pack_all),
-    ("save_post", _unpack_all),
-    ("save_post_fail", _unpack_all),
-    ("load_post", _unpack_all),
-    ("load_post", _forget_old_files),
-)
-
-
-def register() -> None:
-    for event, handler in HANDLERS:
-        getattr(bpy.app.handlers, event).append(handler)
-
-
-def unregister() -> None:
-    for event, handler in HANDLERS:
-        getattr(bpy.app.handlers, event).remove(handler)
-    _pack_all()
+HANDLERS = [
+    (bpy.app.handlers.save_pre, _pack_all),
+    (bpy.app.handlers.save_post, _unpack_all),
+    (bpy.app.handlers.save_post_fail, _unpack_all),
+    (bpy.app.handlers.load_post, _unpack_all),
+    (bpy.app.handlers.load_post, _forget_old_files),
+]
+unregister = _pack_all

@@ -10,7 +10,7 @@ from ..process.runner import Reply
 from . import images
 from .looks import PROPERTY_SOCKETS
 
-COLOUR_ATTRIBUTE = "Color"
+COLOUR_ATTRIBUTE, BAKE_UVS = "Color", "UVMap"
 RECIPE_KEY = "unvoxel"  # A custom property. It is just "baked" on the baked materials of format version 1.
 NAME_KEY = "unvoxel_name"  # The same, for a baked material's first name.
 _KINDS = {"emission": " Glow", "metallic": " Metal", "transmission": " Glass"}
@@ -29,7 +29,7 @@ def recipes_of(reply: Reply) -> list[str]:
     return [json.dumps(properties, sort_keys=True) for properties in reply.values["materials"]]
 
 
-def bake_of(name: str, reply: Reply, uv_map: str = "UVMap") -> Bake | None:
+def bake_of(name: str, reply: Reply, uv_map: str = BAKE_UVS) -> Bake | None:
     if "png" not in reply.arrays:
         return None
     image = images.packed_image(name, reply.arrays["png"].tobytes(), "png")

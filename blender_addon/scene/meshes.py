@@ -5,9 +5,8 @@ import bpy
 import numpy as np
 
 from ..process.runner import Reply
-from . import materials
 from .looks import GREY
-from .materials import COLOUR_ATTRIBUTE
+from .materials import BAKE_UVS, COLOUR_ATTRIBUTE
 
 
 def fill(mesh: bpy.types.Mesh, reply: Reply) -> None:
@@ -44,7 +43,7 @@ def _add_geometry(mesh: bpy.types.Mesh, arrays: dict[str, np.ndarray]) -> None:
 
 def _add_colours(mesh: bpy.types.Mesh, arrays: dict[str, np.ndarray]) -> None:
     if "png" in arrays:
-        mesh.uv_layers.new(name="UVMap", do_init=False).uv.foreach_set("vector", arrays["uvs"].ravel())
+        mesh.uv_layers.new(name=BAKE_UVS, do_init=False).uv.foreach_set("vector", arrays["uvs"].ravel())
     else:  # Never both: a game engine would multiply them.
         colours = mesh.color_attributes.new(COLOUR_ATTRIBUTE, "BYTE_COLOR", "CORNER")
         rgba = np.insert(arrays["colours"], 3, 255, axis=1) / np.float32(255)  # (F, 4)
@@ -59,12 +58,6 @@ def _add_normals(mesh: bpy.types.Mesh, arrays: dict[str, np.ndarray]) -> None:
 
 
 STAGES = (_add_geometry, _add_colours, _add_normals)
-
-
-def add_materials(mesh: bpy.types.Mesh, reply: Reply) -> None:
-    bake = materials.bake_of(mesh.name, reply)
-    for recipe in materials.recipes_of(reply):
-        mesh.materials.append(materials.material_for(recipe, bake))
 
 
 def colour_mode(obj: bpy.types.Object) -> str:

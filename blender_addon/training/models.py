@@ -8,16 +8,16 @@ import bpy
 from bpy import props
 
 from .. import session
+from ..drawings.settings import shown_sheet
+from ..jobs.asking import ask
+from ..jobs.operators import Confirmed, FileOperator, TaskOperator, file_filter
 from ..photos.settings import album
 from ..preferences import absolute_path, preferences
 from ..process.environment import MODEL_SUFFIX
 from ..process.runner import Steps
-from ..tasks import backend
-from ..ui import status
-from ..ui.file_operator import FileOperator, file_filter
-from ..ui.task_operator import Confirmed, TaskOperator
-from ..ui.upscale_operators import shown_settings
-from ..views.settings import shown_sheet
+from ..sidebar import widgets
+from ..sidebar.panels import Folded, JobPanel
+from ..upscaling.objects import shown_settings
 from .settings import KINDS
 
 
@@ -35,16 +35,16 @@ def choices_of(context: bpy.types.Context, kind: str) -> list[tuple[bpy.types.Pr
 
 
 def _ask(title: str, done: str, **request: Any) -> Steps:
-    reply = yield from backend.ask(title, request)
-    session.shelf.say("INFO", done.format_map(request | reply.values))
+    reply = yield from ask(title, request)
+    session.models.say("INFO", done.format_map(request | reply.values))
 
 
-class OnShelf:
-    queue = session.shelf
+class OnModels:
+    queue = session.models
     needs_file = False
 
 
-class UNVOXEL_OT_import_model(OnShelf, FileOperator, bpy.types.Operator):
+class UNVOXEL_OT_import_model(OnModels, FileOperator, bpy.types.Operator):
     """Add a model that was exported on another computer. None of yours is replaced"""
 
     bl_idname = "unvoxel.import_model"
@@ -65,7 +65,7 @@ def _import_all(paths: list[Path], name: str | None) -> Steps:
         yield from _ask("Importing", "Imported {name}.", task="import_model", path=str(path), name=name)
 
 
-class UNVOXEL_OT_export_model(OnShelf, TaskOperator, bpy.types.Operator):
+class UNVOXEL_OT_export_model(OnModels, TaskOperator, bpy.types.Operator):
     """Save a copy of this model, for a backup or for another computer"""
 
     bl_idname = "unvoxel.export_model"
@@ -88,7 +88,7 @@ class UNVOXEL_OT_export_model(OnShelf, TaskOperator, bpy.types.Operator):
         return _ask("Exporting", "Exported to {path}.", task="export_model", **request)
 
 
-class UNVOXEL_OT_remove_model(OnShelf, Confirmed, TaskOperator, bpy.types.Operator):
+class UNVOXEL_OT_remove_model(OnModels, Confirmed, TaskOperator, bpy.types.Operator):
     """Delete this model and its report for good. Results that were made with it stay"""
 
     bl_idname = "unvoxel.remove_model"
@@ -133,26 +133,21 @@ class UNVOXEL_OT_open_report(bpy.types.Operator):
         return {"CANCELLED"}
 
 
-class UNVOXEL_PT_models(status.Sidebar, bpy.types.Panel):
+class UNVOXEL_PT_models(JobPanel, Folded, bpy.types.Panel):
     bl_label = "Models"
-    bl_options = {"DEFAULT_CLOSED"}
     bl_order = 90
+    queue = session.models
 
-    @classmethod
-    def poll(cls, context: bpy.types.Context) -> bool:
-        return backend.is_usable()
+    def draw_busy(self, layout: bpy.types.UILayout, context: bpy.types.Context) -> None:
+        layout.label(text=f"{self.queue.runner.status.title}…", translate=False, icon="SORTTIME")
 
-    def draw(self, context: bpy.types.Context) -> None:
-        layout, models = self.layout, preferences().environment.own_models()
+    def draw_idle(self, layout: bpy.types.UILayout, context: bpy.types.Context) -> None:
+        models = preferences().environment.own_models()
         if not models:
-            status.draw_text(layout, context, "Models that you train or import appear here.")
+            widgets.draw_text(layout, context, "Models that you train or import appear here.")
         for name, card in models.items():
             _draw_model(layout.box().column(align=True), name, card)
         layout.operator("unvoxel.import_model", icon="IMPORT")
-        if session.shelf.runner.busy:
-            layout.label(text=f"{session.shelf.runner.status.title}…", translate=False, icon="SORTTIME")
-        for message in session.shelf.messages:
-            status.draw_message(layout, context, message)
 
 
 def _draw_model(layout: bpy.types.UILayout, name: str, card: dict[str, Any]) -> None:
@@ -169,13 +164,3 @@ def _draw_model(layout: bpy.types.UILayout, name: str, card: dict[str, Any]) -> 
     row = layout.row()
     row.active = False
     row.label(text=purpose)
-
-
-CLASSES = (
-    UNVOXEL_OT_import_model,
-    UNVOXEL_OT_export_model,
-    UNVOXEL_OT_remove_model,
-    UNVOXEL_OT_use_model,
-    UNVOXEL_OT_open_report,
-    UNVOXEL_PT_models,
-)

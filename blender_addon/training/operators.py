@@ -4,8 +4,8 @@ import bpy
 from bpy import props
 
 from .. import session
+from ..jobs.operators import Confirmed, TaskOperator
 from ..process.runner import Steps
-from ..ui.task_operator import Confirmed, TaskOperator
 from . import tasks
 
 
@@ -63,11 +63,3 @@ class UNVOXEL_OT_stop_training(bpy.types.Operator):
         session.training.runner.cancel()
         session.redraw()
         return {"FINISHED"}
-
-
-CLASSES = (
-    UNVOXEL_OT_train,
-    UNVOXEL_OT_resume_training,
-    UNVOXEL_OT_discard_training,
-    UNVOXEL_OT_stop_training,
-)

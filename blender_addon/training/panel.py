@@ -4,8 +4,9 @@ import bpy
 
 from .. import session
 from ..preferences import preferences
-from ..tasks import backend
-from ..ui import status
+from ..sidebar import widgets
+from ..sidebar.options import draw_options
+from ..sidebar.panels import Folded, JobPanel
 from . import tasks
 from .collection import models_in
 from .models import choices_of
@@ -16,21 +17,14 @@ INVITATION = (
 )
 
 
-class UNVOXEL_PT_train(status.Sidebar, bpy.types.Panel):
+class UNVOXEL_PT_train(JobPanel, Folded, bpy.types.Panel):
     bl_label = "Train"
-    bl_options = {"DEFAULT_CLOSED"}
     bl_order = 80
-
-    @classmethod
-    def poll(cls, context: bpy.types.Context) -> bool:
-        return backend.is_usable()
-
-    def draw_header_preset(self, context: bpy.types.Context) -> None:
-        status.draw_folded(self.layout, session.training.runner, session.training.messages)
+    queue = session.training
 
     def draw(self, context: bpy.types.Context) -> None:
         layout = self.layout
-        if session.training.runner.busy:
+        if self.queue.runner.busy:
             _draw_run(layout, context)
             return
         if session.training.messages:
@@ -42,12 +36,12 @@ class UNVOXEL_PT_train(status.Sidebar, bpy.types.Panel):
 
 def _draw_run(layout: bpy.types.UILayout, context: bpy.types.Context) -> None:
     now = session.training.runner.status
-    status.draw_progress(layout, now, "unvoxel.stop_training", "PAUSE")
-    status.draw_time_left(layout, now.forecast)
+    widgets.draw_progress(layout, now, "unvoxel.stop_training", "PAUSE")
+    widgets.draw_time_left(layout, now.forecast)
     if now.general_score is None:
         return
     box = layout.box().column(align=True)
-    status.draw_text(box, context, "Match with unseen shapes")
+    widgets.draw_text(box, context, "Match with unseen shapes")
     for label, score in (("Your model", now.score), ("General model", now.general_score)):
         row = box.split(factor=0.65)
         row.label(text=label)
@@ -56,7 +50,7 @@ def _draw_run(layout: bpy.types.UILayout, context: bpy.types.Context) -> None:
 
 def _draw_outcome(layout: bpy.types.UILayout, context: bpy.types.Context) -> None:
     for message in session.training.messages:
-        status.draw_message(layout, context, message)
+        widgets.draw_message(layout, context, message.level, message.text)
     name = tasks.Latest.finished
     if card := preferences().environment.own_models().get(name):
         used = all(
@@ -80,40 +74,32 @@ def _draw_stopped(layout: bpy.types.UILayout, run: tasks.StoppedRun) -> None:
 
 def _draw_plan(layout: bpy.types.UILayout, context: bpy.types.Context, plan: Plan) -> None:
     if not (plan.folder or plan.collection):
-        status.draw_text(layout, context, INVITATION)
+        widgets.draw_text(layout, context, INVITATION)
     layout.row().prop(plan, "source", expand=True)
     layout.prop(plan, plan.source, text="")
     if plan.source == "collection" and plan.collection:
         count = len(models_in(plan.collection))
         advice = "" if count >= 30 else "; 30 or more are best"
-        status.draw_text(layout, context, f"{count} example{'s' * (count != 1)}{advice}", "OBJECT_DATA")
+        widgets.draw_text(layout, context, f"{count} example{'s' * (count != 1)}{advice}", "OBJECT_DATA")
     column = layout.column()
     column.use_property_split, column.use_property_decorate = True, False
     column.prop(plan, "model_name", placeholder=name_of(plan), translate=False)
-    column.prop(plan, "kind")
-    column.prop(plan, "minutes")
+    draw_options(column, plan, ("kind", "minutes"))
     if plan.kind == "photo" and not (bpy.app.online_access or preferences().pretrained):
-        status.draw_text(layout, context, "Photos need a pretrained model, which is downloaded once.")
+        widgets.draw_text(layout, context, "Photos need a pretrained model, which is downloaded once.")
         layout.prop(context.preferences.system, "use_online_access")
-    status.draw_main_button(layout, "unvoxel.train", "PLAY")
+    widgets.draw_main_button(layout, "unvoxel.train", "PLAY")
 
 
-class UNVOXEL_PT_train_advanced(status.Sidebar, bpy.types.Panel):
+class UNVOXEL_PT_train_advanced(Folded, bpy.types.Panel):
     bl_label = "Advanced"
     bl_parent_id = "UNVOXEL_PT_train"
-    bl_options = {"DEFAULT_CLOSED"}
 
     @classmethod
     def poll(cls, context: bpy.types.Context) -> bool:
         return not session.training.runner.busy
 
     def draw(self, context: bpy.types.Context) -> None:
-        layout, plan = self.layout, context.scene.unvoxel_train
-        layout.use_property_split, layout.use_property_decorate = True, False
-        layout.prop(plan, "scratch")
-        layout.prop(plan, f"{plan.kind}_architecture")
-        if plan.source == "folder":
-            layout.prop(plan, "up")
-
-
-CLASSES = (UNVOXEL_PT_train, UNVOXEL_PT_train_advanced)
+        plan = context.scene.unvoxel_train
+        draw_options(self.layout, plan, but=("minutes",) if plan.source == "folder" else ("minutes", "up"))
+        draw_options(self.layout, plan, (f"{plan.kind}_architecture",))

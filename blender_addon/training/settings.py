@@ -6,36 +6,28 @@ from typing import Any
 import bpy
 from bpy import props
 
-from ..preferences import absolute_path, preferences
+from ..options import PATH_OPTIONS, TRAINING, backend_options, choice_number, option_property, with_options
+from ..preferences import absolute_path, computer_options
 from ..process.environment import BUILD
-from ..settings import PATH_OPTIONS, choice_number, option_property
 
-OPTIONS: dict[str, dict[str, Any]] = {option["name"]: option for option in BUILD["train_options"]}
 # Each kind of model: its label, what it learns, and its icon.
 KINDS = {
     "upscaler": ("Upscaling", "Learn to turn blocks into shapes like these", "MOD_SMOOTH"),
     "photo": ("Photos", "Learn to guess shapes like these from one photo", "IMAGE_DATA"),
     "views": ("Views", "Learn to build shapes like these from front, side and top drawings", "AXIS_SIDE"),
 }
+SOURCES = {
+    "folder": "OBJ, glTF, PLY, STL and OFF files, also in subfolders",
+    "collection": "Each object with its children is one example",
+}
 
 
+# Minutes need no checkbox, and each kind has its own architectures.
+@with_options(TRAINING | {"minutes": TRAINING["minutes"] | {"default": 10}}, but=("architecture",))
 class Plan(bpy.types.PropertyGroup):
     source: props.EnumProperty(
         name="Learn From",
-        items=[
-            (
-                "folder",
-                "Folder",
-                "OBJ, glTF, PLY, STL and OFF files, also in subfolders",
-                choice_number("folder"),
-            ),
-            (
-                "collection",
-                "Collection",
-                "Each object with its children is one example",
-                choice_number("collection"),
-            ),
-        ],
+        items=[(key, key.capitalize(), about, choice_number(key)) for key, about in SOURCES.items()],
         default="folder",
         options=set(),
     )
@@ -60,14 +52,12 @@ class Plan(bpy.types.PropertyGroup):
         default="upscaler",
         options=set(),
     )
-    minutes: option_property("minutes", OPTIONS)
-    scratch: option_property("scratch", OPTIONS)
-    up: option_property("up", OPTIONS)
 
 
 for _kind in KINDS:
-    _choice = OPTIONS["architecture"] | {"choices": BUILD["architectures"][_kind]}
-    Plan.__annotations__[f"{_kind}_architecture"] = option_property("architecture", {"architecture": _choice})
+    Plan.__annotations__[f"{_kind}_architecture"] = option_property(
+        TRAINING["architecture"] | {"choices": BUILD["architectures"][_kind]}
+    )
 
 
 def folder_of(plan: Plan) -> Path | None:
@@ -79,31 +69,11 @@ def name_of(plan: Plan) -> str:
     return plan.model_name.strip() or (source.name if source else "")
 
 
-def machine_options() -> dict[str, Any]:
-    """Those of the backend's TrainOptions that belong to this computer, and so are given anew on resuming."""
-    folder = preferences().pretrained_folder
-    return {
-        "device": preferences().device,
-        "pretrained": folder and str(folder),
-        "download": bpy.app.online_access,
-    }
-
-
 def train_options(plan: Plan) -> dict[str, Any]:
-    choices = {
-        "architecture": getattr(plan, f"{plan.kind}_architecture"),
-        "up": "z" if plan.source == "collection" else plan.up,
-    }
-    options = {name: None if choice == "none" else choice for name, choice in choices.items()}
-    return options | {"minutes": round(plan.minutes, 3), "scratch": plan.scratch} | machine_options()
+    options = backend_options(plan) | computer_options(TRAINING) | {"minutes": round(plan.minutes, 3)}
+    architecture = getattr(plan, f"{plan.kind}_architecture")
+    options["architecture"] = None if architecture == "none" else architecture
+    return options | ({"up": "z"} if plan.source == "collection" else {})
 
 
-CLASSES = (Plan,)
-
-
-def register() -> None:
-    bpy.types.Scene.unvoxel_train = props.PointerProperty(type=Plan)
-
-
-def unregister() -> None:
-    del bpy.types.Scene.unvoxel_train
+POINTERS = [(bpy.types.Scene, "unvoxel_train", Plan)]

@@ -9,12 +9,13 @@ import numpy as np
 
 from .. import session
 from ..errors import UnvoxelError
-from ..preferences import preferences
+from ..jobs.asking import ask
+from ..jobs.deliver import interruption
+from ..options import TRAINING
+from ..preferences import computer_options, preferences
 from ..process.runner import Reply, Steps
-from ..tasks import backend
-from ..tasks.deliver import interruption
 from .collection import models_in, read_model
-from .settings import Plan, folder_of, machine_options, name_of, train_options
+from .settings import Plan, folder_of, name_of, train_options
 
 WORKER = "unvoxel_training.worker"
 MOST_SKIPPED = 4  # Named in the panel. The report names them all.
@@ -72,7 +73,7 @@ def train(plan: Plan) -> Steps:
 
 
 def resume(name: str) -> Steps:
-    _conclude(name, (yield from _ask(name, "resume", {"options": machine_options()})), [])
+    _conclude(name, (yield from _ask(name, "resume", {"options": computer_options(TRAINING)})), [])
 
 
 def discard(name: str) -> Steps:
@@ -87,9 +88,7 @@ def _ask(
     title: str = "",
 ) -> Steps:
     Latest.finished = ""
-    return (
-        yield from backend.ask(title or name, (request or {}) | {"task": task, "name": name}, arrays, WORKER)
-    )
+    return (yield from ask(title or name, (request or {}) | {"task": task, "name": name}, arrays, WORKER))
 
 
 def _hand_over(name: str, models: list[tuple[str, list[int]]], coloured: bool) -> Steps:

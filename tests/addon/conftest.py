@@ -45,7 +45,7 @@ def addon(installed):
     """The add-on's package, with an empty scene and default preferences. The backend stays warm."""
     bpy.ops.wm.read_homefile(use_empty=True)
     preferences = installed.preferences.preferences()
-    for name in type(preferences).__annotations__:
+    for name in installed.preferences.Preferences.__annotations__:
         preferences.property_unset(name)
     preferences.python = BACKEND_PYTHON
     yield installed
@@ -67,7 +67,7 @@ def said(addon):
 @pytest.fixture
 def settle(addon):
     """A function that does the timers' work until Live has caught up, and counts the jobs that it sent."""
-    watching, runner = addon.live.watching, addon.session.runner
+    watching, runner = addon.upscaling.live.watching, addon.session.runner
 
     def settle(
         until=lambda: not (runner.tasks or any(each.is_behind for each in watching.followers.values())),

@@ -163,6 +163,7 @@ def test_paint_stays_where_it_was_painted_and_the_rest_follows_the_blocks(pair):
             mesh.color_attributes["Color"].data[corner].color = (0, 1, 0, 1)
     mesh.color_attributes.active_color_name = "Dirt"
     source.data.color_attributes[0].data.foreach_set("color", np.ones(4 * len(source.data.loops)))
+    source.data.update()
     for scale in ("8", "2"):
         result.unvoxel.settings.scale = scale
         update(result)
@@ -189,7 +190,7 @@ def test_properties_attributes_and_children_stay(pair):
     place = flag.matrix_world.translation.copy()
     add_block(source, TOP)
     update(result)
-    assert (result["health"], result.data["level"]) == (3, 7) and set(result.children) == {hat, flag}
+    assert (result["health"], result.data["level"]) == (3, 7) and set(result.children) >= {hat, flag}
     assert {each.value for each in result.data.attributes["wind"].data} == {5}
     assert not any(face.use_smooth for face in result.data.polygons)
     bpy.context.view_layer.update()
@@ -275,6 +276,17 @@ def test_bringing_back_keeps_the_later_work_too(pair):
     bpy.ops.unvoxel.bring_back(name=earlier(result)[0].name)
     (kept,) = earlier(result)
     assert bounds(result)[1, 0] == 6 and look_of(kept)[2] == 9
+
+
+def test_bringing_back_keeps_later_work_that_was_carried(pair):
+    source, result = pair
+    sculpt(result)
+    update(result)
+    result.vertex_groups.new(name="Later").add([0], 1, "ADD")
+    add_block(source, TOP)
+    update(result)
+    bpy.ops.unvoxel.bring_back(name=earlier(result)[0].name)
+    assert [each.vertex_groups.keys() for each in earlier(result)] == [["Later"]]
 
 
 def test_weights_on_a_part_that_goes_are_kept():

@@ -1,0 +1,1 @@
+"""Setting the backend up and looking after it."""

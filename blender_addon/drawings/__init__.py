@@ -1,0 +1,1 @@
+"""From reference drawings to an object in the scene."""

@@ -1,0 +1,1 @@
+"""What all panels draw in the same way."""

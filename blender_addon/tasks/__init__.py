@@ -1,1 +1,0 @@
-"""What each button does, as steps that wait for the backend without blocking Blender."""

@@ -1,0 +1,1 @@
+"""From blocks to a smooth result: importing, Upscale, Update and Live."""

@@ -1,0 +1,1 @@
+"""Live: results that follow their blocks, as if Unvoxel were a modifier."""

@@ -1,0 +1,39 @@
+"""What a .blend file stores of upscaling: the scene's options, and what each result was made from."""
+
+import bpy
+from bpy import props
+
+from ..options import UPSCALING, with_options
+from ..records import SourceLink
+
+
+@with_options(UPSCALING, but=("up", "frame"))  # Which are about files.
+class Settings(bpy.types.PropertyGroup):
+    as_one: props.BoolProperty(
+        name="As One Model",
+        description="The selected objects are the parts of one model, and give one result",
+        options=set(),
+    )
+    blocky_selection: props.BoolProperty(
+        name="Selected Faces",
+        description="Blocks whose faces were last selected in Edit Mode keep their shape",
+        options=set(),
+    )
+
+
+class Record(bpy.types.PropertyGroup):
+    version: props.IntProperty()
+    sources: props.CollectionProperty(type=SourceLink)  # The first gave the result its pivot.
+    settings: props.PointerProperty(type=Settings)
+    grid: props.StringProperty()  # The panel's line about the blocks.
+    block_size: props.FloatProperty()  # In the model's own units; 0 unless all its vertices were on the grid.
+    colours: props.StringProperty()  # The blocks' colours as #rrggbb, commonest first.
+
+
+def sources_of(obj: bpy.types.Object) -> list[bpy.types.Object | None]:
+    """What a result was made from, with None for a deleted source. Empty for any other object."""
+    # Merely reading the record would add one to the object.
+    return [link.object for link in obj.unvoxel.sources] if obj.is_property_set("unvoxel") else []
+
+
+POINTERS = [(bpy.types.Scene, "unvoxel", Settings), (bpy.types.Object, "unvoxel", Record)]

@@ -1,0 +1,179 @@
+"""Upscale and Update: read the sources now, and put the results in their place when all are done."""
+
+import hashlib
+import json
+from collections import defaultdict
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+import bpy
+import numpy as np
+from mathutils import Matrix
+
+from .. import session
+from ..errors import UnvoxelError
+from ..handwork import placement, renewing
+from ..jobs.drafts import Draft
+from ..jobs.orders import Done, Order, fulfil, listed
+from ..options import UPSCALING, backend_options, restore, snapshot
+from ..preferences import computer_options
+from ..process.runner import Steps
+from ..records import RECORD_VERSION, check_can_update
+from ..scene import meshes
+from ..scene.objects import present_objects
+from ..scene.sources import Reader, Source
+from . import inheriting, objects, snapping
+from .settings import Settings, sources_of
+
+MADE_FROM_KEY = "unvoxel_made_from"  # On a result's mesh: its wish's fingerprint.
+Objects = list[bpy.types.Object]
+
+
+@dataclass
+class Wish:
+    """One result to make. Wishes that give the same mesh share an order."""
+
+    name: str
+    sources: list[int]  # The session_uid of each that is present.
+    parts: list[placement.Part | None]  # For each of the record's sources; None while it is away.
+    replaces: int  # The result to update, or 0.
+    settings: dict[str, Any]
+    source: Source
+    request: dict[str, Any]
+
+    @cached_property
+    def fingerprint(self) -> str:
+        """The same for wishes that give the same mesh."""
+        request = self.request | {"options": self.request["options"] | {"device": None}}
+        digest = hashlib.sha1(json.dumps([request, list(self.source.rig)]).encode())
+        for array in (*self.source.arrays.values(), *(each.values for each in self.source.rig.values())):
+            digest.update(np.ascontiguousarray(array).data)
+        return digest.hexdigest()
+
+
+def request_for(task: str, source: Source, settings: Settings) -> dict[str, Any]:
+    options = backend_options(settings) | computer_options(UPSCALING)
+    if options["block_size"]:
+        options["block_size"] /= source.unit  # The artist measures it in the world.
+    return {"task": task, "options": options, **source.description}
+
+
+def describe_grid(grid: dict[str, Any], unit: float) -> str:
+    units = bpy.context.scene.unit_settings
+    size = grid["block_size"] * unit * units.scale_length
+    length = bpy.utils.units.to_string(units.system, "LENGTH", size, precision=3)
+    shape = " × ".join(map(str, grid["shape"]))
+    return f"{shape} blocks of {length}"
+
+
+def groups_of(selection: Objects, settings: Settings) -> list[Objects]:
+    return [selection] if settings.as_one else [[obj] for obj in selection]
+
+
+def upscale(selection: Objects, settings: Settings) -> Steps:
+    return _order([(group, settings, None) for group in groups_of(selection, settings)])
+
+
+def update(results: Objects) -> Steps:
+    return _order([(present_sources(result), result.unvoxel.settings, result) for result in results])
+
+
+def present_sources(result: bpy.types.Object) -> Objects:
+    """What a result can be updated from."""
+    sources = objects.blocks_of([result])
+    if not sources:
+        raise UnvoxelError(
+            f'The blocks of "{result.name}" were deleted, or are in an excluded collection, '
+            "so it cannot be updated."
+        )
+    check_can_update(result, result.unvoxel.version)
+    return sources
+
+
+def wish_for(reader: Reader, group: Objects, settings: Settings, result: bpy.types.Object | None) -> Wish:
+    source, linked = reader.source(group, settings.blocky_selection), sources_of(result) if result else group
+    present = {obj: placement.Part(np.array(reader.matrices[obj]), reader.points(obj)) for obj in group}
+    parts, notes = [present.get(obj) for obj in linked], source.description["notes"]
+    if away := [obj.name for obj in linked if obj and obj not in present]:
+        notes.append(f"Left out until they are back in the view layer: {listed(away)}.")
+    size = result and settings.auto_block_size and settings.auto_resolution and result.unvoxel.block_size
+    vertices = snapping.snapped(source.arrays["vertices"], size) if size else None
+    if vertices is not None and not placement.were_transformed(result, parts):
+        source.arrays["vertices"] = vertices
+        notes.append(snapping.NOTE)
+    uids, replaces = [obj.session_uid for obj in group], result.session_uid if result else 0
+    request = request_for("upscale", source, settings)
+    return Wish(group[0].name, uids, parts, replaces, snapshot(settings), source, request)
+
+
+def _order(entries: list[tuple[Objects, Settings, bpy.types.Object | None]]) -> Steps:
+    """Linked duplicates are upscaled once, and stay linked."""
+    reader, refused = Reader([obj for group, _, _ in entries for obj in group]), []
+    orders: dict[str, Order] = {}
+    for group, settings, result in entries:
+        try:
+            wish = wish_for(reader, group, settings, result)
+        except UnvoxelError as error:
+            refused.append((group[0].name, str(error)))
+            continue
+        order = orders.setdefault(wish.fingerprint, Order(wish.name, wish.request, wish.source.arrays, []))
+        order.purpose.append(wish)
+    return fulfil(list(orders.values()), _place_all, refused)
+
+
+def _place_all(done: list[Done]) -> None:
+    present, results, new = present_objects(), [], []
+    for each in done:
+        sharing = defaultdict(list)  # The wishes, by the mesh that they replace.
+        for wish in each.order.purpose:
+            sharing[present[wish.replaces].data if wish.replaces in present else None].append(wish)
+        for old, wishes in sharing.items():
+            mesh = old or each.drafts[0].finish(f"{wishes[0].name} Smooth")
+            group = [present.get(wish.replaces) or _new_result(wish, mesh, present) for wish in wishes]
+            give_mesh(group, wishes, each.drafts[0], is_new=not old)
+            for result, wish in zip(group, wishes, strict=True):
+                restore(result.unvoxel.settings, wish.settings)
+            results += group
+            new += [] if old else group
+        for note in each.reply.values["notes"]:
+            session.say("WARNING", f"{each.order.name}: {note}" if len(done) > 1 else note)
+    present = present_objects()
+    objects.follow_hierarchy(new)
+    objects.swap(objects.blocks_of(results), [obj for obj in results if obj.session_uid in present])
+    meshes.show_colours(results[0])
+    session.say("INFO", f"Done: {sum(len(obj.data.polygons) for obj in results):,} triangles.")
+
+
+def _new_result(wish: Wish, mesh: bpy.types.Mesh, present: dict[int, bpy.types.Object]) -> bpy.types.Object:
+    name, parts = f"{wish.name} Smooth", [part for part in wish.parts if part]
+    if wish.sources[0] in present:
+        result = objects.stand_in(name, present[wish.sources[0]], mesh)
+    else:
+        session.say("WARNING", f'"{wish.name}" was deleted during the job. Its result is where it stood.')
+        result = bpy.data.objects.new(name, mesh)
+        result.matrix_world = Matrix(parts[0].world)
+        bpy.context.scene.collection.objects.link(result)
+    wish.parts = [*parts]
+    result.unvoxel.sources.clear()
+    for uid in wish.sources:
+        result.unvoxel.sources.add().object = present.get(uid)
+    return result
+
+
+def give_mesh(results: Objects, wishes: list[Wish], draft: Draft, is_new: bool = False) -> None:
+    """For results that share their mesh."""
+    result, wish, grid = results[0], wishes[0], draft.reply.values["grid"]
+    vertices, keys_before = draft.reply.arrays["vertices"], inheriting.shape_key_names(result)
+    pose = np.eye(4) if is_new else placement.place_among(result, wish.parts, vertices)
+    inherited = inheriting.rig_at(vertices, wish.source)
+    (renewing.start if is_new else renewing.renew)(
+        results, renewing.Delivery(draft, pose, inherited, wish.parts, grid["block_size"])
+    )
+    inheriting.animate_new_keys(result, keys_before)
+    result.data[MADE_FROM_KEY] = wish.fingerprint
+    is_on_grid = snapping.is_on_grid(wish.source.arrays["vertices"], grid["block_size"])
+    for each, wish in zip(results, wishes, strict=True):
+        record = each.unvoxel
+        record.version, record.grid = RECORD_VERSION, describe_grid(grid, wish.source.unit)
+        record.colours, record.block_size = " ".join(grid["colours"]), grid["block_size"] * is_on_grid
