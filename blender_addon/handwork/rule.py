@@ -95,5 +95,8 @@ def discard_materials(worn: Iterable[bpy.types.Material | None], copied: Collect
 
 
 def discard_image(image: bpy.types.Image) -> None:
-    if not image.users and images.is_as_made(image):
+    users = image.users
+    if users and bpy.app.version < (4, 5):  # Which count the images of a copied material twice.
+        users = image.use_fake_user + len(bpy.data.user_map(subset=[image])[image])
+    if not users and images.is_as_made(image):
         bpy.data.images.remove(image)
