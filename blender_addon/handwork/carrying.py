@@ -1,7 +1,8 @@
 """Carries an artist's layers from one mesh onto the next."""
 
+from collections.abc import Callable
 from dataclasses import replace
-from functools import cached_property
+from functools import cached_property, partial
 
 import bpy
 import numpy as np
@@ -19,6 +20,8 @@ AS_MADE_FACES = {COLOUR_ATTRIBUTE: ".unvoxel_colour", "material_index": ".unvoxe
 INSET = 0.15  # A corner takes its colour from this far into its face, so that a border at an edge stays.
 SEAM = 0.35  # A greater jump in UV than this share of a corner's reach from the face's centre is a seam.
 APART = 0.7  # Blocks. Hand work further outside the new surface has nowhere to go.
+
+Pins = list[tuple[Callable, np.ndarray]]  # What takes vertex numbers, and where those vertices are, (N, 3).
 
 
 def can_carry(name: str, layer: Layer) -> bool:
@@ -123,19 +126,22 @@ class Carrier:
         )
 
 
-def pinned_places(results: list[bpy.types.Object]) -> dict[bpy.types.Object, np.ndarray]:
-    """The children that hang from vertices, and where those are, (3, 3)."""
-    children = [child for result in results for child in result.children if "VERTEX" in child.parent_type]
-    return {
-        child: layers.positions(child.parent.data).take(child.parent_vertices, 0, mode="clip")
-        for child in children
-    }
+def pinned_places(results: list[bpy.types.Object]) -> Pins:
+    """What names the results' vertices by number: children and Hook modifiers."""
+    pins: list[tuple[Callable, list[int]]] = []
+    for result in results:
+        children = [child for child in result.children if "VERTEX" in child.parent_type]
+        pins += [(partial(setattr, child, "parent_vertices"), child.parent_vertices[:]) for child in children]
+        hooks = [each for each in result.modifiers if each.type == "HOOK" and len(each.vertex_indices)]
+        pins += [(hook.vertex_indices_set, hook.vertex_indices[:]) for hook in hooks]
+    points = layers.positions(results[0].data)
+    return [(pin, points.take(numbers, 0, mode="clip")) for pin, numbers in pins if len(points)]
 
 
-def pin_again(places: dict[bpy.types.Object, np.ndarray]) -> None:
-    for child, spots in places.items():
-        gaps = np.linalg.norm(layers.positions(child.parent.data) - spots[:, None], axis=2)
-        child.parent_vertices = gaps.argmin(1).tolist()
+def pin_again(pins: Pins, mesh: bpy.types.Mesh) -> None:
+    for pin, places in pins:
+        points = layers.positions(mesh)
+        pin([int(((points - place) ** 2).sum(1).argmin()) for place in places])
 
 
 def turned(inherited: Layers, matrix: np.ndarray) -> Layers:

@@ -39,6 +39,7 @@ def draw_earlier(
 ) -> None:
     kept = earlier_results(result)
     for earlier in kept[-MOST_SHOWN:]:
+        layout.separator()
         box = layout.box().column()
         widgets.draw_text(box, context, f'"{earlier.name}" keeps your {earlier[HOLDS_KEY]}.', "RECOVER_LAST")
         if can_bring_back:

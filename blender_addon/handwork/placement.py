@@ -86,7 +86,7 @@ def remembered(parts: list[Part | None], old: Seal, to_new: np.ndarray) -> list[
             arrays = {
                 "place": inv(first.world) @ part.world,
                 "world": part.world,
-                "marks": some(part.points, LANDMARKS),
+                "landmarks": some(part.points, LANDMARKS),
             }
             then = {name: array.tolist() for name, array in arrays.items()} | {"count": len(part.points)}
         elif then:
@@ -105,22 +105,22 @@ def _reference(seal: Seal, parts: list[Part | None]) -> tuple[dict[str, Any], Pa
 
 def _applied(then: dict[str, Any], now: Part, overlay: np.ndarray) -> np.ndarray:
     """(4, 4): the transform applied to a part's vertices. `overlay` would lay it under its result."""
-    marks = np.array(then["marks"])
+    landmarks = np.array(then["landmarks"])
     same = some(now.points, LANDMARKS) if len(now.points) == then["count"] else None
-    if same is not None and _agree(marks, same).all():
+    if same is not None and _agree(landmarks, same).all():
         return np.eye(4)
     guesses = [np.eye(4), pinv(now.world) @ then["world"], overlay]
-    if same is not None and _is_solid(marks) and not np.array_equal(now.world, then["world"]):
-        fit = _fitted(marks, same)  # It was moved as well. A stretch would be an edit of the blocks.
+    if same is not None and _is_solid(landmarks) and not np.array_equal(now.world, then["world"]):
+        fit = _fitted(landmarks, same)  # It was moved as well. A stretch would be an edit of the blocks.
         sizes = np.linalg.svd((now.world @ fit @ pinv(then["world"]))[:3, :3], compute_uv=False)
         guesses += (
-            [fit] if sizes[0] < 1.001 * sizes[2] and _agree(moved(fit, marks), same).mean() > 0.8 else []
+            [fit] if sizes[0] < 1.001 * sizes[2] and _agree(moved(fit, landmarks), same).mean() > 0.8 else []
         )
     step = np.ptp(now.points) / 997.3  # So that no block's corner lies between two steps.
     corners = _keys(now.points, step)
 
     def score(guess: np.ndarray) -> float:
-        points = moved(guess, marks)
+        points = moved(guess, landmarks)
         in_order = 0 if same is None else _agree(points, same).mean()
         return np.isin(_keys(points, step), corners).mean() + in_order + 0.2 * (guess is guesses[0])
 

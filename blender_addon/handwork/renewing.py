@@ -64,7 +64,7 @@ def renew(results: list[bpy.types.Object], delivery: Delivery) -> None:
     pinned = carrying.pinned_places(results)
     _refill(results, delivery.draft, in_place=previous is not None)
     _complete(result, delivery, seal, previous, work)
-    carrying.pin_again(pinned)
+    carrying.pin_again(pinned, result.data)
 
 
 def _refill(results: list[bpy.types.Object], draft: Draft, in_place: bool) -> None:

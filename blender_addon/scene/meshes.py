@@ -71,9 +71,9 @@ def show_colours(obj: bpy.types.Object) -> None:
     materials = [other.active_material for other in visible if other.active_material]
     if any(not np.allclose(material.diffuse_color[:3], GREY, atol=0.01) for material in materials):
         return
-    painted = [other for other in visible if other.type == "MESH" and other != obj]
+    others = [other for other in visible if other.type == "MESH" and other != obj]
     unused = {"MATERIAL", "VERTEX", "TEXTURE"} - {
-        colour_mode(other) for other in painted if other.active_material or other.data.color_attributes
+        colour_mode(other) for other in others if other.active_material or other.data.color_attributes
     }
     for window in bpy.context.window_manager.windows:
         for area in window.screen.areas:

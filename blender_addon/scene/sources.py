@@ -25,7 +25,7 @@ class TooLargeError(UnvoxelError):
 
 
 @dataclass(eq=False)
-class Part:
+class Piece:
     """One mesh in its own space. Its instances share it."""
 
     vertices: np.ndarray  # (V, 3) float32
@@ -69,8 +69,8 @@ class Reader:
         self.looks: dict[bpy.types.Material | None, Look] = {}
         self.pixels: dict[bpy.types.Image, np.ndarray] = {}
         self.textures: dict[Look, np.ndarray] = {}
-        self.placed: dict[bpy.types.Object, list[tuple[Part, np.ndarray]]] = {obj: [] for obj in objects}
-        parts: dict[tuple, Part] = {}
+        self.placed: dict[bpy.types.Object, list[tuple[Piece, np.ndarray]]] = {obj: [] for obj in objects}
+        pieces: dict[tuple, Piece] = {}
         with _shown_at_rest(objects, self.is_rigged):
             keys = {obj: _read_shape_keys(obj) for obj in objects if self.is_rigged and has_shape_keys(obj)}
             for instance in bpy.context.evaluated_depsgraph_get().object_instances:
@@ -80,17 +80,17 @@ class Reader:
                     continue
                 materials = tuple(slot.material and slot.material.original for slot in obj.material_slots)
                 key = (obj.data.as_pointer(), materials)
-                if key in parts:
-                    self._spend(len(parts[key].faces))
+                if key in pieces:
+                    self._spend(len(pieces[key].faces))
                 else:
                     # A mesh in Edit Mode has no arrays until it is copied.
                     mesh = obj.to_mesh() if obj.data.is_editmode else obj.data
                     self._spend(len(mesh.loops) - 2 * len(mesh.polygons))
                     rig = read_groups(mesh, obj.vertex_groups.keys() if self.is_rigged else [])
                     rig |= {} if instance.is_instance else keys.get(owner, {})
-                    parts[key] = self._read_part(mesh, materials, rig)
+                    pieces[key] = self._read_piece(mesh, materials, rig)
                     obj.to_mesh_clear()
-                self.placed[owner].append((parts[key], np.array(instance.matrix_world)))
+                self.placed[owner].append((pieces[key], np.array(instance.matrix_world)))
             self.matrices = {obj: obj.matrix_world.copy() for obj in objects}
 
     def source(self, objects: list[bpy.types.Object], lock_selected: bool) -> Source:
@@ -101,17 +101,17 @@ class Reader:
         to_object = _object_from_model([self.matrices[obj] for obj in objects])
         to_world = anchor @ to_object
         from_world, from_object = np.linalg.inv(to_world), np.linalg.inv(to_object)
-        copies: dict[Part, list[np.ndarray]] = defaultdict(list)
+        copies: dict[Piece, list[np.ndarray]] = defaultdict(list)
         for obj in objects:
-            for part, matrix in self.placed[obj]:
-                if len(part.faces):
+            for piece, matrix in self.placed[obj]:
+                if len(piece.faces):
                     # An object's own mesh is spared the rounding of a trip through world space.
-                    copies[part].append(
+                    copies[piece].append(
                         from_object if np.array_equal(matrix, anchor) else from_world @ matrix
                     )
         if not copies:
             raise UnvoxelError("It has no faces. Choose a model with a surface.")
-        looks = list(dict.fromkeys(look for part in copies for look in part.looks))
+        looks = list(dict.fromkeys(look for piece in copies for look in piece.looks))
         arrays = _join(copies, looks)
         if not lock_selected:
             del arrays["locked"]
@@ -127,14 +127,14 @@ class Reader:
         return Source(arrays, description, float(abs(np.linalg.det(to_world)) ** (1 / 3)), _join_rigs(copies))
 
     def points(self, obj: bpy.types.Object) -> np.ndarray:
-        """(V, 3): the vertices of the object's first part, in the object's space."""
-        for part, matrix in self.placed[obj]:
-            if len(part.faces):
+        """(V, 3): the vertices of the object's first piece, in the object's space."""
+        for piece, matrix in self.placed[obj]:
+            if len(piece.faces):
                 own = np.array_equal(matrix, self.matrices[obj])
                 return (
-                    part.vertices
+                    piece.vertices
                     if own
-                    else moved(np.linalg.pinv(self.matrices[obj]) @ matrix, part.vertices)
+                    else moved(np.linalg.pinv(self.matrices[obj]) @ matrix, piece.vertices)
                 )
         return np.empty((0, 3))
 
@@ -161,7 +161,7 @@ class Reader:
         look = self.looks[material]
         return Look(attribute="", properties=look.properties) if painted and look.is_blank else look
 
-    def _read_part(self, mesh: bpy.types.Mesh, materials: tuple, rig: Layers) -> Part:
+    def _read_piece(self, mesh: bpy.types.Mesh, materials: tuple, rig: Layers) -> Piece:
         faces, corners, polygons = triangles(mesh)
         slots = integers(mesh, "material_index", len(mesh.polygons))[polygons]
         slots = slots.clip(0, max(len(materials) - 1, 0))
@@ -179,7 +179,7 @@ class Reader:
                 plain = get(mesh.uv_layers.get(look.uv_map, rendered).uv, "vector", np.float32, 2)
                 uvs[mine] = plain[corners[mine]] @ look.uv_matrix[:2, :2].T + look.uv_matrix[:2, 3]
         selected = get(mesh.polygons, "select", bool)[polygons]
-        return Part(positions(mesh), faces, looks, face_looks, colours, uvs, selected, rig)
+        return Piece(positions(mesh), faces, looks, face_looks, colours, uvs, selected, rig)
 
 
 def _colour_attribute(mesh: bpy.types.Mesh, name: str) -> bpy.types.Attribute | None:
@@ -252,36 +252,38 @@ def _object_from_model(matrices: list[Matrix]) -> np.ndarray:
     return matrix
 
 
-def _join(copies: dict[Part, list[np.ndarray]], looks: list[Look]) -> dict[str, np.ndarray]:
-    pieces = defaultdict(list)
+def _join(copies: dict[Piece, list[np.ndarray]], looks: list[Look]) -> dict[str, np.ndarray]:
+    lists = defaultdict(list)
     index_of = {look: index for index, look in enumerate(looks)}
     start = 0
-    for part, matrix_list in copies.items():
+    for piece, matrix_list in copies.items():
         matrices = np.array(matrix_list)  # (N, 4, 4)
-        count, size = len(matrices), len(part.vertices)
-        vertices = part.vertices @ matrices[:, :3, :3].swapaxes(1, 2) + matrices[:, None, :3, 3]
-        pieces["vertices"].append(vertices.reshape(-1, 3))
+        count, size = len(matrices), len(piece.vertices)
+        vertices = piece.vertices @ matrices[:, :3, :3].swapaxes(1, 2) + matrices[:, None, :3, 3]
+        lists["vertices"].append(vertices.reshape(-1, 3))
         # A mirrored copy is inside out until its corners are reversed.
         mirrored = (np.linalg.det(matrices) < 0)[:, None, None]
         offsets = (start + size * np.arange(count, dtype=np.int32))[:, None, None]
-        pieces["faces"].append((np.where(mirrored, part.faces[:, ::-1], part.faces) + offsets).reshape(-1, 3))
-        for name, corners in (("colours", part.colours), ("uvs", part.uvs)):
-            pieces[name].append(np.concatenate(np.where(mirrored[..., None], corners[:, ::-1], corners)))
-        face_materials = np.array([index_of[look] for look in part.looks], np.int32)[part.face_looks]
-        pieces["face_materials"].append(np.tile(face_materials, count))
-        pieces["locked"].append(np.tile(part.selected, count))
+        lists["faces"].append(
+            (np.where(mirrored, piece.faces[:, ::-1], piece.faces) + offsets).reshape(-1, 3)
+        )
+        for name, corners in (("colours", piece.colours), ("uvs", piece.uvs)):
+            lists[name].append(np.concatenate(np.where(mirrored[..., None], corners[:, ::-1], corners)))
+        face_materials = np.array([index_of[look] for look in piece.looks], np.int32)[piece.face_looks]
+        lists["face_materials"].append(np.tile(face_materials, count))
+        lists["locked"].append(np.tile(piece.selected, count))
         start += count * size
-    return {name: np.concatenate(arrays) for name, arrays in pieces.items()}
+    return {name: np.concatenate(arrays) for name, arrays in lists.items()}
 
 
-def _join_rigs(copies: dict[Part, list[np.ndarray]]) -> Layers:
-    """For the vertices of `_join`. A part that lacks a group or key has zeros."""
+def _join_rigs(copies: dict[Piece, list[np.ndarray]]) -> Layers:
+    """For the vertices of `_join`. A piece that lacks a group or key has zeros."""
     joined = {}
-    for name, layer in {name: layer for part in copies for name, layer in part.rig.items()}.items():
-        pieces = []
-        for part, matrices in copies.items():
-            blank = np.zeros((len(part.vertices), layer.values.shape[1]))
-            values = part.rig[name].values if name in part.rig else blank
-            pieces += [values @ matrix[:3, :3].T if layer.kind == KEY else values for matrix in matrices]
-        joined[name] = Layer(layer.kind, "POINT", np.concatenate(pieces))
+    for name, layer in {name: layer for piece in copies for name, layer in piece.rig.items()}.items():
+        lists = []
+        for piece, matrices in copies.items():
+            blank = np.zeros((len(piece.vertices), layer.values.shape[1]))
+            values = piece.rig[name].values if name in piece.rig else blank
+            lists += [values @ matrix[:3, :3].T if layer.kind == KEY else values for matrix in matrices]
+        joined[name] = Layer(layer.kind, "POINT", np.concatenate(lists))
     return joined

@@ -68,9 +68,9 @@ def _key(context: bpy.types.Context) -> tuple:
     settings = context.scene.unvoxel
     group = groups_of(selected_sources(context), settings)[0]
     options = backend_options(settings)
-    lattice = tuple(options[name] for name in ("block_size", "resolution", "fit"))
+    grid = tuple(options[name] for name in ("block_size", "resolution", "fit"))
     scale = tuple(round(axis, 6) for axis in group[0].scale)
-    return (tuple(obj.session_uid for obj in group), lattice, scale, _Watch.edits)
+    return (tuple(obj.session_uid for obj in group), grid, scale, _Watch.edits)
 
 
 def _renew() -> float | None:

@@ -34,6 +34,7 @@ def test_an_export_holds_the_result_alone_and_finds_its_image(tmp_path, ending, 
         reopen(tmp_path / "work.blend")
     file = Path(bpy.data.images[0].filepath)
     call(FORMATS[ending][0], path)
+    assert b"unvoxel_position" not in path.read_bytes()
     bpy.ops.wm.read_homefile(use_empty=True)
     call(FORMATS[ending][1], path)
     assert [len(mesh.polygons) for mesh in bpy.data.meshes] == [triangles]

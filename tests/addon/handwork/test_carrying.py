@@ -187,7 +187,8 @@ def test_properties_attributes_and_children_stay(pair):
     hat.parent = flag.parent = result
     flag.parent_type, flag.parent_vertices[0] = "VERTEX", int(local_points(result)[:, 1].argmax())
     bpy.context.view_layer.update()
-    place = flag.matrix_world.translation.copy()
+    place, hook = flag.matrix_world.translation.copy(), result.modifiers.new("Hook", "HOOK")
+    hook.vertex_indices_set(flag.parent_vertices[:1])
     add_block(source, TOP)
     update(result)
     assert (result["health"], result.data["level"]) == (3, 7) and set(result.children) >= {hat, flag}
@@ -195,6 +196,7 @@ def test_properties_attributes_and_children_stay(pair):
     assert not any(face.use_smooth for face in result.data.polygons)
     bpy.context.view_layer.update()
     assert (flag.matrix_world.translation - place).length < 0.3
+    assert hook.vertex_indices[:] == flag.parent_vertices[:1]
 
 
 def mark_seams(obj):

@@ -1,5 +1,6 @@
 """Live carries hand work as Update does, though it makes no undo step."""
 
+import bmesh
 import bpy
 import pytest
 from scenes import (
@@ -75,3 +76,42 @@ def test_an_edited_baked_material_outlasts_undo(settle):
         assert_baked_like_stairs(result())
         assert shader_of(result().active_material).inputs["Roughness"].default_value == 0.875
         assert not earlier(result())
+
+
+def test_the_blocks_shape_keys_follow_and_outlast_undo(settle):
+    source = stairs()
+    source.shape_key_add(name="Basis")
+    for point in source.shape_key_add(name="Rise").data:
+        point.co.z += 0.5
+    go_live(settle)
+    before = census()
+
+    def lengthen():
+        bpy.data.objects["Stairs"].modifiers.new("Array", "ARRAY")
+        result().data.shape_keys.key_blocks["Rise"].value += 0.25
+        bpy.ops.ed.undo_push()
+
+    for step, length in ((lengthen, 8), (lengthen, 16), (bpy.ops.ed.undo, 8), (bpy.ops.ed.undo, 4)):
+        step()
+        settle()
+        assert bounds(result())[1, 0] == pytest.approx(length, abs=0.6)
+        assert shifts(result(), "Rise")[:, 2] == pytest.approx(0.5, abs=1e-4)
+        assert census() == before
+
+
+def test_work_outlasts_an_undo_out_of_edit_mode(settle):
+    source = stairs()
+    go_live(settle)
+    sculpt(result())
+    bpy.ops.ed.undo_push()
+    bpy.ops.unvoxel.edit_blocks()
+    bpy.ops.ed.undo_push()
+    mesh = bmesh.from_edit_mesh(source.data)
+    bmesh.ops.delete(mesh, geom=list(mesh.verts)[-8:])
+    bmesh.update_edit_mesh(source.data)
+    bpy.ops.ed.undo_push()
+    for step in (lambda: None, *[bpy.ops.ed.undo] * 2, *[bpy.ops.ed.redo] * 2):
+        step()
+        settle()
+        assert sum(bounds(obj)[1, 0] == 6 for obj in (result(), *earlier(result()))) == 1
+    assert bounds(result())[1, 1] < 4.5
