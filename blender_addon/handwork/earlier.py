@@ -55,15 +55,19 @@ def keep(result: bpy.types.Object, mesh: bpy.types.Mesh, holds: list[str]) -> No
     earlier.parent, earlier.parent_type = result, "OBJECT"
     earlier.matrix_basis = np.eye(4).tolist()
     earlier.matrix_parent_inverse.identity()
-    result.users_collection[0].objects.link(earlier)
     earlier.hide_render = True
-    for layer in (layer for scene in bpy.data.scenes for layer in scene.view_layers):
-        layer.update()
-        if layer.objects.get(earlier.name) == earlier:
-            earlier.hide_set(True, view_layer=layer)
+    link_hidden(earlier)
     seal = rule.seal_of(mesh)
     seal.offered = True
     rule.set_seal(mesh, seal)
+
+
+def link_hidden(earlier: bpy.types.Object) -> None:
+    earlier.parent.users_collection[0].objects.link(earlier)
+    for layer in (layer for scene in earlier.parent.users_scene for layer in scene.view_layers):
+        layer.update()
+        if layer.objects.get(earlier.name) == earlier:
+            earlier.hide_set(True, view_layer=layer)
 
 
 def bring_back(earlier: bpy.types.Object) -> None:

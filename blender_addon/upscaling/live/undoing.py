@@ -1,13 +1,13 @@
 """Sees a live result's mesh safely through an undo.
 
-Blender keeps a mesh that is alike in both steps as it is now, which may be as Live rewrote it since. Yet it
-frees all that neither step knew: new materials, and the copy that holds the artist's work.
+Blender keeps a mesh or a collection that is alike in both steps as it is now, which may be as Live changed it
+since. Yet it frees all that neither step knew: new materials, and the copies that hold the artist's work.
 """
 
 import bmesh
 import bpy
 
-from ...handwork import rule
+from ...handwork import earlier, rule
 from ..tasks import MADE_FROM_KEY
 
 Worn = list[tuple[int, str] | None]  # Each slot's material, by its session_uid and name.
@@ -28,8 +28,18 @@ class PutAside:
             mesh.unvoxel.previous = None
         for slot in range(len(mesh.materials)):
             mesh.materials[slot] = None
+        hidden = [each for each in earlier.earlier_results(result) if not each.visible_get()]
+        self.unlinked = {each.session_uid for each in hidden}
+        for each in hidden:
+            for collection in each.users_collection:
+                collection.objects.unlink(each)
+        for layer in (layer for scene in result.users_scene for layer in scene.view_layers if hidden):
+            layer.update()
 
     def put_back(self) -> None:
+        for obj in bpy.data.objects:
+            if obj.session_uid in self.unlinked and obj.parent and not obj.users_collection:
+                earlier.link_hidden(obj)
         found = {each.session_uid: each for each in bpy.data.meshes}
         mesh = found.get(self.uid)
         if not mesh or mesh.unvoxel.seal != self.seal or any(mesh.materials):

@@ -12,6 +12,7 @@ from scenes import (
     go_live,
     local_points,
     sculpt,
+    select,
     shader_of,
     shifts,
     stairs,
@@ -99,8 +100,15 @@ def test_the_blocks_shape_keys_follow_and_outlast_undo(settle):
         assert census() == before
 
 
-def test_work_outlasts_an_undo_out_of_edit_mode(settle):
+@pytest.mark.parametrize("in_a_collection", [False, True])
+def test_work_outlasts_an_undo_out_of_edit_mode(settle, in_a_collection):
     source = stairs()
+    if in_a_collection:
+        root, props = bpy.context.scene.collection, bpy.data.collections.new("Props")
+        root.children.link(props)
+        props.objects.link(source)
+        root.objects.unlink(source)
+        select(source)
     go_live(settle)
     sculpt(result())
     bpy.ops.ed.undo_push()
@@ -114,4 +122,5 @@ def test_work_outlasts_an_undo_out_of_edit_mode(settle):
         step()
         settle()
         assert sum(bounds(obj)[1, 0] == 6 for obj in (result(), *earlier(result()))) == 1
+        assert all(each.users_collection and not each.visible_get() for each in earlier(result()))
     assert bounds(result())[1, 1] < 4.5
