@@ -54,11 +54,11 @@ def test_the_ending_chooses_the_format_and_options_get_through(upscale, name):
 
 
 def test_a_bad_input_does_not_stop_the_others(upscale):
-    Path("cut \x1b[2J.vox").write_bytes(b"VOX \x96\0")
+    Path("cut \x9b2J.vox").write_bytes(b"VOX \x96\0")
     shutil.copy("brick.npy", "100% 城.v2.npy")
-    code, errors = upscale("cut \x1b[2J.vox", "100% 城.v2.npy", "gone.qb", "-o", "out/")
+    code, errors = upscale("cut \x9b2J.vox", "100% 城.v2.npy", "gone.qb", "-o", "out/")
     assert code == 1 and [path.name for path in Path("out").iterdir()] == ["100% 城.v2.glb"]
-    assert "cut \\x1b[2J.vox: The file is damaged" in errors and "2 of 3" in errors
+    assert "cut \\x9b2J.vox: The file is damaged" in errors and "2 of 3" in errors
     assert "Traceback" not in errors
 
 
@@ -129,14 +129,14 @@ def test_installed_outside_the_checkout(tmp_path, route):
     if route == "wheel":
         subprocess.run([*pip, "wheel", "--no-deps", "--wheel-dir", tmp_path, ROOT], check=True)
         package = next(tmp_path.glob("unvoxel-*.whl"))
-    elif (ROOT / ".git").exists():
+    elif (ROOT / ".git").exists() and shutil.which("git"):
         package = f"git+{ROOT.as_uri()}"
     else:
-        pytest.skip("This copy is not a git repository")
+        pytest.skip("Needs git, and a copy that is a repository")
     site = tmp_path / "site é"
     subprocess.run([*pip, "install", "--no-deps", "--target", site, package], check=True)
 
-    run = {"env": os.environ | {"PYTHONPATH": str(site)}, "encoding": "utf-8"}
+    run = {"env": os.environ | {"PYTHONPATH": str(site), "PYTHONIOENCODING": "utf-8"}, "encoding": "utf-8"}
     command = shutil.which("unvoxel", path=site / "bin")
     assert str(site) in subprocess.check_output([command, "models"], **run)
     # A fresh install compiles its kernels; leaving out the simplifier shortens that wait.

@@ -155,7 +155,8 @@ def test_addon(arguments: list[str]) -> int:
     runtime = on_windows(BLENDER / "blender.crt")
     script = f"import os, pytest; os.add_dll_directory({runtime!r}); raise SystemExit(pytest.main())"
     return wine(
-        *(BLENDERS_PYTHON / "python.exe", "-c", script, *(arguments or ["tests/addon/test_setting_up.py"])),
+        BLENDERS_PYTHON / "python.exe",
+        *["-c", script, *(arguments or ["tests/addon/test_setting_up.py"])],
         check=False,
         WINEPATH=runtime,
         UNVOXEL_TEST_PYTHON=on_windows(PYTHON / "python.exe"),
@@ -168,7 +169,7 @@ def main() -> int:
     parser.add_argument("part", choices=("backend", "addon"))
     parser.add_argument("arguments", nargs=argparse.REMAINDER, help="for pytest")
     chosen = parser.parse_args()
-    if not all(map(shutil.which, (WINE / "wine64", "x86_64-w64-mingw32-ld", "micromamba"))):
+    if not all(map(shutil.which, (f"{WINE}/wine64", "x86_64-w64-mingw32-ld", "micromamba"))):
         parser.error("Install Debian's wine64 and binutils-mingw-w64-x86-64, and micromamba.")
     run_if_changed(make_computer, " ".join(pinned("bpy", "pytest")))
     run_if_changed(install_backend, (ROOT / "requirements/backend.txt").read_text())

@@ -1,5 +1,6 @@
 """From drawings and folders to meshes, through the real networks."""
 
+import re
 import subprocess
 import sys
 from pathlib import Path
@@ -124,13 +125,13 @@ def test_the_command_writes_a_mesh_and_spares_its_inputs(capsys):
     Path("link.ply").hardlink_to("egg.png")
     for arguments, cause in (
         (["--front", "egg.png", "-o", "link.ply"], "would replace an input"),
-        (["--side", "none.png", "-o", "a.glb"], "none.png: No such file"),
+        (["--side", "none.png", "-o", "a.glb"], "none.png: (No such file|File not found)"),
         (["--top", "egg.png", "-o", "a.glb", "--views-model", "general"], "needs the kind views"),
         (["--top", "egg.png", "-o", "a.ply", "--points"], "--points is not for drawings"),
         (["-o", "a.glb"], "Give either drawings"),
     ):
         assert main(["views", *arguments]) == 1
-        assert cause in capsys.readouterr().err
+        assert re.search(cause, capsys.readouterr().err)
 
 
 def test_a_bad_drawing_is_refused_before_torch_loads():

@@ -36,6 +36,7 @@ TEXTURED = replace(
     texture=COLOURS[1:, None],
 )
 MIRROR = affine(np.diag([-1, 2, 3]), (10, 20, 30))
+LINE_BREAK = "\x85" if sys.platform == "win32" else "\n"  # Windows allows no other in a name.
 
 
 def glb_json(path):
@@ -92,7 +93,7 @@ def test_glb_materials(tmp_path):
     assert glowing.emission == pytest.approx(3 * to_linear(COLOURS[1]).max())
 
 
-@pytest.mark.parametrize("name", ["ball.glb", "ball.obj", "a #1\nballé.obj"])
+@pytest.mark.parametrize("name", ["ball.glb", "ball.obj", f"a #1{LINE_BREAK}ballé.obj"])
 def test_baked_texture(tmp_path, name):
     write_surface(tmp_path / name, TEXTURED, np.eye(4), "z")
     (mesh,) = trimesh.load_scene(tmp_path / name, process=False).geometry.values()

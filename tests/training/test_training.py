@@ -1,7 +1,10 @@
+
 """Training and evaluating through the command line and the API."""
 
+import html
 import json
 import re
+import sys
 
 import numpy as np
 import pytest
@@ -19,11 +22,12 @@ def run(*arguments):
 
 
 def test_a_model_from_scratch_learns_and_admits_that_it_is_behind(eggs, recipe, capsys):
-    (eggs / "<b>broken.ply").write_text("ply\nnot really")
+    broken = "&amp;broken.ply" if sys.platform == "win32" else "<b>broken.ply"  # Windows allows no "<".
+    (eggs / broken).write_text("ply\nnot really")
     settings = recipe("steps = 200\nbatch = 256\ntakes = 2\ncredits = 'Eggs'")
     assert run("train", "upscaler", eggs, "--name", "eggs & ham", "--recipe", settings) == 0
     printed = capsys.readouterr()
-    assert "does not beat" in printed.out and "<b>broken.ply: " in printed.err
+    assert "does not beat" in printed.out and f"{broken}: " in printed.err
     card = read_card(find_model("eggs & ham"))
     assert card["credits"] == "Eggs"
     assert card["scores"]["iou"] > card["scores"]["iou_blocks"] + 2
@@ -33,7 +37,7 @@ def test_a_model_from_scratch_learns_and_admits_that_it_is_behind(eggs, recipe, 
     assert not run_folder("eggs & ham").exists()
 
     page = report_path("eggs & ham").read_text("utf-8")
-    assert "eggs &amp; ham" in page and "&lt;b&gt;broken.ply" in page and "<b>" not in page
+    assert "eggs &amp; ham" in page and html.escape(broken) in page and broken not in page
     assert (page.count("<svg"), page.count("<img")) == (4, 4)
 
     assert run("train", "upscaler", eggs, "--name", "Eggs & Ham") == 1

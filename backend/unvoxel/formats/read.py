@@ -18,6 +18,7 @@ from unvoxel.options import Options
 VOXEL_SUFFIXES = (".vox", ".qb", ".binvox", ".npy")
 MESH_SUFFIXES = (".obj", ".gltf", ".glb", ".ply", ".stl", ".off")
 _BLENDER_SUFFIXES = (".fbx", ".blend", ".dae", ".abc", ".usd", ".usda", ".usdc", ".usdz")
+_MAPPING_PAST_THE_END = 8  # Windows calls it a lack of memory.
 
 
 def read_blocks(path: str | Path, options: Options) -> Blocks:
@@ -56,3 +57,7 @@ def _map_array(path: Path) -> np.ndarray:
         return np.asarray(np.lib.format.open_memmap(path, mode="r"))
     except (ValueError, TypeError, OverflowError, SyntaxError, tokenize.TokenError) as error:
         raise damaged(f"it is cut short, or not a plain NumPy array ({error})") from error
+    except OSError as error:
+        if getattr(error, "winerror", None) == _MAPPING_PAST_THE_END:
+            raise damaged("it is cut short") from error
+        raise

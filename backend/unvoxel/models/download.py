@@ -11,9 +11,9 @@ from unvoxel.core.progress import Progress
 # The Hub's client lets errors of many libraries through, so they are told apart by their words. The first
 # match counts. Those words are never shown, as they can hold a proxy's password.
 _CAUSES = {
-    r"Errno (28|122)\]": "The disk is full. Free some space in {cache}",
-    "^(Permission|FileExists|NotADirectory)Error|Errno 30": "{cache} cannot be written to. Set HF_HOME "
-    "to a folder that can",
+    r"(Errno (28|122)|WinError 112)\]": "The disk is full. Free some space in {cache}",
+    r"^(Permission|FileExists|NotADirectory)Error|Errno 30|WinError 3\]": "{cache} cannot be written to. "
+    "Set HF_HOME to a folder that can",
     "OfflineModeIsEnabled": "HF_HUB_OFFLINE forbids it. Unset that",
     "407 Proxy": "The proxy wants a name and a password. Set HTTPS_PROXY to http://NAME:PASSWORD@HOST:PORT",
     "ProxyError|SOCKS|socksio|proxy URL|InvalidURL": "The proxy cannot be used. Check that HTTPS_PROXY or "

@@ -245,13 +245,13 @@ def test_a_python_without_the_backend_is_explained(preferences, tmp_path):
     with pytest.raises(RuntimeError, match="There is no Python at"):
         bpy.ops.unvoxel.upscale()
     subprocess.run([sys.executable, "-m", "venv", "--without-pip", tmp_path], check=True)
-    preferences.python = str(tmp_path / "bin/python")
+    preferences.python = str(tmp_path / ("Scripts/python.exe" if sys.platform == "win32" else "bin/python"))
     with pytest.raises(RuntimeError, match="No module named 'unvoxel'"):
         bpy.ops.unvoxel.upscale()
 
 
 def test_a_message_is_shown_in_the_panel_whose_job_it_is(addon, tmp_path):
-    with pytest.raises(RuntimeError, match="none: No such file"):
+    with pytest.raises(RuntimeError, match="none: (No such file|File not found)"):
         bpy.ops.unvoxel.add_photos(filepath=str(tmp_path / "none.png"))
     jobs = addon.session.jobs
     assert jobs.messages_for("photos") == jobs.messages != []

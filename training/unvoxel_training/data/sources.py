@@ -53,9 +53,8 @@ def mesh_files(folder: Path) -> list[Path]:
     """Every mesh in `folder` and below it, sorted. Hidden files, such as macOS leaves, are not meshes."""
     if not folder.is_dir():
         raise UnvoxelError(f"{folder} is not a folder. Give the folder that holds the meshes.")
-    paths = sorted(
-        path for path in folder.rglob("[!.]*") if path.suffix.lower() in READERS and not path.is_dir()
-    )
+    found = (path for path in folder.rglob("[!.]*") if path.suffix.lower() in READERS and not path.is_dir())
+    paths = sorted(found, key=lambda path: path.parts)  # Paths themselves ignore case on Windows alone.
     if not paths:
         raise UnvoxelError(
             f"There are no meshes in {folder}. Give a folder of {', '.join(READERS)} files. "
