@@ -1,4 +1,3 @@
-
 """Training and evaluating through the command line and the API."""
 
 import html
