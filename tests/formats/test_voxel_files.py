@@ -2,6 +2,7 @@
 
 import itertools
 import struct
+import zlib
 
 import numpy as np
 import pytest
@@ -39,6 +40,30 @@ def colour(index):
 def test_a_lone_model_stands_centred_on_the_ground(read):
     data = build.vox(build.model((4, 6, 8), (0, 0, 0, 1), (3, 1, 2, 255)), build.palette(), version=150)
     assert world(read(data, "ÜBER 城.VOX")) == {(-1.5, -2.5, 0.5): colour(1), (1.5, -1.5, 2.5): colour(255)}
+
+
+def teardown_model(size, stream):
+    return build.chunk(b"SIZE", build.ints(*size)) + build.chunk(b"TDCZ", build.ints(*size) + stream)
+
+
+def test_teardown_models_are_unpacked_with_x_running_fastest(read):
+    cells = bytearray(300 * 2 * 3)
+    cells[1], cells[299 + 300 * (1 + 2 * 2)] = 7, 9
+    data = build.vox(teardown_model((300, 2, 3), zlib.compress(cells)), build.palette())
+    assert world(read(data)) == {(-148.5, -0.5, 0.5): colour(7), (149.5, 0.5, 2.5): colour(9)}
+
+
+@pytest.mark.parametrize(
+    ("size", "stream", "message"),
+    [
+        ((2, 2, 2), zlib.compress(b"1" * 7), "cut short"),
+        ((2, 2, 2), b"junk", "unpacked"),
+        ((4000,) * 3, b"", "limit"),
+    ],
+)
+def test_bad_teardown_models(read, size, stream, message):
+    with pytest.raises(UnvoxelError, match=message):
+        read(build.vox(teardown_model(size, stream)))
 
 
 def test_default_palette(read):

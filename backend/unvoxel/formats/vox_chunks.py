@@ -2,12 +2,13 @@
 
 import itertools
 import math
+import zlib
 from dataclasses import dataclass, field
 
 import numpy as np
 
 from unvoxel.core.errors import UnvoxelError
-from unvoxel.core.limits import MAX_PARTS, check_count, check_grid
+from unvoxel.core.limits import MAX_CELLS, MAX_PARTS, check_count, check_grid
 from unvoxel.core.palette import Material
 from unvoxel.formats.cursor import Cursor, cut_short, damaged
 
@@ -15,7 +16,7 @@ from unvoxel.formats.cursor import Cursor, cut_short, damaged
 @dataclass(frozen=True)
 class Model:
     size: np.ndarray  # (3,) int
-    voxels: np.ndarray  # (N, 4) uint8: x, y, z, colour index
+    voxels: np.ndarray  # (N, 4) unsigned: x, y, z, colour index
 
 
 @dataclass(frozen=True)
@@ -57,7 +58,7 @@ def parse_vox(data: bytes) -> Scene:
     file.take(own_size)
     if children_size > len(file.rest):
         raise cut_short()
-    scene, size = Scene(), None
+    scene, size, unpacked = Scene(), None, 0
     # Some exporters understate MAIN's length, so the chunks run to the end of the file.
     for count in itertools.count():
         if len(file.rest) < 12 or not any(file.rest[:4]):
@@ -73,6 +74,11 @@ def parse_vox(data: bytes) -> Scene:
                 raise damaged("a model has no size")
             voxels = chunk.array("u1", 4 * chunk.integer()).reshape(-1, 4)
             scene.models.append(Model(size, voxels if voxels[:, 3].all() else voxels[voxels[:, 3] > 0]))
+        elif name == b"TDCZ":
+            size = chunk.array("<i4", 3).astype(np.int64).clip(0)
+            check_grid(size)
+            check_count(unpacked := unpacked + int(size.prod()), MAX_CELLS, "cells in compressed models")
+            scene.models.append(Model(size, _unpacked_voxels(chunk, size)))
         elif name == b"RGBA":
             scene.colours[1:] = chunk.array("u1", 4 * 255).reshape(-1, 4)[:, :3]
         elif name in (b"nTRN", b"nGRP", b"nSHP"):
@@ -88,6 +94,18 @@ def parse_vox(data: bytes) -> Scene:
                 _dictionary(chunk) if name == b"MATL" else _old_settings(chunk)
             )
     return scene
+
+
+def _unpacked_voxels(chunk: Cursor, size: np.ndarray) -> np.ndarray:
+    """Teardown keeps every cell's colour index, with x running fastest, as a zlib stream."""
+    try:
+        cells = Cursor(zlib.decompressobj().decompress(chunk.rest, size.prod() + 1))
+    except zlib.error as error:
+        raise damaged(f"a compressed model cannot be unpacked ({error})") from error
+    grid = cells.array("u1", size.prod()).reshape(size[::-1])
+    z, y, x = np.indices(grid.shape, np.uint16, sparse=True)
+    filled = grid > 0
+    return np.column_stack([values[filled] for values in np.broadcast_arrays(x, y, z, grid)])
 
 
 def _dictionary(chunk: Cursor) -> dict[bytes, bytes]:
