@@ -66,6 +66,14 @@ def test_off_with_any_header_and_concave_faces(save, header):
     assert_is_the_l(save("l.off", "\n".join([f"{header}{len(vertices)} {len(faces)} 0", *rows])), GREY)
 
 
+@pytest.mark.parametrize(("version", "shape"), [("0.10.8", (3, 2, 1)), ("0.15.1", (3, 1, 2))])
+def test_goxel_files_stand_as_their_version_wrote_them(save, version, shape):
+    ply = l_ply("ascii").replace(b"1.0\n", f"1.0\ncomment Generated from Goxel {version}\n".encode())
+    for path in (save("l.ply", ply), save("l.obj", l_obj(f"# Goxel {version}\n"))):
+        assert load(path).labels.shape == shape
+        assert load(path, up="z").labels.shape == (3, 2, 1)
+
+
 def test_obj_counts_negative_indices_from_where_it_is(save):
     text = "".join(f"v 0 0 {z}\nv 1 0 {z}\nv 0 1 {z}\nf -3 -2 -1\n" for z in (0, 5))
     mesh = read_mesh(save("two.obj", text))

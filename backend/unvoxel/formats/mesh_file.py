@@ -13,7 +13,7 @@ from unvoxel.blocks.source import SourceMesh
 from unvoxel.core.errors import UnvoxelError
 from unvoxel.core.files import about, check_input
 from unvoxel.core.transforms import transformed
-from unvoxel.formats.axes import file_to_z_up
+from unvoxel.formats.axes import exporters_up, file_to_z_up
 from unvoxel.formats.gltf import read_gltf
 from unvoxel.formats.obj import read_obj
 from unvoxel.formats.off import read_off
@@ -30,7 +30,9 @@ def read_mesh(path: str | Path, up: str | None = None) -> SourceMesh:
             raise UnvoxelError(f"This is not a mesh file. Save the model as one of {', '.join(READERS)}.")
         mesh = READERS[path.suffix.lower()](path)
         with np.errstate(invalid="ignore"):  # A loose vertex may be at infinity.
-            return replace(mesh, vertices=transformed(mesh.vertices, file_to_z_up(path, up)))
+            return replace(
+                mesh, vertices=transformed(mesh.vertices, file_to_z_up(path, up or exporters_up(path)))
+            )
 
 
 READERS = {
