@@ -8,6 +8,7 @@ import trimesh
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from mesh_files import L_BLOCKS, l_obj, l_ply, png, square_gltf
+from PIL import Image
 
 from unvoxel import UnvoxelError, load
 from unvoxel.core.colour import GREY
@@ -95,6 +96,16 @@ def test_obj_materials(save, settings, colour, note):
     save("my palette.png", png([[(1, 2, 3), (9, 8, 7)]]))
     save("my colours.mtl", f"newmtl paint\n{settings}\n")
     assert_is_the_l(save("l.obj", l_obj(LIBRARY)), colour, note)
+
+
+@pytest.mark.parametrize(
+    ("name", "grey"),
+    [("a.png", np.uint16(0x4040)), ("a.tif", np.uint16(0x4040)), ("a.tif", np.float32(0.0513))],
+)
+def test_deep_grey_textures_keep_their_shade(save, tmp_path, name, grey):
+    Image.fromarray(np.full((1, 1), grey)).save(tmp_path / name)
+    save("my colours.mtl", f"newmtl paint\nmap_Kd {name}\n")
+    assert_is_the_l(save("l.obj", l_obj(LIBRARY)), (64, 64, 64))
 
 
 def test_obj_without_its_library_tries_its_own_name(save):

@@ -9,6 +9,7 @@ from PIL import Image
 
 from unvoxel.blocks.source import SourceMaterial
 from unvoxel.core.colour import GREY, to_linear
+from unvoxel.core.images import eight_bits
 from unvoxel.core.limits import MAX_FILE_BYTES, MAX_TEXELS
 
 PLAIN_GREY = SourceMaterial(tuple(to_linear(np.array(GREY)).tolist()))
@@ -40,7 +41,7 @@ def read_texture(source: Path | bytes | None, name: str, notes: list[str]) -> np
                 io.BytesIO(source) if isinstance(source, bytes) else source, formats=_FORMATS
             ) as image:
                 if image.width * image.height <= MAX_TEXELS:
-                    return np.asarray(image.convert("RGBA"))
+                    return np.asarray(eight_bits(image).convert("RGBA"))
                 problem = f"has more than {MAX_TEXELS:,} pixels"
         except (OSError, ValueError, SyntaxError, Image.DecompressionBombError):
             problem = "is not a readable image"

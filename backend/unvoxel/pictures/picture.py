@@ -11,6 +11,7 @@ from PIL import ExifTags, Image, ImageCms, ImageOps
 
 from unvoxel.core.errors import UnvoxelError
 from unvoxel.core.files import about, check_input
+from unvoxel.core.images import eight_bits
 
 SUFFIXES = (".jpeg", ".jpg", ".png", ".webp")
 MAX_PIXELS = 120_000_000
@@ -111,17 +112,9 @@ def _decoded(image: Image.Image) -> tuple[Image.Image, tuple[int, int]]:
     image.draft(None, (round(width * scale), round(height * scale)))
     sideways = image.getexif().get(ExifTags.Base.Orientation) in (5, 6, 7, 8)
     profile = image.info.get("icc_profile")
-    image = _eight_bits(ImageOps.exif_transpose(image))
+    image = eight_bits(ImageOps.exif_transpose(image))
     image.thumbnail((_LONGEST, _LONGEST))
     return _as_srgb(image, profile), (height, width) if sideways else (width, height)
-
-
-def _eight_bits(image: Image.Image) -> Image.Image:
-    if image.mode.startswith("I"):  # Pillow would clip 16-bit grey, not scale it.
-        return Image.fromarray((np.asarray(image) >> 8).astype(np.uint8))
-    if image.has_transparency_data:
-        return image.convert("RGBA")
-    return image if image.mode in ("L", "RGB", "CMYK") else image.convert("RGB")
 
 
 def _as_srgb(image: Image.Image, profile: bytes | None) -> Image.Image:

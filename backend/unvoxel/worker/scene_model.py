@@ -10,6 +10,7 @@ from unvoxel.blocks.appearance import colours_at
 from unvoxel.blocks.crossings import Crossings
 from unvoxel.blocks.source import SourceMesh
 from unvoxel.core.files import replacing
+from unvoxel.core.images import eight_bits
 from unvoxel.core.mesh import Surface, placed
 from unvoxel.core.palette import Palette
 from unvoxel.formats.ply_writer import write_ply
@@ -37,7 +38,7 @@ def _decoded(file: np.ndarray) -> np.ndarray | None:
     try:
         image = Image.open(io.BytesIO(file.tobytes()))
         image.thumbnail((_TEXTURE_SIDE, _TEXTURE_SIDE), Image.Resampling.NEAREST)  # Palettes must not blend.
-        return np.asarray(image.convert("RGB"))
+        return np.asarray(eight_bits(image).convert("RGB"))
     except (OSError, ValueError, Image.DecompressionBombError):
         return None
 

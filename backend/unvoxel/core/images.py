@@ -1,0 +1,17 @@
+"""Images of any depth as 8 bits a channel."""
+
+import numpy as np
+from PIL import Image
+
+from unvoxel.core.colour import to_srgb
+
+
+def eight_bits(image: Image.Image) -> Image.Image:
+    """In the mode L, RGB, RGBA or CMYK. Pillow's own conversion would clip deep greys, not scale them."""
+    if image.mode.startswith("I"):
+        return Image.fromarray((np.asarray(image) >> 8).astype(np.uint8))
+    if image.mode == "F":
+        return Image.fromarray(to_srgb(np.asarray(image)))
+    if image.has_transparency_data:
+        return image.convert("RGBA")
+    return image if image.mode in ("L", "RGB", "CMYK") else image.convert("RGB")
