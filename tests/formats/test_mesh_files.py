@@ -165,6 +165,7 @@ def test_triangles_cover_a_stepped_polygon_exactly(heights, start):
 BAD_FILES = {
     "nan.obj": (l_obj().replace("v 3 0 0", "v nan 0 0"), "NaN"),
     "comma.obj": (l_obj().replace("v 3 1 0", "v 3,0 1,0 0,0"), "line 2, 'v 3,0"),
+    "wide.obj": (l_obj().encode("utf-16"), "UTF-16"),
     "points.obj": ("v 0 0 0\n", "no faces"),
     "cut.obj": (l_obj()[:-12], "incomplete"),
     "stray.obj": (l_obj() + "f 1 2 99\n", "not there"),
