@@ -130,3 +130,11 @@ def test_a_folder_gives_its_photos_once(tmp_path):
     (tmp_path / "empty").mkdir()
     with pytest.raises(UnvoxelError, match="no photos"):
         photo_files([tmp_path / "empty"])
+
+
+def test_photos_that_cannot_be_read_are_named_unless_they_have_a_twin(tmp_path):
+    for name in ("a.HEIC", "b.dng", "b.jpg"):
+        (tmp_path / name).write_bytes(b"\0\0\0\x18ftypheic")
+    assert photo_files([tmp_path]) == [tmp_path / "b.jpg", tmp_path / "a.HEIC"]
+    with pytest.raises(UnvoxelError, match="HEIC photos cannot be read"):
+        read_picture(tmp_path / "a.HEIC")

@@ -1,6 +1,7 @@
 """Reading photos as people have them: turned by EXIF, grey, CMYK, 16 bits deep, or very large."""
 
 import io
+import re
 import warnings
 from dataclasses import dataclass
 from pathlib import Path
@@ -13,7 +14,9 @@ from unvoxel.core.errors import UnvoxelError
 from unvoxel.core.files import about, check_input
 from unvoxel.core.images import eight_bits
 
-SUFFIXES = (".jpeg", ".jpg", ".png", ".webp")
+SUFFIXES = (".jpeg", ".jpg", ".jfif", ".png", ".webp")
+# Of photos that cannot be read, and that the user must hear of: those of phones, scanners and cameras.
+_UNREAD = re.compile(r"\.(hei[cf]|hif|avif|jxl|tiff?|bmp|gif|dng|cr[23]|nef|arw|raf|orf|rw2)", re.IGNORECASE)
 MAX_PIXELS = 120_000_000
 _FORMATS = ("JPEG", "PNG", "WEBP")
 _LONGEST = 2048  # Larger photos are scaled down to this side; a texture shows no more.
@@ -65,9 +68,10 @@ def photo_files(sources: list[Path]) -> list[Path]:
             found.append(source)
             continue
         with about(source):
-            photos = sorted(
-                path for path in source.iterdir() if path.suffix.lower() in SUFFIXES and path.name[0] != "."
-            )
+            paths = sorted(path for path in source.iterdir() if path.name[0] != ".")
+        photos = [path for path in paths if path.suffix.lower() in SUFFIXES]
+        stems = {path.stem for path in photos}  # Cameras save a photo in two formats under one name.
+        photos += [path for path in paths if _UNREAD.fullmatch(path.suffix) and path.stem not in stems]
         if not photos:
             raise UnvoxelError(f"There are no photos in {source}. Give a folder of JPEG, PNG or WebP files.")
         found += photos
@@ -87,16 +91,20 @@ def _read(source: Path | bytes) -> tuple[Image.Image, tuple[int, int]]:
     with about(source):
         check_input(source)
         with source.open("rb") as file:
-            return _parsed(file)
+            return _parsed(file, source.suffix)
 
 
-def _parsed(file: BinaryIO) -> tuple[Image.Image, tuple[int, int]]:
+def _parsed(file: BinaryIO, suffix: str = "") -> tuple[Image.Image, tuple[int, int]]:
     try:
         with warnings.catch_warnings(action="ignore"):
             return _decoded(Image.open(file, formats=_FORMATS))
     except Image.DecompressionBombError as error:
         raise _too_large() from error
     except (OSError, SyntaxError, ValueError) as error:
+        if _UNREAD.fullmatch(suffix):
+            raise UnvoxelError(
+                f"{suffix[1:].upper()} photos cannot be read. Save it as JPEG, PNG or WebP."
+            ) from error
         raise UnvoxelError(
             "This is not a JPEG, PNG or WebP image, or it is damaged. Save it again as one of those."
         ) from error
