@@ -151,3 +151,12 @@ def test_running_out_of_space_keeps_the_old_file_and_leaves_no_other(tmp_path):
 def test_an_unknown_ending_is_refused(tmp_path):
     with pytest.raises(UnvoxelError, match=r"End it in \.glb"):
         write_surface(tmp_path / "ball.fbx", BALL, np.eye(4))
+
+
+@pytest.mark.parametrize("kind", MESH_FORMATS)
+def test_a_surface_at_map_coordinates_keeps_its_shape(tmp_path, kind):
+    far = affine(0.1 * np.eye(3), (5e6, -4e5, 300))
+    write_surface(tmp_path / f"far.{kind}", BALL, far)
+    mesh = read_mesh(tmp_path / f"far.{kind}")
+    wanted = transformed(BALL.vertices, far)[BALL.faces]
+    np.testing.assert_allclose(mesh.vertices[mesh.faces], wanted, rtol=0, atol=1e-6)

@@ -7,12 +7,14 @@ import numpy as np
 from unvoxel.core.palette import Palette
 from unvoxel.core.transforms import transformed
 
+_FAR = 2**14  # In a surface's own units. Past that, single precision is coarser than 1/1000 of one.
+
 
 @dataclass(frozen=True)
 class Surface:
     """A closed, manifold, outward-facing triangle mesh. Colour borders run along its edges."""
 
-    vertices: np.ndarray  # (V, 3) float32, welded
+    vertices: np.ndarray  # (V, 3) float32, or float64 far from the origin; welded
     faces: np.ndarray  # (F, 3) int32, anticlockwise from outside
     labels: np.ndarray  # (F,) uint16, rows of the palette
     palette: Palette
@@ -31,9 +33,10 @@ def placed(surface: Surface, transform: np.ndarray) -> Surface:
     normals = surface.normals
     if normals is not None:
         normals = unit(normals.reshape(-1, 3) @ np.linalg.inv(axes)).reshape(-1, 3, 3)[:, order]
+    is_far = np.abs(transform[:3, 3]).max() > _FAR * np.abs(transform[:3, :3]).max()
     return replace(
         surface,
-        vertices=transformed(surface.vertices, transform).astype(np.float32),
+        vertices=transformed(surface.vertices, transform).astype(np.float64 if is_far else np.float32),
         faces=surface.faces[:, order],
         normals=normals,
         uvs=None if surface.uvs is None else surface.uvs[:, order],

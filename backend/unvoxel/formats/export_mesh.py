@@ -1,15 +1,18 @@
 """A surface as mesh files want it: with one colour, normal and UV to a vertex."""
 
 from dataclasses import dataclass
+from typing import BinaryIO
 
 import numpy as np
 
 from unvoxel.core.mesh import Surface
 
+_ROWS_AT_ONCE = 50_000
+
 
 @dataclass(frozen=True)
 class ExportMesh:
-    vertices: np.ndarray  # (V, 3) float32
+    vertices: np.ndarray  # (V, 3), as precise as the surface's
     faces: np.ndarray  # (F, 3) int32
     labels: np.ndarray  # (V,) uint16
     normals: np.ndarray | None = None  # (V, 3) float32
@@ -37,3 +40,9 @@ def split(surface: Surface, chosen: np.ndarray | slice = slice(None)) -> ExportM
         None if normals is None else normals.take(kept, 0),
         None if uvs is None else uvs.take(kept, 0),
     )
+
+
+def write_rows(file: BinaryIO, row: bytes, values: np.ndarray) -> None:
+    for start in range(0, len(values), _ROWS_AT_ONCE):
+        batch = values[start : start + _ROWS_AT_ONCE]
+        file.write(row * len(batch) % tuple(batch.ravel().tolist()))

@@ -3,7 +3,7 @@
 import io
 import json
 import struct
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any, BinaryIO
 
 import numpy as np
@@ -45,6 +45,7 @@ class _Buffer:
 
 
 def write_glb(file: BinaryIO, surface: Surface, name: str) -> None:
+    surface, placement = _near_its_node(surface)
     surface, buffer = with_normals(surface), _Buffer()
     looks, look_of_label = _looks(surface.palette)
     look_of_face = look_of_label[surface.labels]
@@ -58,7 +59,7 @@ def write_glb(file: BinaryIO, surface: Surface, name: str) -> None:
         "asset": {"version": "2.0", "generator": BLANK_SEAL},
         "scene": 0,
         "scenes": [{"nodes": [0]}],
-        "nodes": [{"name": name, "mesh": 0}],
+        "nodes": [{"name": name, "mesh": 0, **placement}],
         "meshes": [{"name": name, "primitives": primitives}],
         "materials": materials,
     }
@@ -76,6 +77,15 @@ def write_glb(file: BinaryIO, surface: Surface, name: str) -> None:
     file.write(struct.pack("<4sII", b"glTF", 2, 28 + len(text) + len(buffer.data)))
     file.write(struct.pack("<I4s", len(text), b"JSON") + text + struct.pack("<I4s", len(buffer.data), b"BIN"))
     file.write(buffer.data)
+
+
+def _near_its_node(surface: Surface) -> tuple[Surface, dict[str, Any]]:
+    """Vertices have only single precision, so the node holds the place of a surface that lies far out."""
+    if surface.vertices.dtype == np.float32:
+        return surface, {}
+    origin = surface.vertices.min(0)
+    vertices = (surface.vertices - origin).astype(np.float32)
+    return replace(surface, vertices=vertices), {"translation": origin.tolist()}
 
 
 def _looks(palette: Palette) -> tuple[list[tuple[Material, tuple[float, ...]]], np.ndarray]:

@@ -3,15 +3,12 @@
 import re
 from contextlib import ExitStack
 from pathlib import Path
-from typing import BinaryIO
 
 import numpy as np
 
 from unvoxel.core.mesh import Surface, with_normals
 from unvoxel.core.seal import BLANK_SEAL, sealed
-from unvoxel.formats.export_mesh import split
-
-_ROWS_AT_ONCE = 50_000
+from unvoxel.formats.export_mesh import split, write_rows
 
 
 def side_files(path: Path) -> tuple[Path, Path]:
@@ -23,21 +20,22 @@ def side_files(path: Path) -> tuple[Path, Path]:
 
 def write_obj(path: Path, surface: Surface) -> None:
     mesh, (mtl, png) = split(with_normals(surface)), side_files(path)
+    vertex = b"v" + (b" %.9g" if mesh.vertices.dtype == np.float32 else b" %.17g") * 3
     # The stack replaces none of the files unless all were written.
     with ExitStack() as stack:
         file = stack.enter_context(sealed(path))
         file.write(f"# {BLANK_SEAL}\n".encode())
         if surface.texture is None:
             colours = surface.palette.colours[mesh.labels] / 255
-            _write_rows(file, b"v %.9g %.9g %.9g %.4f %.4f %.4f\n", np.hstack([mesh.vertices, colours]))
+            write_rows(file, vertex + b" %.4f %.4f %.4f\n", np.hstack([mesh.vertices, colours]))
         else:
             file.write(f"mtllib {mtl.name}\nusemtl baked\n".encode(errors="surrogateescape"))
-            _write_rows(file, b"v %.9g %.9g %.9g\n", mesh.vertices)
+            write_rows(file, vertex + b"\n", mesh.vertices)
         for row, values in ((b"vt %.7f %.7f\n", mesh.uvs), (b"vn %.5f %.5f %.5f\n", mesh.normals)):
             if values is not None:
-                _write_rows(file, row, values)
+                write_rows(file, row, values)
         corner = b" %d//%d" if mesh.uvs is None else b" %d/%d/%d"
-        _write_rows(file, b"f" + corner * 3 + b"\n", (mesh.faces + 1).repeat(corner.count(b"%"), 1))
+        write_rows(file, b"f" + corner * 3 + b"\n", (mesh.faces + 1).repeat(corner.count(b"%"), 1))
         file.flush()
 
         if surface.texture is not None:
@@ -48,9 +46,3 @@ def write_obj(path: Path, surface: Surface) -> None:
             material.write(text.encode(errors="surrogateescape"))
             material.flush()
             Image.fromarray(surface.texture).save(stack.enter_context(sealed(png)), "PNG")
-
-
-def _write_rows(file: BinaryIO, row: bytes, values: np.ndarray) -> None:
-    for start in range(0, len(values), _ROWS_AT_ONCE):
-        batch = values[start : start + _ROWS_AT_ONCE]
-        file.write(row * len(batch) % tuple(batch.ravel().tolist()))

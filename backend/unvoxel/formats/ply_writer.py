@@ -9,6 +9,7 @@ from unvoxel.core.seal import BLANK_SEAL
 from unvoxel.formats.export_mesh import split
 
 _START = f"ply\nformat binary_little_endian 1.0\ncomment {BLANK_SEAL}"
+_TYPES = {4: "float", 8: "double"}
 
 
 def write_ply(file: BinaryIO, surface: Surface) -> None:
@@ -19,15 +20,18 @@ def write_ply(file: BinaryIO, surface: Surface) -> None:
     header = [
         _START,
         f"element vertex {len(mesh.vertices)}",
-        *(f"property float {name}" for names in columns for name in names.split()),
+        *(
+            f"property {_TYPES[values.itemsize]} {name}"
+            for names, values in columns.items()
+            for name in names.split()
+        ),
         *(f"property uchar {name}" for name in ("red", "green", "blue", "alpha")),
         f"element face {len(mesh.faces)}",
         "property list uchar int vertex_indices",
         "end_header\n",
     ]
     file.write("\n".join(header).encode())
-    fields = [np.asarray(values, "<f4") for values in columns.values()]
-    file.write(_rows([*fields, rgba.take(mesh.labels, axis=0)]))
+    file.write(_rows([*columns.values(), rgba.take(mesh.labels, axis=0)]))
     file.write(_rows([np.full((len(mesh.faces), 1), 3, np.uint8), np.asarray(mesh.faces, "<i4")]))
 
 
