@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from unvoxel.blocks.from_array import blocks_from_array
-from unvoxel.blocks.grid import Blocks
+from unvoxel.blocks.grid import Blocks, noted, resized
 from unvoxel.blocks.source import SourceMesh
 from unvoxel.core.progress import Progress, unwatched
 from unvoxel.drawings.options import ViewOptions
@@ -31,14 +31,13 @@ Source = str | Path | np.ndarray | SourceMesh | Blocks
 def load(source: Source, **options: Any) -> Blocks:
     """The blocks of a file, a mesh, or a grid that is (X, Y, Z) bool or (X, Y, Z, 4) uint8 RGBA."""
     settings = Options(**options)
-    if isinstance(source, Blocks):
-        return source
-    if isinstance(source, np.ndarray):
-        return blocks_from_array(source)
+    if isinstance(source, Blocks | np.ndarray):
+        blocks = source if isinstance(source, Blocks) else blocks_from_array(source)
+        return noted(resized(blocks, settings.block_size), settings.unused(("frame", "resolution"), "a grid"))
     if isinstance(source, SourceMesh):
         from unvoxel.blocks.from_mesh import blocks_from_mesh
 
-        return blocks_from_mesh(source, settings)
+        return noted(blocks_from_mesh(source, settings), settings.unused(("frame",), "a mesh"))
     return read_blocks(source, settings)
 
 

@@ -35,6 +35,11 @@ class Checked:
                     f"{each.name} cannot be {value!r}. Choose from {rule['low']:g} to {rule['high']:g}."
                 )
 
+    def unused(self, names: tuple[str, ...], on: str) -> tuple[str, ...]:
+        """A note for each of these options that was set, though it does not apply."""
+        changed = [name for name in names if getattr(self, name) != getattr(type(self), name)]
+        return tuple(f"The option {name} has no effect on {on}." for name in changed)
+
 
 @dataclass(frozen=True)
 class Options(Checked):
@@ -71,7 +76,12 @@ class Options(Checked):
     )
     texture: bool = option(False, bool, "Bake Texture", "Unwrap the result and bake its colours to an image")
     block_size: float | None = option(
-        None, float, "Block Size", "Side of one block of a mesh, in the mesh's units", low=1e-9, high=1e9
+        None,
+        float,
+        "Block Size",
+        "Side of one block: in a mesh's own units, or in metres for a voxel file, where it is 1 by default",
+        low=1e-9,
+        high=1e9,
     )
     resolution: int | None = option(
         None,

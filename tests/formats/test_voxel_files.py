@@ -42,6 +42,22 @@ def test_a_lone_model_stands_centred_on_the_ground(read):
     assert world(read(data, "ÜBER 城.VOX")) == {(-1.5, -2.5, 0.5): colour(1), (1.5, -1.5, 2.5): colour(255)}
 
 
+def test_block_size_gives_the_blocks_their_side_in_metres(read):
+    data = build.vox(build.model((4, 6, 8), (3, 1, 2, 255)), build.palette())
+    assert world(read(data, block_size=0.5)) == {(0.75, -0.75, 1.25): colour(255)}
+    for source in (read(data, block_size=0.5), np.ones((1, 1, 1), bool)):
+        assert load(source, block_size=0.5).block_size == pytest.approx(0.5)
+
+
+def test_options_that_do_not_apply_are_named(read, tmp_path):
+    assert read(build.vox(DOT), resolution=8).notes == (
+        "The option resolution has no effect on voxel files.",
+    )
+    np.save(tmp_path / "dot.npy", np.ones((1, 1, 1), bool))
+    assert load(tmp_path / "dot.npy", frame=2).notes == ("The option frame has no effect on .npy files.",)
+    assert len(load(np.ones((1, 1, 1), bool), frame=2, resolution=8).notes) == 2
+
+
 def teardown_model(size, stream):
     return build.chunk(b"SIZE", build.ints(*size)) + build.chunk(b"TDCZ", build.ints(*size) + stream)
 

@@ -26,6 +26,11 @@ class Blocks:
         """(X, Y, Z) bool."""
         return self.labels > 0
 
+    @property
+    def block_size(self) -> float:
+        """A block's side in the source's space, or the mean side of a stretched one."""
+        return float(abs(np.linalg.det(self.transform[:3, :3])) ** (1 / 3))
+
 
 def cropped(blocks: Blocks) -> Blocks:
     """The same blocks in the same place, without empty margins."""
@@ -38,3 +43,15 @@ def cropped(blocks: Blocks) -> Blocks:
         locked=None if blocks.locked is None else np.ascontiguousarray(blocks.locked[box]),
         transform=blocks.transform @ affine(np.eye(3), corners_of(box)[0]),
     )
+
+
+def resized(blocks: Blocks, block_size: float | None) -> Blocks:
+    """Scaled about the source's origin, so that each block has this side. None leaves them as they are."""
+    if block_size is None:
+        return blocks
+    scaling = affine(np.eye(3) * block_size / blocks.block_size, 0)
+    return replace(blocks, transform=scaling @ blocks.transform)
+
+
+def noted(blocks: Blocks, notes: tuple[str, ...]) -> Blocks:
+    return replace(blocks, notes=blocks.notes + notes) if notes else blocks

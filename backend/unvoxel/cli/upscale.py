@@ -12,6 +12,7 @@ from unvoxel.formats import MESH_FORMATS
 from unvoxel.options import Options
 
 _FORMATS = (*MESH_FORMATS, "npy")
+_NOT_IN_RESULT = {".npy": ("faces", "texture"), ".stl": ("texture",), ".ply": ("texture",)}
 
 
 def add_upscale(parser: argparse.ArgumentParser) -> None:
@@ -46,15 +47,19 @@ def _make(source: Path, ending: str, options: dict[str, Any]) -> Iterator[Made]:
     from unvoxel.formats.write import write_grid
 
     blocks = api.load(source, **options)
+    notes = Options(**options).unused(_NOT_IN_RESULT.get(ending, ()), f"{ending} results")
+    options = options | {"block_size": None, "resolution": None, "frame": 0}  # Loading has used them.
     given = f"{_dimensions(blocks.labels.shape)} blocks"
     if ending == ".npy":
         grid = api.upscale_grid(blocks, **options)
         yield Made(
-            partial(write_grid, grid=grid), f"{given} to {_dimensions(grid.shape)} cells", blocks.notes
+            partial(write_grid, grid=grid),
+            f"{given} to {_dimensions(grid.shape)} cells",
+            blocks.notes + notes,
         )
     else:
         result = api.upscale(blocks, **options)
-        yield Made(result.save, f"{given} to {len(result.surface.faces):,} triangles", result.notes)
+        yield Made(result.save, f"{given} to {len(result.surface.faces):,} triangles", result.notes + notes)
 
 
 def _dimensions(shape: tuple[int, ...]) -> str:

@@ -6,7 +6,7 @@ from pathlib import Path
 import numpy as np
 
 from unvoxel.blocks.from_array import blocks_from_array
-from unvoxel.blocks.grid import Blocks
+from unvoxel.blocks.grid import Blocks, noted, resized
 from unvoxel.core.errors import UnvoxelError
 from unvoxel.core.files import about, check_input
 from unvoxel.formats.axes import file_to_z_up
@@ -28,27 +28,33 @@ def read_blocks(path: str | Path, options: Options) -> Blocks:
     # Numba is slow to import, so only the formats that need it do.
     with about(path):
         check_input(path)
-        if suffix == ".vox":
-            return read_vox(path.read_bytes(), options.frame)
-        if suffix == ".binvox":
-            return read_binvox(path.read_bytes(), file_to_z_up(path, options.up))
-        if suffix == ".npy":
-            return blocks_from_array(_map_array(path))
-        if suffix == ".qb":
-            from unvoxel.formats.qb import read_qb
-
-            return read_qb(path.read_bytes())
+        unused = () if suffix == ".vox" else options.unused(("frame",), f"{suffix} files")
+        if suffix in VOXEL_SUFFIXES:
+            blocks = resized(_read_voxels(path, suffix, options), options.block_size)
+            return noted(blocks, unused + options.unused(("resolution",), "voxel files"))
         if suffix in MESH_SUFFIXES:
             from unvoxel.blocks.from_mesh import blocks_from_mesh
             from unvoxel.formats.mesh_file import read_mesh
 
-            return blocks_from_mesh(read_mesh(path, options.up), options)
+            return noted(blocks_from_mesh(read_mesh(path, options.up), options), unused)
         if suffix in _BLENDER_SUFFIXES:
             raise UnvoxelError(
                 f"{suffix} files are read by Blender. Open it there and press Upscale, or export it as .glb."
             )
         known = ", ".join(VOXEL_SUFFIXES + MESH_SUFFIXES)
         raise UnvoxelError(f"This kind of file cannot be read. Save the model as one of {known}.")
+
+
+def _read_voxels(path: Path, suffix: str, options: Options) -> Blocks:
+    if suffix == ".vox":
+        return read_vox(path.read_bytes(), options.frame)
+    if suffix == ".binvox":
+        return read_binvox(path.read_bytes(), file_to_z_up(path, options.up))
+    if suffix == ".npy":
+        return blocks_from_array(_map_array(path))
+    from unvoxel.formats.qb import read_qb
+
+    return read_qb(path.read_bytes())
 
 
 def _map_array(path: Path) -> np.ndarray:

@@ -8,7 +8,7 @@ from dataclasses import replace
 import numpy as np
 
 from unvoxel.blocks.from_mesh import blocks_from_mesh
-from unvoxel.blocks.grid import Blocks
+from unvoxel.blocks.grid import Blocks, resized
 from unvoxel.blocks.source import SourceMaterial, SourceMesh
 from unvoxel.blocks.to_mesh import block_mesh
 from unvoxel.core.mesh import placed
@@ -41,8 +41,7 @@ def detect(request: Values, arrays: Values) -> Values:
 def import_file(request: Values, arrays: Values) -> Values:
     progress("Reading")
     blocks = read_blocks(request["path"], _options(request))
-    cubes, scale = block_mesh(blocks), request["size"] / _block_size(blocks)
-    surface = placed(quads(cubes), np.diag([scale, scale, scale, 1]) @ blocks.transform)
+    surface = placed(quads(block_mesh(blocks)), resized(blocks, request["size"]).transform)
     return mesh_arrays(surface) | {"fit": blocks.fit, "notes": blocks.notes}
 
 
@@ -102,16 +101,12 @@ def _run_networks(blocks: Blocks, options: Options) -> Result:
     return upscale_blocks(blocks, options, progress)
 
 
-def _block_size(blocks: Blocks) -> float:
-    return float(abs(np.linalg.det(blocks.transform[:3, :3])) ** (1 / 3))
-
-
 def _grid(blocks: Blocks) -> Values:
     """What the panel shows of the blocks."""
     counts = np.bincount(blocks.labels[blocks.filled])
     commonest = np.argsort(-counts, kind="stable")[: min(np.count_nonzero(counts), MOST_SWATCHES)]
     return {
         "shape": blocks.labels.shape,
-        "block_size": _block_size(blocks),
+        "block_size": blocks.block_size,
         "colours": ["#" + bytes(colour).hex() for colour in blocks.palette.colours[commonest]],
     }
