@@ -1,5 +1,6 @@
 """Mesh files are read as their exporters meant them."""
 
+import base64
 import json
 
 import numpy as np
@@ -143,6 +144,74 @@ def test_gltf_without_its_texture_is_grey_and_says_so(save, change):
     blocks = load(save("square.gltf", square_gltf(**change)))
     assert blocks.palette.colours[1:].tolist() == [list(GREY)]
     assert "is missing" in blocks.notes[0]
+
+
+def looks_of(blocks):
+    """Each block's colour and strength of glow."""
+    palette = blocks.palette
+    glows = {label: material.emission for label, material in palette.materials.items()}
+    return {(*palette.colours[label].tolist(), glows.get(label, 0)) for label in blocks.labels[blocks.filled]}
+
+
+def square_with(save, material, *textures):
+    images = [{"uri": "data:;base64," + base64.b64encode(png(pixels)).decode()} for pixels in textures]
+    sources = [{"source": index} for index in range(len(images))]
+    text = square_gltf(materials=[material], images=images, textures=sources)
+    return load(save("square.gltf", text), block_size=0.5)
+
+
+@pytest.mark.parametrize(
+    ("older", "colour"),
+    [
+        ({"diffuseFactor": [1, 0, 0, 1]}, (255, 0, 0)),
+        ({"diffuseTexture": {"index": 0}}, (9, 8, 7)),
+        ({"diffuseFactor": [0, 0, 0, 1], "specularFactor": [1, 1, 0]}, (255, 255, 0)),
+    ],
+)
+def test_specular_glossiness_gltf(save, older, colour):
+    material = {"extensions": {"KHR_materials_pbrSpecularGlossiness": older}}
+    assert looks_of(square_with(save, material, [[(9, 8, 7)]])) == {(*colour, 0)}
+
+
+def test_gltf_glows_where_its_map_does_and_in_that_colour(save):
+    material = {
+        "pbrMetallicRoughness": {"baseColorTexture": {"index": 0}},
+        "emissiveTexture": {"index": 1},
+        "emissiveFactor": [1, 0, 1],
+        "extensions": {"KHR_materials_emissive_strength": {"emissiveStrength": 3}},
+    }
+    blocks = square_with(save, material, [[(90, 80, 70)]], [[(0, 0, 0), (200, 200, 0)]])
+    assert looks_of(blocks) == {(90, 80, 70, 0), (200, 0, 0, 3)}
+
+
+@pytest.mark.parametrize(
+    ("settings", "look"),
+    [
+        ("Kd 0 0 0\nKe 5 0 0", (255, 0, 0, 5)),
+        ("Kd 0 1 0\nKe 2 2 2", (0, 255, 0, 2)),
+        ("Kd 0 1 0\nKe 0.1 0 0", (0, 255, 0, 0.1)),
+        ("Kd 0 1 0\nKe 0 0.7 0", (0, 255, 0, 0.7)),
+        ("Kd 0 1 0\nKe 1 1 1\nmap_Ke black.png", (0, 255, 0, 0)),
+    ],
+)
+def test_obj_glow(save, settings, look):
+    save("black.png", png([[(0, 0, 0)]]))
+    save("my colours.mtl", f"newmtl paint\n{settings}\n")
+    assert looks_of(load(save("l.obj", l_obj(LIBRARY)))) == {look}
+
+
+@pytest.mark.parametrize(
+    ("alpha", "reds"),
+    [
+        ({"alphaMode": "BLEND"}, {2, 3}),
+        ({"alphaMode": "MASK"}, {3}),
+        ({"alphaMode": "MASK", "alphaCutoff": 0.3}, {2, 3}),
+    ],
+)
+def test_translucent_pixels_are_holes_only_below_a_cutoff(save, alpha, reds):
+    material = {"pbrMetallicRoughness": {"baseColorTexture": {"index": 0}}} | alpha
+    blocks = square_with(save, material, [[(1, 0, 0, 0), (2, 0, 0, 102), (3, 0, 0, 255)]])
+    assert {look[0] for look in looks_of(blocks)} == reds
 
 
 @pytest.mark.parametrize("name", ["box.stl", "box.off", "box.glb", "box.ply", "box.obj"])

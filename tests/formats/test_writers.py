@@ -90,7 +90,7 @@ def test_glb_materials(tmp_path):
     assert set(document["extensionsUsed"]) == {*glow["extensions"], *glass["extensions"]}
     glowing, glassy = (each.properties for each in read_mesh(tmp_path / "ball.glb").materials)
     assert glassy == materials[2]
-    assert glowing.emission == pytest.approx(3 * to_linear(COLOURS[1]).max())
+    assert glowing == materials[1]
 
 
 @pytest.mark.parametrize("name", ["ball.glb", "ball.obj", f"a #1{LINE_BREAK}ballé.obj"])

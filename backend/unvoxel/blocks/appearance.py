@@ -1,12 +1,16 @@
 """What a mesh looks like at given points."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 
 import numpy as np
 
 from unvoxel.blocks.crossings import Crossings
 from unvoxel.blocks.source import SourceMesh
 from unvoxel.core.colour import GREY, to_linear, to_srgb
+from unvoxel.core.palette import Material
+
+_MOST_STRENGTHS = 4  # Of one glow map, before they are rounded. Each becomes a material of the result.
 
 
 def material_indices(mesh: SourceMesh, faces: np.ndarray) -> np.ndarray:
@@ -34,21 +38,67 @@ def colours_at(mesh: SourceMesh, crossings: Crossings) -> tuple[np.ndarray, np.n
     if mesh.colours is None and not mesh.materials:
         return np.full((len(opaque), 3), GREY, np.uint8), opaque
     tints = np.array([material.colour for material in mesh.materials] or [(1, 1, 1)], np.float32)
-    light = tints[material_indices(mesh, crossings.faces)]
+    kinds = material_indices(mesh, crossings.faces)
+    light = tints[kinds]
     if mesh.colours is not None:
         light *= _interpolate(mesh.colours, crossings)
     if mesh.uvs is not None:
-        uvs = np.nan_to_num(_interpolate(mesh.uvs, crossings), posinf=0, neginf=0)
-        # Textures repeat, but a palette's last colour may be named by exactly 1.
-        uvs = np.where(uvs == 1, 1, uvs % 1)
+        uvs = _interpolate(mesh.uvs, crossings)
         for chosen, texture in textured(mesh, crossings.faces):
-            height, width = texture.shape[:2]
-            x, y = (uvs[chosen] * (width, height)).astype(np.intp).clip(0, (width - 1, height - 1)).T
-            texels = texture[height - 1 - y, x]
+            texels = _texels(texture, uvs[chosen])
             light[chosen] *= to_linear(texels[:, :3])
             if texture.shape[2] == 4:
-                opaque[chosen] = texels[:, 3] >= 128
+                opaque[chosen] = texels[:, 3] >= 255 * mesh.materials[kinds[chosen[0]]].cutoff
+    for properties, chosen, glow in _glows(mesh, crossings, kinds):
+        outshone = _outshines(glow, properties.emission, light[chosen])
+        light[chosen[outshone]] = glow[outshone]
     return to_srgb(light), opaque
+
+
+def materials_at(
+    mesh: SourceMesh, crossings: Crossings, colours: np.ndarray
+) -> tuple[np.ndarray, list[Material]]:
+    """Indices (N,) into a list of materials, which make the `colours` (N, 3) glow as the mesh does."""
+    kinds = material_indices(mesh, crossings.faces)
+    materials = [material.properties for material in mesh.materials]
+    for properties, chosen, glow in _glows(mesh, crossings, kinds.copy()):
+        shares = (glow.max(1) / to_linear(colours[chosen]).max(1).clip(1e-6)).astype(float).round(2)
+        if len(np.unique(shares)) > _MOST_STRENGTHS:
+            shares[shares > 0] = 2 ** np.rint(np.log2(shares[shares > 0]))
+        shares, rows = np.unique(shares, return_inverse=True)
+        kinds[chosen] = len(materials) + rows
+        materials += [replace(properties, emission=properties.emission * share) for share in shares.tolist()]
+    return kinds, materials
+
+
+def _glows(
+    mesh: SourceMesh, crossings: Crossings, kinds: np.ndarray
+) -> Iterator[tuple[Material, np.ndarray, np.ndarray]]:
+    """For each glow map in use: its material, the crossings that show it (M,), and its light there (M, 3)."""
+    for kind, material in enumerate(mesh.materials):
+        if material.glow is not None and material.properties.emission:
+            chosen = np.flatnonzero(kinds == kind)
+            uvs = (
+                np.zeros((len(chosen), 2)) if mesh.uvs is None else _interpolate(mesh.uvs, crossings[chosen])
+            )
+            yield material.properties, chosen, to_linear(_texels(material.glow, uvs)[:, :3])
+
+
+def _outshines(glow: np.ndarray, strength: float, own: np.ndarray) -> np.ndarray:
+    """(N,) bool. A block has one colour: its glow's (N, 3), unless that is faint or a shade of its `own`."""
+    glowing, lit = glow.max(1, keepdims=True), own.max(1, keepdims=True)
+    is_shade = (np.abs(glow * lit - own * glowing) <= 0.1 * glowing * lit).all(1) & (glowing <= lit)[:, 0]
+    return ~is_shade & (2 * strength * glowing > lit)[:, 0]
+
+
+def _texels(texture: np.ndarray, uvs: np.ndarray) -> np.ndarray:
+    """(N, C): the pixels of `texture` (H, W, C) at `uvs` (N, 2)."""
+    height, width = texture.shape[:2]
+    uvs = np.nan_to_num(uvs, posinf=0, neginf=0)
+    # Textures repeat, but a palette's last colour may be named by exactly 1.
+    uvs = np.where(uvs == 1, 1, uvs % 1)
+    x, y = (uvs * (width, height)).astype(np.intp).clip(0, (width - 1, height - 1)).T
+    return texture[height - 1 - y, x]
 
 
 def _interpolate(corners: np.ndarray, crossings: Crossings) -> np.ndarray:

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from unvoxel.blocks.appearance import colours_at, material_indices
+from unvoxel.blocks.appearance import colours_at, materials_at
 from unvoxel.blocks.crossings import Crossings, find_crossings
 from unvoxel.blocks.flood import SHUT, spread
 from unvoxel.blocks.source import SourceMesh
@@ -37,7 +37,7 @@ def colour_sides(mesh: SourceMesh, filled: np.ndarray, crossings: Crossings, col
     height = outward * (crossings.depths[bare] + 1e-3 * crossings.facing[bare])
     seen = bare[_best(after[bare] * 3 + crossings.axes[bare], height)]
 
-    labels, palette = _label(mesh, crossings.faces[seen], colours[seen], MAX_COLOURS)
+    labels, palette = _label(mesh, crossings[seen], colours[seen], MAX_COLOURS)
     weights = _SIDE_WEIGHTS[crossings.axes[seen], high_side[seen].astype(int)]
     behind = np.where(filled.reshape(-1)[before] & (crossings.facing > 0), before, after)
     behind[bare] = cells[bare]
@@ -63,7 +63,7 @@ def colour_regions(mesh: SourceMesh, vertices: np.ndarray, filled: np.ndarray) -
     _nearest_cells(exposed(filled), points / fineness, nearest)
     near = nearest >= 0
     cells, faces = nearest[near], crossings.faces[near]
-    labels, palette = _label(mesh, faces, colours[near], _VOXELISED_COLOURS)
+    labels, palette = _label(mesh, crossings[near], colours[near], _VOXELISED_COLOURS)
     coloured, chosen = _vote(cells, labels, weights[near])
     if len(coloured):
         chosen = _calmed(coloured, chosen, palette, filled.shape)
@@ -96,11 +96,12 @@ def _nearest_cells(marked: np.ndarray, points: np.ndarray, nearest: np.ndarray) 
                         nearest[index], least = (i * marked.shape[1] + j) * marked.shape[2] + k, distance
 
 
-def _label(mesh: SourceMesh, faces: np.ndarray, colours: np.ndarray, most: int) -> tuple[np.ndarray, Palette]:
-    if len(faces) == 0:
+def _label(
+    mesh: SourceMesh, crossings: Crossings, colours: np.ndarray, most: int
+) -> tuple[np.ndarray, Palette]:
+    if len(colours) == 0:
         return np.zeros(0, np.uint16), GREY_PALETTE
-    properties = [material.properties for material in mesh.materials]
-    return label_colours(colours, material_indices(mesh, faces), properties, most)
+    return label_colours(colours, *materials_at(mesh, crossings, colours), most)
 
 
 def _best(groups: np.ndarray, scores: np.ndarray) -> np.ndarray:

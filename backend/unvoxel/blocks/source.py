@@ -7,14 +7,20 @@ import numpy as np
 from unvoxel.core.errors import UnvoxelError
 from unvoxel.core.palette import Material
 
+FAINTEST = 0.1  # Of a blended texture's alpha. Stained glass has more, and is no hole.
+
 
 @dataclass(frozen=True)
 class SourceMaterial:
     """As in glTF, what is seen is `colour` times the texture times the mesh's corner colours."""
 
     colour: tuple[float, float, float] = (1.0, 1.0, 1.0)  # Linear RGB, as in a Blender socket.
-    texture: np.ndarray | None = None  # (H, W, 3 or 4) uint8, sRGB, top row first; alpha below 128 is a hole
+    texture: np.ndarray | None = None  # (H, W, 3 or 4) uint8, sRGB, top row first
     properties: Material = Material()
+    # As `texture`: the colour of the light that `properties.emission` scales. None for the surface's own.
+    glow: np.ndarray | None = None
+    cutoff: float = 0.5  # Alpha below this share is a hole.
+    is_drawn: bool = True  # Whether an artist chose the texture's pixels, which may then stand for blocks.
 
 
 @dataclass(frozen=True)

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from unvoxel.blocks.appearance import textured
+from unvoxel.blocks.appearance import material_indices, textured
 from unvoxel.blocks.source import SourceMesh
 
 
@@ -16,7 +16,8 @@ def texel_sizes(mesh: SourceMesh, triangles: np.ndarray, areas: np.ndarray) -> n
         return None
     pixels = np.zeros((len(triangles), 2, 2))  # Each face's two sides, in texels.
     for chosen, texture in textured(mesh, np.arange(len(triangles))):
-        pixels[chosen] = np.nan_to_num(mesh.uvs[chosen, 1:] - mesh.uvs[chosen, :1]) * texture.shape[1::-1]
+        if mesh.materials[material_indices(mesh, chosen[:1])[0]].is_drawn:
+            pixels[chosen] = np.nan_to_num(mesh.uvs[chosen, 1:] - mesh.uvs[chosen, :1]) * texture.shape[1::-1]
     # Exporters pull UVs in by a sliver of a pixel, so that neighbouring pixels do not bleed in.
     pixels = np.where(np.abs(pixels - np.rint(pixels)) < 0.07, np.rint(pixels), pixels)
     usable = (np.abs(np.linalg.det(pixels)) > 1.5) & (areas > 0)

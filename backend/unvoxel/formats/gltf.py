@@ -7,14 +7,13 @@ from typing import Any
 
 import numpy as np
 
-from unvoxel.blocks.source import SourceMaterial, SourceMesh
+from unvoxel.blocks.source import SourceMesh
 from unvoxel.core.errors import UnvoxelError
 from unvoxel.core.limits import MAX_PARTS, MAX_TRIANGLES, check_count
-from unvoxel.core.palette import Material
 from unvoxel.core.transforms import affine, transformed
 from unvoxel.formats.cursor import damaged
 from unvoxel.formats.gltf_document import Document
-from unvoxel.formats.linked_files import PLAIN_GREY, read_texture
+from unvoxel.formats.gltf_materials import Materials, main_texture
 
 _TRIANGLES, _STRIP, _FAN = 4, 5, 6
 
@@ -59,9 +58,8 @@ def _read_scene(document: Document) -> SourceMesh:
         uvs.append(np.zeros((count, 3, 2), np.float32) if part.uvs is None else part.uvs[:, order])
         face_materials.append(np.full(count, slots.setdefault((kind, part.colours is not None), len(slots))))
 
-    notes: list[str] = []
-    textures: dict[int, np.ndarray | None] = {}
-    materials = tuple(_material(document, kind, painted, textures, notes) for kind, painted in slots)
+    library = Materials(document)
+    materials = tuple(library.read(kind, painted) for kind, painted in slots)
     return SourceMesh(
         np.concatenate(vertices),
         np.concatenate(faces),
@@ -69,7 +67,7 @@ def _read_scene(document: Document) -> SourceMesh:
         np.concatenate(uvs),
         np.concatenate(face_materials),
         materials,
-        notes=tuple(notes),
+        notes=tuple(library.notes),
     )
 
 
@@ -150,7 +148,7 @@ def _primitive(document: Document, primitive: dict[str, Any]) -> tuple[SourceMes
     if "COLOR_0" in attributes:
         colours = document.accessor(attributes["COLOR_0"])[:, [0, 1, 2]]
         mesh = replace(mesh, colours=colours.astype(np.float32)[faces])
-    link = _base_colour(document, kind).get("baseColorTexture", {})
+    link = main_texture(document, kind)
     shift = link.get("extensions", {}).get("KHR_texture_transform", {})
     layer = f"TEXCOORD_{shift.get('texCoord', link.get('texCoord', 0))}"
     if layer in attributes:
@@ -160,64 +158,3 @@ def _primitive(document: Document, primitive: dict[str, Any]) -> tuple[SourceMes
             mesh, uvs=((uvs + shift.get("offset", 0)) * (1, -1) + (0, 1)).astype(np.float32)[faces]
         )
     return mesh, kind
-
-
-def _base_colour(document: Document, kind: int | None) -> dict[str, Any]:
-    return {} if kind is None else document.json["materials"][kind].get("pbrMetallicRoughness", {})
-
-
-def _material(
-    document: Document,
-    kind: int | None,
-    painted: bool,
-    textures: dict[int, np.ndarray | None],
-    notes: list[str],
-) -> SourceMaterial:
-    """`painted` says that the faces have vertex colours. `textures` keeps those already decoded."""
-    blank = SourceMaterial() if painted else PLAIN_GREY
-    if kind is None:
-        return blank
-    entry, base = document.json["materials"][kind], _base_colour(document, kind)
-    red, green, blue = map(float, base.get("baseColorFactor", (1, 1, 1))[:3])
-    glow = np.array(entry.get("emissiveFactor", (0, 0, 0)), float)
-    if max(red, green, blue) == 0 < glow.max():  # A pure light shows no colour but its glow.
-        red, green, blue = (glow / glow.max()).tolist()
-    texture = None
-    if "baseColorTexture" in base:
-        index = base["baseColorTexture"]["index"]
-        if index not in textures:
-            textures[index] = _texture(document, index, notes)
-        texture = textures[index]
-        if texture is None:
-            red, green, blue = blank.colour
-        elif entry.get("alphaMode", "OPAQUE") == "OPAQUE":
-            texture = texture[..., :3]
-    return SourceMaterial((red, green, blue), texture, _properties(entry, base))
-
-
-def _properties(entry: dict[str, Any], base: dict[str, Any]) -> Material:
-    def extension(name: str, key: str, default: float) -> float:
-        return entry.get("extensions", {}).get(f"KHR_materials_{name}", {}).get(key, default)
-
-    # A factor that scales a texture says little by itself, and exporters omit the ones they never set.
-    factors = {} if "metallicRoughnessTexture" in base else base
-    glow = 0 if "emissiveTexture" in entry else max(entry.get("emissiveFactor", [0]))
-    values = [
-        factors.get("metallicFactor", float("roughnessFactor" in factors)),
-        factors.get("roughnessFactor", Material.roughness),
-        glow * extension("emissive_strength", "emissiveStrength", 1),
-        extension("transmission", "transmissionFactor", 0),
-        extension("ior", "ior", Material.ior),
-    ]
-    return Material(*np.asarray_chkfinite(values, float).tolist())
-
-
-def _texture(document: Document, index: int, notes: list[str]) -> np.ndarray | None:
-    texture = document.json["textures"][index]
-    source = texture.get("source", texture.get("extensions", {}).get("EXT_texture_webp", {}).get("source"))
-    image = {} if source is None else document.json["images"][source]
-    uri = image.get("uri", "")
-    name = uri if uri and not uri.startswith("data:") else image.get("name", f"number {index + 1}")
-    if "bufferView" in image:
-        return read_texture(bytes(document.view(image["bufferView"])), name, notes)
-    return read_texture(document.linked(uri) if uri else None, name, notes)

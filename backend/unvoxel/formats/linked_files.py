@@ -8,7 +8,7 @@ import numpy as np
 from PIL import Image
 
 from unvoxel.blocks.source import SourceMaterial
-from unvoxel.core.colour import GREY, to_linear
+from unvoxel.core.colour import GREY, to_linear, to_srgb
 from unvoxel.core.images import eight_bits
 from unvoxel.core.limits import MAX_FILE_BYTES, MAX_TEXELS
 
@@ -45,5 +45,12 @@ def read_texture(source: Path | bytes | None, name: str, notes: list[str]) -> np
                 problem = f"has more than {MAX_TEXELS:,} pixels"
         except (OSError, ValueError, SyntaxError, Image.DecompressionBombError):
             problem = "is not a readable image"
-    notes.append(f"The texture {name} {problem}, so its faces are grey.")
+    notes.append(f"The texture {name} {problem}, so its faces lack its colours.")
     return None
+
+
+def glow_map(colour: np.ndarray, texture: np.ndarray | None) -> np.ndarray:
+    """(H, W, 3) uint8 sRGB: a linear `colour` (3,) times a texture, if there is one."""
+    if texture is None:
+        return to_srgb(colour)[None, None]
+    return texture[..., :3] if (colour == 1).all() else to_srgb(to_linear(texture[..., :3]) * colour)

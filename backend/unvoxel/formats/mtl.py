@@ -5,10 +5,10 @@ from pathlib import Path
 
 import numpy as np
 
-from unvoxel.blocks.source import SourceMaterial
+from unvoxel.blocks.source import FAINTEST, SourceMaterial
 from unvoxel.core.palette import Material
 from unvoxel.formats.cursor import damaged
-from unvoxel.formats.linked_files import PLAIN_GREY, find_linked, read_texture
+from unvoxel.formats.linked_files import PLAIN_GREY, find_linked, glow_map, read_texture
 from unvoxel.formats.statements import statements
 
 _MAP_OPTIONS = re.compile(r"^(-[a-z]+(\s+(on|off|[rgbmlz]|[-+]?[\d.]+))+\s+)*", re.IGNORECASE)
@@ -40,20 +40,33 @@ def _read_library(path: Path, notes: list[str]) -> dict[str, SourceMaterial]:
             settings = entries[rest] = {}
         else:
             settings[keyword] = rest
-    images = {settings["map_kd"] for settings in entries.values() if "map_kd" in settings}
+    images = {each[key] for each in entries.values() for key in ("map_kd", "map_ke") if key in each}
     files = {text: _MAP_OPTIONS.sub("", text) for text in sorted(images)}
     textures = {text: read_texture(find_linked(path, name), name, notes) for text, name in files.items()}
     materials = {}
     for name, settings in entries.items():
         try:
-            colour, glow = _numbers(settings.get("kd"), PLAIN_GREY.colour), _numbers(settings.get("ke"), (0,))
+            materials[name] = _material(settings, textures)
         except ValueError:
             raise damaged(f"the material {name} in {path.name} has a colour that is not numbers") from None
-        texture = textures.get(settings.get("map_kd", ""))
-        if "map_kd" in settings:
-            colour = PLAIN_GREY.colour if texture is None else (1, 1, 1)
-        materials[name] = SourceMaterial(colour, texture, Material(emission=max(*glow, 0)))
     return materials
+
+
+def _material(settings: dict[str, str], textures: dict[str, np.ndarray | None]) -> SourceMaterial:
+    colour, texture = (
+        _numbers(settings.get("kd"), PLAIN_GREY.colour),
+        textures.get(settings.get("map_kd", "")),
+    )
+    if "map_kd" in settings:
+        colour = PLAIN_GREY.colour if texture is None else (1, 1, 1)
+    light, glow = np.array(_numbers(settings.get("ke"), (0,))), textures.get(settings.get("map_ke", ""))
+    strength = max(*light.tolist(), 0)
+    if "map_ke" in settings:  # As with `map_Kd`, the map replaces the colour.
+        strength = 0 if glow is None else max(strength, 1)
+    elif np.ptp(light) > 0:  # Exporters write a grey for a surface that glows in its own colours.
+        strength = max(strength, 1)
+        glow = glow_map(light / strength, None)
+    return SourceMaterial(colour, texture, Material(emission=strength), glow, FAINTEST)
 
 
 def _numbers(text: str | None, default: tuple[float, ...]) -> tuple[float, float, float]:

@@ -5,7 +5,7 @@ from pathlib import Path
 
 import numpy as np
 
-from unvoxel.blocks.source import SourceMaterial, SourceMesh
+from unvoxel.blocks.source import FAINTEST, SourceMaterial, SourceMesh
 from unvoxel.core.colour import to_linear
 from unvoxel.core.errors import UnvoxelError
 from unvoxel.formats.cursor import Cursor, cut_short, damaged
@@ -114,7 +114,7 @@ def _mesh(path: Path, header: str, tables: dict[str, _Table]) -> SourceMesh:
         return SourceMesh(vertices, faces, colours)
     notes: list[str] = []
     texture = read_texture(find_linked(path, linked[1]), linked[1], notes)
-    material = PLAIN_GREY if texture is None else SourceMaterial(texture=texture)
+    material = PLAIN_GREY if texture is None else SourceMaterial(texture=texture, cutoff=FAINTEST)
     return SourceMesh(vertices, faces, uvs=layers[-1], materials=(material,), notes=tuple(notes))
 
 
