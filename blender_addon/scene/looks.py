@@ -1,15 +1,16 @@
-"""Reads a Blender material as a colour times a texture times a colour attribute."""
+"""Reads a material that is a colour times an image times a colour attribute. Others are for `baking`."""
 
-from collections.abc import Iterator
 from dataclasses import dataclass, field
 
 import bpy
 import numpy as np
 from mathutils import Matrix
 
+from .nodes import colour_input, glow_inputs, output_of, shown_nodes, source, upstream
+
 GREY = (0.8, 0.8, 0.8)  # Linear. What Blender shows where there is no material.
 MISSING_GREY = 0.4
-COLOUR_SOCKETS = {"BSDF_PRINCIPLED": "Base Color", "BSDF_DIFFUSE": "Color", "EMISSION": "Color"}
+FAINTEST = 0.1  # Of alpha. Stained glass has more, and is no hole.
 PROPERTY_SOCKETS = {  # The backend's Material, on a Principled BSDF.
     "metallic": "Metallic",
     "roughness": "Roughness",
@@ -17,58 +18,61 @@ PROPERTY_SOCKETS = {  # The backend's Material, on a Principled BSDF.
     "transmission": "Transmission Weight",
     "ior": "IOR",
 }
+_IMPLIED = {"BSDF_GLASS": "transmission", "BSDF_GLOSSY": "metallic", "BSDF_METALLIC": "metallic"}
 
 
 @dataclass(eq=False)
 class Look:
     colour: np.ndarray = field(default_factory=lambda: np.ones(3))  # (3,) linear RGB
     image: bpy.types.Image | None = None
-    cut_out: bool = False  # Whether the image's alpha makes holes.
+    cutoff: float = 0  # Alpha below this makes a hole.
+    repeats: bool = True  # Whether the image does.
     uv_map: str = ""  # Empty for the one that renders use.
     uv_matrix: np.ndarray = field(default_factory=lambda: np.eye(4))  # (4, 4)
     attribute: str | None = None  # Empty for the default colour attribute.
     properties: dict[str, float] = field(default_factory=dict)  # Fields of the backend's Material.
+    glow: np.ndarray | None = None  # This and the next are as in the backend's SourceMaterial.
+    is_drawn: bool = True
+    material: bpy.types.Material | None = None
+    needs_baking: bool = False  # Its image then only shows where the pixels are.
     note: str = ""
 
     @property
     def is_blank(self) -> bool:
         """True of a material that nobody has coloured, under which an artist means vertex paint to show."""
-        return (
-            not (self.image or self.note) and self.attribute is None and bool(np.allclose(self.colour, GREY))
-        )
+        is_constant = not (self.image or self.note or self.needs_baking) and self.attribute is None
+        return is_constant and self.glow is None and bool(np.allclose(self.colour, GREY))
+
+    @property
+    def description(self) -> dict:
+        """The backend's SourceMaterial, but for its images, as JSON values."""
+        names = ("properties", "cutoff", "is_drawn")
+        return {"colour": self.colour.tolist()} | {name: getattr(self, name) for name in names}
 
     def lose_image(self) -> None:
-        name = f'The texture "{self.image.name}"' if self.image else "The image of an Image Texture node"
-        self.note = (
-            f"{name} is missing, so its faces come out grey. Open it in the material to get its colours."
-        )
-        self.colour, self.image = self.colour * MISSING_GREY, None
+        self.colour, self.note, self.image = self.colour * MISSING_GREY, missing(self.image), None
+
+
+def missing(image: bpy.types.Image | None) -> str:
+    name = f'The texture "{image.name}"' if image else "The image of an Image Texture node"
+    return f"{name} is missing, so its faces come out grey. Open it in the material to get its colours."
 
 
 def read_look(material: bpy.types.Material | None) -> Look:
     if material is None:
         return Look(np.array(GREY))
-    plain = Look(np.array(material.diffuse_color[:3]))
-    # From 5.0 every material uses nodes, and asking warns.
-    if not material.node_tree or (bpy.app.version < (5, 0) and not material.use_nodes):
-        return plain
-    output = material.node_tree.get_output_node("EEVEE") or material.node_tree.get_output_node("CYCLES")
-    if output is None:
-        return plain
-    surface = output.inputs["Surface"]
-    shader = next((node for node in _upstream(surface) if node.type in COLOUR_SOCKETS), None)
-    look = Look()
-    if not _trace(shader.inputs[COLOUR_SOCKETS[shader.type]] if shader else surface, look):
-        plain.note = (
-            f'The colours of material "{material.name}" come from nodes that cannot be read, '
-            "so its viewport colour is used. Bake them to an image to keep them."
-        )
-        return plain
-    if shader and shader.type == "BSDF_PRINCIPLED":
-        look.properties = _properties(shader)
-    look.cut_out = any(
-        node.type == "TEX_IMAGE" and node.outputs["Alpha"].is_linked for node in _upstream(surface)
-    )
+    output = output_of(material)
+    if not (output and (feeder := source(output.inputs["Surface"]))):
+        return Look(np.array(material.diffuse_color[:3]))
+    look = Look(properties=_properties(feeder.node), material=material)
+    if _read_shader(feeder.node, look):
+        return look
+    nodes = list(shown_nodes(material))
+    shader = next(filter(colour_input, nodes), None)
+    look = Look(properties=_properties(shader or output), material=material, needs_baking=True)
+    nearest = [*(upstream(colour_input(shader)) if shader else ()), *nodes]
+    if node := next((node for node in nearest if node.type == "TEX_IMAGE" and node.image), None):
+        _read_image(node, look)
     return look
 
 
@@ -79,69 +83,106 @@ def read_pixels(image: bpy.types.Image) -> np.ndarray:
     image.pixels.foreach_get(pixels.ravel())
     if image.channels < 4:
         pixels = np.dstack([np.broadcast_to(pixels, (height, width, 3)), np.ones_like(pixels[..., 0])])
-    if image.is_float:
+    return as_bytes(pixels[::-1], image.is_float)
+
+
+def as_bytes(pixels: np.ndarray, is_linear: bool) -> np.ndarray:
+    """uint8 sRGB from floats (..., 3 or 4). It overwrites them, as fresh memory is most of the cost."""
+    if is_linear:
         np.clip(pixels, 0, 1, out=pixels)
         linear = pixels[..., :3]
         linear[:] = np.where(linear < 0.0031308, linear * 12.92, 1.055 * linear ** (1 / 2.4) - 0.055)
-    pixels *= 255  # In place, as fresh memory is most of the cost.
-    return np.rint(pixels, out=pixels)[::-1].astype(np.uint8)
+    pixels *= 255
+    return np.rint(pixels, out=pixels).astype(np.uint8)
 
 
-def _source(socket: bpy.types.NodeSocket) -> bpy.types.Node | None:
-    links = [link for link in socket.links if link.is_valid and not link.is_muted]
-    if not links:
-        return None
-    node = links[0].from_node
-    return _source(node.inputs[0]) if node.type == "REROUTE" else node
+def _read_shader(shader: bpy.types.Node, look: Look) -> bool:
+    """Here and below, False means that the nodes do more than a look can say."""
+    colour = colour_input(shader)
+    if not (colour and _read_colour(colour, look)):
+        return False
+    if (alpha := shader.inputs.get("Alpha")) and source(alpha) and not _read_alpha(alpha, look):
+        return False
+    if not (inputs := glow_inputs(shader)):
+        return True
+    light, strength = inputs
+    if not source(light):
+        brightest = max(*light.default_value[:3], 1)
+        look.glow = as_bytes(np.array([[light.default_value[:3]]]) / brightest, is_linear=True)
+        look.properties["emission"] = round(strength.default_value * brightest, 4)
+    return not source(strength) and source(light) in (None, source(colour))
 
 
-def _upstream(socket: bpy.types.NodeSocket) -> Iterator[bpy.types.Node]:
-    """The nodes that feed a socket, nearest first."""
-    sockets, seen = [socket], set()
-    for each in sockets:
-        if (node := _source(each)) and node not in seen:
-            seen.add(node)
-            yield node
-            sockets.extend(node_input for node_input in node.inputs if node_input.is_linked)
-
-
-def _trace(socket: bpy.types.NodeSocket, look: Look) -> bool:
-    """Multiplies what feeds a colour socket into the look. False if that is more than a product."""
-    node = _source(socket)
-    if node is None:
-        if socket.type != "RGBA":
-            return False
+def _read_colour(socket: bpy.types.NodeSocket, look: Look) -> bool:
+    """Multiplies what feeds a colour input into the look."""
+    if not (output := source(socket)):
         look.colour *= socket.default_value[:3]
-    elif node.type == "RGB":
-        look.colour *= node.outputs[0].default_value[:3]
-    elif node.type == "VERTEX_COLOR":
+        return True
+    node = output.node
+    if node.mute or output.type != "RGBA":
+        return False
+    if node.type == "RGB":
+        look.colour *= output.default_value[:3]
+    elif node.type == "VERTEX_COLOR" and look.attribute is None:
         look.attribute = node.layer_name
-    elif node.type == "ATTRIBUTE" and node.attribute_type == "GEOMETRY":
+    elif node.type == "ATTRIBUTE" and node.attribute_type == "GEOMETRY" and look.attribute is None:
         look.attribute = node.attribute_name
-    elif node.type == "TEX_IMAGE":
-        _trace_image(node, look)
+    elif node.type == "TEX_IMAGE" and not look.image:
+        return _read_image(node, look)
     elif node.type in ("MIX", "MIX_RGB") and node.blend_type == "MULTIPLY":
-        return all(_trace(each, look) for each in node.inputs if each.type == "RGBA")
+        is_whole = not source(node.inputs[0]) and node.inputs[0].default_value == 1
+        return is_whole and all(_read_colour(each, look) for each in node.inputs if each.type == "RGBA")
     else:
         return False
     return True
 
 
-def _trace_image(node: bpy.types.Node, look: Look) -> None:
-    look.image = node.image
-    if node.image is None:
+def _read_image(node: bpy.types.Node, look: Look) -> bool:
+    image = look.image = node.image
+    if image is None:
         look.lose_image()
-    for feeder in _upstream(node.inputs["Vector"]):
-        if feeder.type == "UVMAP":
-            look.uv_map = feeder.uv_map
-        elif feeder.type == "MAPPING":
-            parts = (feeder.inputs[name].default_value for name in ("Location", "Rotation", "Scale"))
-            look.uv_matrix = look.uv_matrix @ np.array(Matrix.LocRotScale(*parts))
+        return True
+    look.repeats, output = node.extension == "REPEAT", source(node.inputs["Vector"])
+    if output and output.node.type == "MAPPING":
+        mapping = output.node
+        vector, *parts = mapping.inputs
+        if mapping.mute or mapping.vector_type != "POINT" or any(map(source, parts)) or not source(vector):
+            return False
+        look.uv_matrix = np.array(Matrix.LocRotScale(*(part.default_value for part in parts)))
+        output = source(vector)
+    if output and output.node.type == "UVMAP":
+        look.uv_map = output.node.uv_map
+    is_flat = node.projection == "FLAT" and image.source != "TILED"
+    is_srgb = image.colorspace_settings.name == "sRGB" or image.is_float
+    return is_flat and is_srgb and (not output or (output.identifier == "UV" and not output.node.mute))
+
+
+def _read_alpha(socket: bpy.types.NodeSocket, look: Look) -> bool:
+    """The image's own alpha: as it is, or cut off as the glTF importer does it."""
+    steps, output = [], source(socket)
+    while output and output.node.type == "MATH" and not output.node.mute:
+        operands = output.node.inputs[:2]
+        steps.append(
+            (output.node.operation, *(None if source(each) else each.default_value for each in operands))
+        )
+        output = source(operands[0]) or source(operands[1])
+    match steps:
+        case []:
+            look.cutoff = FAINTEST
+        case [("ROUND", None, _)]:
+            look.cutoff = 0.5
+        case [("SUBTRACT", 1, None), ("LESS_THAN", None, float(cutoff))]:
+            look.cutoff = cutoff
+    is_own = output and output.node.type == "TEX_IMAGE" and output.node.image == look.image
+    return bool(look.cutoff and output and is_own and output.identifier == "Alpha" and not output.node.mute)
 
 
 def _properties(shader: bpy.types.Node) -> dict[str, float]:
-    sockets = {name: shader.inputs[socket] for name, socket in PROPERTY_SOCKETS.items()}
-    glow = shader.inputs["Emission Color"]
-    if not glow.is_linked and max(glow.default_value[:3]) == 0:
-        del sockets["emission"]
-    return {name: round(socket.default_value, 4) for name, socket in sockets.items() if not socket.is_linked}
+    sockets = {name: shader.inputs.get(socket) for name, socket in PROPERTY_SOCKETS.items()}
+    if shader.type != "BSDF_PRINCIPLED" and shader.type not in _IMPLIED:
+        sockets = {}  # The roughness of a Diffuse BSDF is another thing.
+    sockets["emission"] = (glow_inputs(shader) or (None, None))[1]
+    values = {
+        name: round(each.default_value, 4) for name, each in sockets.items() if each and not source(each)
+    }
+    return values | ({_IMPLIED[shader.type]: 1.0} if shader.type in _IMPLIED else {})

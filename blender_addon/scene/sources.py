@@ -3,7 +3,7 @@
 import contextlib
 from collections import defaultdict
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import bpy
@@ -11,12 +11,15 @@ import numpy as np
 from mathutils import Matrix, Vector
 
 from ..errors import UnvoxelError
+from .atlas import lay_out
+from .baking import Shape, bake, varies_by_object
 from .layers import KEY, Layer, Layers, get, integers, positions, read_groups, triangles
 from .looks import Look, read_look, read_pixels
 from .nearest import moved
 
 MAX_SIZE = 10_000_000  # Triangles in one job. The surface of a solid 256³ model has 0.8 million.
 PIXELS_PER_TRIANGLE = 16  # Reading this many costs about as much as reading one triangle.
+BAKE_COST = 10_000  # In triangles, of starting a bake. Each pixel then costs about one more.
 FIT_KEY = "unvoxel_fit"  # A custom property of imported blocks: the fit that suits their file.
 
 
@@ -36,6 +39,7 @@ class Piece:
     uvs: np.ndarray  # (F, 3, 2) float32
     selected: np.ndarray  # (F,) bool
     rig: Layers  # Its vertex groups and shape keys.
+    shape: Shape | None  # While it has looks that need baking.
 
 
 @dataclass
@@ -92,6 +96,8 @@ class Reader:
                     obj.to_mesh_clear()
                 self.placed[owner].append((pieces[key], np.array(instance.matrix_world)))
             self.matrices = {obj: obj.matrix_world.copy() for obj in objects}
+            if any(piece.shape for piece in pieces.values()):
+                self._bake_all()
 
     def source(self, objects: list[bpy.types.Object], lock_selected: bool) -> Source:
         """The objects as one model. Its result will be in the space of the first."""
@@ -116,10 +122,10 @@ class Reader:
         if not lock_selected:
             del arrays["locked"]
         for index, look in enumerate(looks):
-            if look.image:
-                arrays[f"texture{index}"] = self.textures[look]
+            maps = {"texture": self.textures.get(look), "glow": look.glow}
+            arrays |= {f"{name}{index}": pixels for name, pixels in maps.items() if pixels is not None}
         description = {
-            "materials": [{"colour": look.colour.tolist(), "properties": look.properties} for look in looks],
+            "materials": [look.description for look in looks],
             "notes": list(dict.fromkeys(look.note for look in looks if look.note)),
             "to_object": to_object.tolist(),
             "fit": objects[0].get(FIT_KEY),
@@ -141,13 +147,15 @@ class Reader:
     def read_look(self, material: bpy.types.Material | None) -> Look:
         """Puts its image, if it has one, in `textures`."""
         look = read_look(material)
+        if look.needs_baking:
+            return look
         if look.image and 0 in look.image.size:
             look.lose_image()
         if look.image:
             if look.image not in self.pixels:
                 self._spend(look.image.size[0] * look.image.size[1] // PIXELS_PER_TRIANGLE)
                 self.pixels[look.image] = read_pixels(look.image)
-            self.textures[look] = self.pixels[look.image][..., : 4 if look.cut_out else 3]
+            self.textures[look] = self.pixels[look.image][..., : 4 if look.cutoff else 3]
         return look
 
     def _spend(self, size: int) -> None:
@@ -171,22 +179,51 @@ class Reader:
         uvs = np.zeros((len(faces), 3, 2), np.float32)
         for index, look in enumerate(looks):
             mine = face_looks == index
-            if look.attribute is not None and (attribute := _colour_attribute(mesh, look.attribute)):
-                rows = {"POINT": faces, "CORNER": corners, "FACE": polygons[:, None]}[attribute.domain]
-                colours[mine] = get(attribute.data, "color", np.float32, 4)[rows[mine], :3]
             if look.image and mesh.uv_layers:
                 rendered = next((layer for layer in mesh.uv_layers if layer.active_render), mesh.uv_layers[0])
                 plain = get(mesh.uv_layers.get(look.uv_map, rendered).uv, "vector", np.float32, 2)
                 uvs[mine] = plain[corners[mine]] @ look.uv_matrix[:2, :2].T + look.uv_matrix[:2, 3]
+            attribute = None if look.attribute is None else _colour_attribute(mesh, look.attribute)
+            is_colour = not attribute or (
+                attribute.data_type.endswith("COLOR") and attribute.domain != "EDGE"
+            )
+            if not is_colour or not (look.repeats or abs(uvs[mine] - 0.5).max() < 0.501):
+                looks[index] = replace(look, needs_baking=True)
+            elif attribute:
+                rows = {"POINT": faces, "CORNER": corners, "FACE": polygons[:, None]}[attribute.domain]
+                colours[mine] = get(attribute.data, "color", np.float32, 4)[rows[mine], :3]
         selected = get(mesh.polygons, "select", bool)[polygons]
-        return Piece(positions(mesh), faces, looks, face_looks, colours, uvs, selected, rig)
+        shape = Shape.of(mesh) if any(look.needs_baking for look in looks) else None
+        return Piece(positions(mesh), faces, looks, face_looks, colours, uvs, selected, rig, shape)
+
+    def _bake_all(self) -> None:
+        """Copies of a mesh share one bake, unless they are other objects' and its nodes can tell."""
+        done: dict[tuple, Piece] = {}
+        for owner, placed in self.placed.items():
+            firsts = dict(reversed(placed))
+            for piece, matrix in firsts.items():
+                varies = any(look.needs_baking and varies_by_object(look) for look in piece.looks)
+                if (key := (piece, varies and owner)) not in done:
+                    done[key] = self._baked(piece, owner, matrix)
+                done[piece, owner] = done[key]
+            placed[:] = [(done[piece, owner], matrix) for piece, matrix in placed]
+
+    def _baked(self, piece: Piece, owner: bpy.types.Object, matrix: np.ndarray) -> Piece:
+        looks, uvs = piece.looks.copy(), piece.uvs.copy()
+        for index, look in enumerate(looks):
+            if piece.shape and look.needs_baking:
+                mine = piece.face_looks == index
+                texels = uvs[mine] * (look.image.size[:] if look.image else 0)
+                atlas = lay_out(piece.vertices[piece.faces[mine]], texels)
+                self._spend(BAKE_COST + int(atlas.sizes.prod(1).sum()))
+                baked, texture = bake(look, piece.shape, mine, atlas, owner, matrix)
+                looks[index], self.textures[baked], uvs[mine] = baked, texture, atlas.uvs
+        return replace(piece, looks=looks, uvs=uvs, shape=None)
 
 
 def _colour_attribute(mesh: bpy.types.Mesh, name: str) -> bpy.types.Attribute | None:
-    attribute = mesh.attributes.get(name or mesh.color_attributes.default_color_name)
-    if attribute and attribute.data_type in ("BYTE_COLOR", "FLOAT_COLOR") and attribute.domain != "EDGE":
-        return attribute
-    return next(iter(mesh.color_attributes), None)
+    named = mesh.attributes.get(name or mesh.color_attributes.default_color_name)
+    return named or next(iter(mesh.color_attributes), None)
 
 
 def _read_shape_keys(obj: bpy.types.Object) -> Layers:

@@ -49,7 +49,7 @@ class _ModelReader(Reader):
         if not self.coloured:
             return Look()
         look = read_look(material)
-        if not (look.image and (file := file_of(look.image))):
+        if look.needs_baking or not (look.image and (file := file_of(look.image))):
             return super().read_look(material)
         self.textures[look] = np.frombuffer(file, np.uint8)
         return look

@@ -79,7 +79,11 @@ def _options(request: Values) -> Options:
 
 def source_mesh(request: Values, arrays: Values) -> SourceMesh:
     materials = tuple(
-        SourceMaterial(tuple(each["colour"]), arrays.get(f"texture{index}"), Material(**each["properties"]))
+        SourceMaterial(
+            **each | {"colour": tuple(each["colour"]), "properties": Material(**each["properties"])},
+            texture=arrays.get(f"texture{index}"),
+            glow=arrays.get(f"glow{index}"),
+        )
         for index, each in enumerate(request["materials"])
     )
     optional = {name: arrays.get(name) for name in ("colours", "uvs", "face_materials", "locked")}

@@ -183,16 +183,6 @@ def test_missing_texture_is_grey_and_named(said):
     assert 'The texture "Skin" is missing' in said()
 
 
-def test_procedural_colour_falls_back_and_says_so(said):
-    paint, shader = material()
-    noise = paint.node_tree.nodes.new("ShaderNodeTexNoise")
-    paint.node_tree.links.new(noise.outputs["Color"], shader.inputs["Base Color"])
-    paint.diffuse_color = (1, 0, 0, 1)
-    link("Stairs", cube_mesh(CELLS)).data.materials.append(paint)
-    assert palette(upscale()) == {(255, 0, 0)}
-    assert "viewport colour" in said()
-
-
 def test_a_posed_rig_gives_a_rigged_result():
     bpy.ops.object.armature_add()
     rig, source = bpy.context.object, stairs()
