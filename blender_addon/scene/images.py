@@ -49,7 +49,7 @@ def unpack(image: bpy.types.Image) -> None:
         path.parent.mkdir(parents=True, exist_ok=True)
         if not path.exists():
             path.write_bytes(file)
-        if path.read_bytes() == file:
+        if path.is_file() and path.read_bytes() == file:
             path.touch()
             image.unpack(method="REMOVE")
             image.filepath_raw = str(path)

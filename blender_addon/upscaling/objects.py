@@ -35,7 +35,7 @@ def stand_in(name: str, source: bpy.types.Object, mesh: bpy.types.Mesh) -> bpy.t
     return result
 
 
-def follow_hierarchy(new: list[bpy.types.Object]) -> None:
+def follow_hierarchy(new: set[bpy.types.Object]) -> None:
     """Gives each result that hangs from blocks, also by way of other objects, to those blocks' result."""
     results = [obj for obj in bpy.context.view_layer.objects if sources_of(obj)]
     result_of = {source: result for result in results for source in sources_of(result) if source}
@@ -46,11 +46,11 @@ def follow_hierarchy(new: list[bpy.types.Object]) -> None:
         parent = result_of.get(child.parent, child)
         is_new = parent in new or result in new
         if is_new and child.is_editable and {child, result}.isdisjoint(_lineage(parent)):
-            world = child.matrix_world.copy()
+            frame = child.parent.matrix_world @ child.matrix_parent_inverse
+            if child.parent_type != "OBJECT":
+                frame = child.matrix_world @ child.matrix_basis.inverted_safe()
             child.parent, child.parent_type = parent, "OBJECT"
-            child.matrix_parent_inverse = (
-                parent.matrix_world.inverted_safe() @ world @ child.matrix_basis.inverted_safe()
-            )
+            child.matrix_parent_inverse = parent.matrix_world.inverted_safe() @ frame
 
 
 def _lineage(obj: bpy.types.Object | None) -> list[bpy.types.Object]:

@@ -139,7 +139,7 @@ def _place_all(done: list[Done]) -> None:
         for note in each.reply.values["notes"]:
             session.say("WARNING", f"{each.order.name}: {note}" if len(done) > 1 else note)
     present = present_objects()
-    objects.follow_hierarchy(new)
+    objects.follow_hierarchy(set(new))
     objects.swap(objects.blocks_of(results), [obj for obj in results if obj.session_uid in present])
     meshes.show_colours(results[0])
     session.say("INFO", f"Done: {sum(len(obj.data.polygons) for obj in results):,} triangles.")

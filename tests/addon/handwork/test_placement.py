@@ -150,6 +150,8 @@ def test_results_have_the_hierarchy_of_their_blocks(order):
     body, head, hand, wrist = stairs("Body"), stairs("Head", CELLS[:-1]), stairs("Hand"), link("Wrist", None)
     body.rotation_euler.z, body.scale, head.location.z, wrist.location.x = 1, (2, 2, 2), 5, 6
     head.parent, wrist.parent, hand.parent = body, body, wrist
+    head.constraints.new("COPY_LOCATION").target = wrist
+    head.constraints[0].use_offset = True
     groups = [[body], [head, hand]]
     for group in {"together": [[head, body, hand]], "parent first": groups, "children first": groups[::-1]}[
         order
