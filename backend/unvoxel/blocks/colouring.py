@@ -54,13 +54,11 @@ def colour_regions(mesh: SourceMesh, vertices: np.ndarray, filled: np.ndarray) -
     if len(colours) == 0:
         return filled.astype(np.uint16), GREY_PALETTE, None
 
-    points = crossings.cells + 0.5
-    points[np.arange(len(points)), crossings.axes] = crossings.depths
     # A surface that no axis can see, such as a lining under a coat, has little say.
     weights = np.where(_outermost(crossings), 1, _HIDDEN_WEIGHT)
 
-    nearest = np.empty(len(points), np.int64)
-    _nearest_cells(exposed(filled), points / fineness, nearest)
+    nearest = np.empty(len(colours), np.int64)
+    _nearest_cells(exposed(filled), crossings.points / fineness, nearest)
     near = nearest >= 0
     cells, faces = nearest[near], crossings.faces[near]
     labels, palette = _label(mesh, crossings[near], colours[near], _VOXELISED_COLOURS)

@@ -28,6 +28,13 @@ class Crossings:
     def __getitem__(self, chosen: np.ndarray) -> "Crossings":
         return Crossings(*(values[chosen] for values in vars(self).values()))
 
+    @property
+    def points(self) -> np.ndarray:
+        """(N, 3), in cells."""
+        points = self.cells + 0.5
+        points[np.arange(len(points)), self.axes] = self.depths
+        return points
+
     def sides(self, shape: tuple[int, ...]) -> tuple[np.ndarray, np.ndarray]:
         """Flat indices (N,) into a grid of `shape`, of the cells before and after each crossing."""
         strides = flat_strides(shape)

@@ -5,12 +5,13 @@ from dataclasses import replace
 import numpy as np
 
 from unvoxel.blocks.appearance import colours_at, textured
+from unvoxel.blocks.clear import solid_centres, touched_only_by_clear
 from unvoxel.blocks.colouring import colour_regions, colour_sides
 from unvoxel.blocks.crossings import find_crossings
 from unvoxel.blocks.find_lattice import LatticePose, find_lattice
 from unvoxel.blocks.grid import Blocks, cropped
 from unvoxel.blocks.pieces import without_cavities
-from unvoxel.blocks.solid import add_sheets, add_thin_parts, centres_inside, sealed_hollows, touched_cells
+from unvoxel.blocks.solid import add_sheets, add_thin_parts, sealed_hollows, touched_cells
 from unvoxel.blocks.source import SourceMesh
 from unvoxel.core.errors import UnvoxelError
 from unvoxel.core.limits import MAX_TRIANGLES, check_count, check_grid
@@ -64,9 +65,9 @@ def _recover(mesh: SourceMesh, lattice: LatticePose) -> Blocks:
     colours, opaque = colours_at(mesh, crossings)
     if len(opaque) and not opaque.any():
         raise UnvoxelError("The mesh's texture is transparent all over. Check its alpha.")
+    filled = solid_centres(crossings, opaque, shape)
     if not opaque.all():
         crossings, colours = crossings[opaque], colours[opaque]
-    filled = centres_inside(crossings, shape)
     add_sheets(filled, crossings)
     if not lattice.exact or not filled.any():
         solid = np.ones(len(mesh.faces), bool)
@@ -93,11 +94,15 @@ def _voxelise(mesh: SourceMesh, options: Options) -> Blocks:
     vertices, shape, transform = _fitted(mesh, LatticePose(np.eye(3), corner, np.full(3, size)))
     # Ends that lie exactly on a cell's wall would touch one cell more.
     vertices -= 1e-5 * (vertices - (vertices.min(0) + vertices.max(0)) / 2)
-    touched = touched_cells(vertices, mesh.faces, shape)
+    clear = touched_only_by_clear(mesh, vertices, shape)
+    touched = touched_cells(vertices, mesh.faces, shape) & ~clear
+    filled = np.zeros(shape, bool)
+    if options.fit == "keep" or clear.any():  # A clear spot must not let the air into a solid.
+        crossings = find_crossings(vertices, mesh.faces)
+        filled = solid_centres(crossings, colours_at(mesh, crossings)[1], shape)
     if options.fit == "keep":
-        filled = centres_inside(find_crossings(vertices, mesh.faces), shape)
         add_thin_parts(filled, touched)
     else:
-        filled = without_cavities(touched)
+        filled = without_cavities(filled | touched)
     labels, palette, locked = colour_regions(mesh, vertices, filled)
     return Blocks(labels, palette, transform, options.fit or "inside", locked)

@@ -32,13 +32,13 @@ def centres_inside(crossings: Crossings, shape: tuple[int, ...]) -> np.ndarray:
 def _wound_around(crossings: Crossings, shape: tuple[int, ...]) -> np.ndarray:
     """The cells from which most rays leave the mesh more often than they enter it, or the reverse."""
     outward, inward = np.zeros((2, *shape), np.uint8)
-    for winding in _windings(crossings, shape):
+    for winding in windings(crossings, shape):
         outward += winding > 0
         inward += winding < 0
     return (outward >= _VOTES_FOR_INSIDE) | (inward >= _VOTES_FOR_INSIDE)
 
 
-def _windings(crossings: Crossings, shape: tuple[int, ...]) -> Iterator[np.ndarray]:
+def windings(crossings: Crossings, shape: tuple[int, ...]) -> Iterator[np.ndarray]:
     """For each of six directions, (X, Y, Z) int8: exits less entries along the ray from each cell."""
     after = crossings.sides(shape)[1]
     for axis in range(3):
@@ -53,7 +53,7 @@ def _windings(crossings: Crossings, shape: tuple[int, ...]) -> Iterator[np.ndarr
 def sealed_hollows(filled: np.ndarray, crossings: Crossings) -> np.ndarray:
     """(X, Y, Z) bool, the cells of `filled` that the mesh leaves empty but walls in."""
     hollow = filled.copy()
-    for winding in _windings(crossings, filled.shape):
+    for winding in windings(crossings, filled.shape):
         hollow &= winding == 0
         if not hollow.any():
             return hollow
