@@ -60,18 +60,17 @@ def bake(
     look: Look, shape: Shape, chosen: np.ndarray, atlas: Atlas, owner: bpy.types.Object, matrix: np.ndarray
 ) -> tuple[Look, np.ndarray]:
     """A plain look and its texture (H, W, 4) uint8, for the `chosen` (F,) triangles laid out in `atlas`."""
-    if remedy := _hindrance(look.material):
-        note = (
-            f'Material "{look.material.name}" cannot be evaluated, so its viewport colour is used. {remedy}'
-        )
-        return Look(np.array(look.material.diffuse_color[:3]), note=note), np.full((1, 1, 3), 255, np.uint8)
+    original: bpy.types.Material = look.material
+    if remedy := _hindrance(original):
+        note = f'Material "{original.name}" cannot be evaluated, so its viewport colour is used. {remedy}'
+        return Look(np.array(original.diffuse_color[:3]), note=note), np.full((1, 1, 3), 255, np.uint8)
     with _temporary_data() as keep, _unsaved_paint(keep) as painted:
         probe = keep(bpy.data.objects.new(_NAME, keep(_mesh(shape, chosen, atlas))))
         probe.matrix_world, probe.color, probe.pass_index = Matrix(matrix), owner.color, owner.pass_index
         for name, value in owner.items():
             if isinstance(value, int | float) or hasattr(value, "to_list"):
                 probe[name] = value
-        material = keep(own_copy(look.material, keep))
+        material = keep(own_copy(original, keep))
         probe.data.materials.append(material)
         note = _prepare_images(material, painted, keep)
         colour, solid, glow = _passes(probe, atlas, keep)

@@ -17,7 +17,8 @@ def own_copy(original: bpy.types.Material, keep: Keep) -> bpy.types.Material:
     """With groups of its own, and with only the surface of the output that the viewport shows."""
     material = original.copy()
     material.cycles.emission_sampling = "NONE"
-    tree, output, copies = material.node_tree, output_of(material), {}
+    tree, copies = material.node_tree, dict[bpy.types.NodeTree, bpy.types.NodeTree]()
+    output: bpy.types.Node = output_of(material)
     for link in [link for link in tree.links if link.to_node == output and link.to_socket.name != "Surface"]:
         tree.links.remove(link)
     for node in [node for node in tree.nodes if node.type == "OUTPUT_MATERIAL" and node != output]:
