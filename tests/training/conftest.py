@@ -22,9 +22,14 @@ def eggs(tmp_path):
 
 @pytest.fixture
 def recipe(tmp_path):
-    """Writes a recipe for a small compact upscaler, with the given lines added."""
+    """Writes a recipe of the given lines. Without a config, for a small, quick compact upscaler."""
 
-    def write(lines, config="view_width = 48\npolish_width = 48\nblocks = 1"):
+    def write(lines, config=None):
+        if config is None:
+            lines, config = (
+                f"architecture = 'compact'\n{lines}",
+                "view_width = 48\npolish_width = 48\nblocks = 1",
+            )
         (tmp_path / "recipe.toml").write_text(f"{lines}\n[config]\n{config}")
         return tmp_path / "recipe.toml"
 

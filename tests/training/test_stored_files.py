@@ -10,7 +10,12 @@ import torch
 
 import unvoxel
 import unvoxel_training
+from unvoxel.blocks.from_array import blocks_from_array
 from unvoxel.models.store import load_model, read_card
+from unvoxel.options import Options
+from unvoxel.upscaling.pipeline import upscale_grid
+from unvoxel_training.learning.stages import starting_model
+from unvoxel_training.recipe import Recipe
 from unvoxel_training.runs import run_folder
 
 STORED = Path(__file__).parent / "stored"
@@ -47,3 +52,10 @@ def test_a_run_of_version_1_goes_on_from_its_checkpoint():
     first_step = [status for status in statuses if status.stage == "Learning"][1]
     assert first_step.fraction > 0.15 + 0.81 * record["fraction"] > 0.2
     assert outcome.model.exists()
+
+
+def test_a_fine_tuning_run_of_version_1_starts_from_the_weights_of_that_release():
+    model = starting_model("upscaler", Recipe(architecture="compact"))
+    ball = np.linalg.norm(np.indices((7, 7, 7)) - 3, axis=0) < 3.3
+    volume = upscale_grid(blocks_from_array(ball), Options(fit="inside"), model).sum()
+    assert volume == pytest.approx(36_712, rel=0.01)

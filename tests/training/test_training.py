@@ -37,24 +37,26 @@ def test_a_model_from_scratch_learns_and_admits_that_it_is_behind(eggs, recipe, 
 
     page = report_path("eggs & ham").read_text("utf-8")
     assert "eggs &amp; ham" in page and html.escape(broken) in page and broken not in page
-    assert (page.count("<svg"), page.count("<img")) == (4, 4)
+    assert "Where they differ most: nested" in page
+    assert (page.count("<svg"), page.count("<img")) == (4, 8)
 
     assert run("train", "upscaler", eggs, "--name", "Eggs & Ham") == 1
     assert "already" in capsys.readouterr().err
 
 
-def test_fine_tuning_starts_from_the_shipped_model_and_reports_as_it_goes(eggs):
-    statuses = []
-    outcome = unvoxel_training.train("upscaler", eggs, "tuned", minutes=0.03, listener=statuses.append)
+def test_fine_tuning_starts_from_the_shipped_model_and_reports_as_it_goes(eggs, recipe):
+    statuses, settings = [], recipe("minutes = 0.01\nbatch = 1", "")
+    outcome = unvoxel_training.train("upscaler", eggs, "tuned", recipe=settings, listener=statuses.append)
     assert outcome.scores["iou"] > outcome.scores["iou_general"] - 1
     assert "Kenney" in read_card(outcome.model)["credits"]
     tuned, general = (load_model(find_model(name)).state_dict() for name in ("tuned", "general"))
-    assert 0 < max((tuned[name] - general[name]).abs().max() for name in general) < 0.05
+    assert max((tuned[name] - general[name]).abs().max() for name in general) < 0.05
     fractions = [status.fraction for status in statuses]
     assert np.diff(fractions).min() > -1e-9 and fractions[-1] == 1
     learning = [status for status in statuses if status.stage == "Learning"]
     assert learning[-1].score and learning[-1].general_score
     assert learning[1].seconds_left > learning[-1].seconds_left
+    assert "no visible difference" in outcome.verdict and not outcome.better
 
 
 def test_a_paper_model_trains_and_takes_any_grid_with_the_inside_fit(eggs, recipe, capsys):

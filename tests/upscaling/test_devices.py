@@ -1,12 +1,10 @@
-"""The GPU's path, run on a stand-in and on any real GPU, against the CPU's kernels."""
+"""The GPU's path, run on a stand-in and on any real GPU, against the CPU's."""
 
 from copy import deepcopy
 
 import numpy as np
 import pytest
 import torch
-from hypothesis import given, settings
-from hypothesis import strategies as st
 from scipy import ndimage
 from shape_checks import ball
 from stand_in_gpu import GPU, StandInGpu, has_kernel
@@ -17,7 +15,7 @@ from unvoxel.field.surroundings import Surroundings, settled
 from unvoxel.models import store
 from unvoxel.models.device import choose_device, upscaler_dtype
 from unvoxel.options import Options
-from unvoxel.upscaling import odm_windows, pipeline, polish_windows
+from unvoxel.upscaling import pipeline
 from unvoxel.upscaling.paper import PaperUpscaler
 
 POSITIONS = (0, 0.2, 0.4, 0.6, 0.8, 1)
@@ -54,12 +52,19 @@ def assert_gpus_have(operations):
 @pytest.mark.parametrize("options", [{}, {"fit": "inside"}, {"softness": 0.5, "tileable": "x"}], ids=str)
 def test_the_gpu_gives_the_cpus_field_with_few_reads(general, grid, options):
     found, gpu = on_stand_in(grid, general, **options)
-    # Rounding can move one of the polish network's whole-number inputs by a step.
     errors = abs(found - samples(grid, general, **options))
     assert errors.max() < 5e-3 and errors.mean() < 1e-5
     assert_gpus_have(gpu.operations)
     *small, bricks = gpu.downloads
     assert len(small) <= 10 and sum(small) < bricks / 3
+
+
+def test_the_first_releases_upscaler_gives_the_cpus_field_too():
+    model = store.load_model(store.FIRST_UPSCALER)
+    found, gpu = on_stand_in(TABLE, model)
+    # Rounding can move one of the polish network's whole-number inputs by a step.
+    assert abs(found - samples(TABLE, model)).max() < 5e-3
+    assert_gpus_have(gpu.operations)
 
 
 def test_the_papers_networks_stay_on_the_gpu_too():
@@ -87,31 +92,6 @@ def test_the_stand_in_is_strict():
         with pytest.raises(AssertionError, match="float64"):
             tensor.double()
     assert not has_kernel(torch.ops.aten.mkldnn_linear.default, "CUDA")
-
-
-@settings(max_examples=10, deadline=None, derandomize=True)
-@given(st.sampled_from([odm_windows, polish_windows]), st.integers(0, 2**32))
-def test_the_twins_pose_windows_alike(layout, seed):
-    random, features = np.random.default_rng(seed), len(layout.INPUT_SCALES)
-    # Nearly empty windows tie in many poses, and often repeat.
-    shares = random.choice([0, 0.001, 0.004, 0.5], (40, 1))
-    windows = (random.integers(-1, 2, (40, features)) * (random.random((40, features)) < shares)).astype(
-        np.int8
-    )
-    windows[::3, -40:] *= 64
-    weights = torch.from_numpy(random.integers(-9, 10, (features, layout.OUTPUTS))).float()
-
-    def patches(device):
-        runs = layout.SYMMETRY.predict(
-            lambda rows: rows.float() @ weights.to(device),
-            lambda run: torch.tensor(windows[run]).to(device),
-            40,
-        )
-        return torch.cat([part for _, part in runs]).cpu()
-
-    with StandInGpu():
-        by_torch = patches(GPU)
-    assert torch.allclose(by_torch, patches("cpu"), atol=1e-4)
 
 
 @pytest.mark.parametrize("fit", ["keep", "inside"])
@@ -143,4 +123,4 @@ def test_a_model_that_is_passed_in_moves_to_the_cpu_too(general):
             blocks_from_array(ball(2)), options, progress, model.to(GPU)
         ).surface
     assert len(surface.faces) and model.device == GPU
-    assert sum(each is torch.ops.aten.addmm.default for each in gpu.operations) == 6  # The view network's
+    assert 0 < gpu.operations.count(torch.ops.aten.addmm.default) < 6  # It stopped in the trunk's first step.

@@ -20,8 +20,8 @@ def with_card(path, **changes):
 
 
 def test_the_shipped_models_are_small_and_carry_credits():
-    paths = list(store.SHIPPED.glob("*.safetensors"))
-    assert sum(path.stat().st_size for path in paths) <= 24 * 2**20
+    paths = list(store.SHIPPED.rglob("*.safetensors"))
+    assert sum(path.stat().st_size for path in paths) <= 48 * 2**20
     assert all("Kenney" in store.read_card(path)["credits"] for path in paths)
 
 

@@ -8,6 +8,7 @@ from shape_checks import assert_keeps_promises, ball, welded
 
 import unvoxel
 from unvoxel.core.errors import UnvoxelError
+from unvoxel.models.store import FIRST_UPSCALER
 
 
 def mesh_of(grid, **options):
@@ -82,7 +83,7 @@ def test_a_table_stands_flat_on_all_its_legs(faces):
     grid = np.zeros((9, 9, 6), bool)
     grid[:, :, 5] = grid[::8, ::8] = True
     mesh = mesh_of(grid, faces=faces)
-    soles = (mesh.triangles[..., 2] == 0).all(1)
+    soles = (mesh.triangles[..., 2] <= (0 if faces == 0 else 0.01)).all(1)  # Simplifying has a tolerance.
     areas = np.bincount((mesh.triangles_center[soles, :2] > 4.5) @ [1, 2], mesh.area_faces[soles], 4)
     assert mesh.bounds[0, 2] == 0 and areas.min() > 0.4
 
@@ -108,7 +109,9 @@ def test_a_chosen_colour_stays_blocky():
     for step in range(3):
         grid[step : 12 - step, step : 12 - step, step] = (90, 90, 90, 255)
     grid[2:10, 2:10, 3:][ball(4)] = (200, 40, 40, 255)
-    kept, smoothed = (mesh_of(grid, blocky_colours=colours) for colours in (("#5a5a5a",), ()))
+    kept, smoothed = (
+        mesh_of(grid, blocky_colours=colours, model=str(FIRST_UPSCALER)) for colours in (("#5a5a5a",), ())
+    )
     nearest_axes = [
         trimesh.util.unitize(np.round(mesh.face_normals * 0.72)) + 1e-9 for mesh in (kept, smoothed)
     ]

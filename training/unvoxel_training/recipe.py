@@ -63,7 +63,8 @@ class Recipe:
             raise UnvoxelError(f"The architecture {architecture!r} is unknown. Choose {' or '.join(names)}.")
         scratch = options.scratch or self.scratch or architecture != names[0] or bool(self.config)
         timed = replace(self, minutes=options.minutes, steps=None) if options.minutes else self
-        return replace(timed, architecture=architecture, scratch=scratch)
+        takes = self.takes or (1 if architecture == "sparse" else None)  # It poses its meshes as it learns.
+        return replace(timed, architecture=architecture, scratch=scratch, takes=takes)
 
     def sources(self, meshes: list[Source]) -> list[Source]:
         """Every take of every mesh, then the generated shapes."""

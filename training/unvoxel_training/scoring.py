@@ -19,7 +19,8 @@ from unvoxel_training.status import Tracker
 _FOLLOWED = 10  # Meshes that are scored while the model learns.
 _COMPARED = 40  # Meshes that are scored at the end.
 _REST = 20  # Learning goes on this many times as long as a scoring took before the next one.
-_IOU_NOISE, _SHADING_NOISE = 0.1, 0.1  # Points and degrees.
+# By score: what it measures, and the least gain that shows in a result. Errors gain by falling.
+_VISIBLE = {"iou": ("shape", 1.0), "shading_error": ("shading", -0.5)}
 
 
 def score_meshes(
@@ -62,22 +63,34 @@ class Comparison:
 
     @property
     def better(self) -> bool:
-        iou, shading = self.gains("iou"), self.gains("shading_error")
-        return bool(iou.sum() > _IOU_NOISE * len(iou) and shading.sum() <= _SHADING_NOISE * len(shading))
+        return bool(self._visibly(1)) and not self._visibly(-1)
 
     def verdict(self) -> str:
         (new, general), gains = self.means(), self.gains("iou")
         if not self.general:
             return f"No shipped model could be compared. It matches unseen shapes by {new['iou']:.1f}%."
-        text = (
-            f"The new model {'beats' if self.better else 'does not beat'} the general one. On shapes that it "
-            f"did not learn from, it matches the truth by {new['iou']:.1f}% against {general['iou']:.1f}%, "
-            f"and is ahead on {np.count_nonzero(gains > 0)} of {len(gains)}."
+        ahead, behind = self._visibly(1), self._visibly(-1)
+        if ahead and behind:
+            text = f"The new model is better than the general one in {ahead}, but worse in {behind}."
+        elif ahead:
+            text = f"The new model beats the general one in {ahead}."
+        elif behind:
+            text = f"The new model does not beat the general one: it is worse in {behind}."
+        else:
+            text = "There is no visible difference between the new model and the general one."
+        text += (
+            f" On shapes that it did not learn from, it matches the truth by {new['iou']:.1f}% against "
+            f"{general['iou']:.1f}%, and is ahead on {np.count_nonzero(gains > 0)} of {len(gains)}."
         )
         if "shading_error" in new.keys() & general.keys():
             errors = new["shading_error"], general["shading_error"]
             text += " From hand-built blocks, its shading is off by {:.1f}° against {:.1f}°.".format(*errors)
-        return text if self.better else f"{text} Keep to the general model, or add examples or minutes."
+        return text if ahead else f"{text} Keep to the general model, or add examples or minutes."
+
+    def _visibly(self, sign: int) -> str:
+        """In words, what the new model visibly gains in, or with a `sign` of -1 loses in."""
+        gains = {word: self.gains(name) / least for name, (word, least) in _VISIBLE.items()}
+        return " and ".join(word for word, each in gains.items() if len(each) and sign * each.mean() >= 1)
 
 
 class Scorer:

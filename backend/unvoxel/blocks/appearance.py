@@ -101,6 +101,14 @@ def _texels(texture: np.ndarray, uvs: np.ndarray) -> np.ndarray:
     return texture[height - 1 - y, x]
 
 
+def face_colours(mesh: SourceMesh) -> np.ndarray:
+    """(F, 3) uint8 sRGB, at the middle of each face."""
+    count = len(mesh.faces)
+    nowhere = np.zeros(count, np.int8)
+    thirds = np.full((count, 2), 1 / 3, np.float32)
+    return colours_at(mesh, Crossings(nowhere, nowhere, nowhere, np.arange(count), thirds, nowhere))[0]
+
+
 def _interpolate(corners: np.ndarray, crossings: Crossings) -> np.ndarray:
     """`corners` (F, 3, C) at each crossing, (N, C). Equal corners give their value exactly."""
     first, second, third = (corners[:, corner].take(crossings.faces, 0) for corner in range(3))

@@ -12,6 +12,7 @@ import numpy as np
 from unvoxel.core.grids import CORNERS, near, widened
 
 MARGIN = 8  # Empty blocks on every side: the reach of the widest window.
+STYLES = ("auto", "crisp", "organic")  # The ways in which the networks can read blocks of the fit `keep`.
 HAS_CORNER = (np.arange(256)[:, None] >> np.arange(8) & 1).astype(bool)  # (256, 8), by case
 
 
@@ -21,6 +22,8 @@ class Lattice:
 
     labels: np.ndarray  # (X, Y, Z), 0 where empty, and equal for blocks of one colour
     fit: str
+    colours: np.ndarray | None = None  # (L, 3) uint8 sRGB by label; without it, all are alike
+    styles: np.ndarray | None = None  # (L, 3) float32 by label: shares of STYLES; without it, the first
 
     @classmethod
     def around(cls, blocks: np.ndarray, fit: str) -> "Lattice":

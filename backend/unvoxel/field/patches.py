@@ -3,6 +3,7 @@
 A patch covers the 2 x 2 pixels or 2 x 2 x 2 blocks around a corner. *By corner*, it lists them one by one.
 """
 
+from collections.abc import Callable
 from functools import cache
 
 import numpy as np
@@ -10,7 +11,7 @@ import torch
 from torch import Tensor
 
 from unvoxel.field.bricks import Bricks, Layout
-from unvoxel.field.on_device import Table, device_batches
+from unvoxel.field.on_device import Table, device_batches, upload
 
 
 class PatchBlend:
@@ -31,6 +32,15 @@ class PatchBlend:
         for batch in device_batches(len(covered), covered.device):
             self._totals[batch].flatten(1).div_(covered[batch] @ self._fade)
         return Bricks(self._layout, self._totals).reset_far()
+
+
+def blended(layout: Layout, predict: Callable[[slice], Tensor], factor: int, device: torch.device) -> Bricks:
+    """The field of the (n, (2 f) ** 3) patches that are predicted for each run of the mixed cells."""
+    blend, order = PatchBlend(layout, factor, device), upload(by_corner(factor, 3).ravel(), device)
+    for run in device_batches(len(layout.lattice.mixed_cells), device):
+        patches = predict(run)
+        blend.add(run, patches.gather(1, order.expand_as(patches)).view(-1, 8, factor**3))
+    return blend.result()
 
 
 def add_to_rows(totals: Tensor, rows: Tensor, parts: Tensor) -> None:

@@ -54,7 +54,7 @@ class Surroundings:
         box = tuple(slice(places.min(), places.max() + 1) for places in (x, y, z))
         tile_axes = tuple(map("xyz".index, options.tileable or ""))
         return cls(
-            Lattice.around(blocks.labels[box], blocks.fit),
+            Lattice(padded(blocks.labels[box]), blocks.fit, blocks.palette.colours),
             tuple(side.start for side in box),
             padded(blocks.locked[box]) if blocks.locked is not None and blocks.locked.any() else None,
             tile_axes,
@@ -95,7 +95,7 @@ def _unlocked(lattice: Lattice, locked: np.ndarray) -> Lattice:
     Shown all the locked blocks, the networks would spread a fillet over them.
     """
     wanted = widened(lattice.filled & ~locked, corners=False) & lattice.filled
-    return Lattice(lattice.labels * wanted, lattice.fit) if wanted.any() else lattice
+    return replace(lattice, labels=lattice.labels * wanted) if wanted.any() else lattice
 
 
 def _continued(lattice: Lattice, axes: tuple[int, ...]) -> Lattice:
@@ -105,7 +105,7 @@ def _continued(lattice: Lattice, axes: tuple[int, ...]) -> Lattice:
         repeats = np.array_equal(labels.take(0, axis) > 0, labels.take(-1, axis) > 0)
         widths = [(MARGIN, MARGIN) if other == axis else (0, 0) for other in range(3)]
         labels = np.pad(labels, widths, "wrap" if repeats else "edge")
-    return Lattice.around(labels, lattice.fit)
+    return replace(lattice, labels=padded(labels))
 
 
 def _rooted(lattice: Lattice) -> Lattice:
@@ -121,4 +121,4 @@ def _rooted(lattice: Lattice) -> Lattice:
         return lattice
     labels = lattice.labels.copy()
     labels[:, :, MARGIN - _ROOT_DEPTH : MARGIN] = (labels[:, :, MARGIN] * rooted[0])[..., None]
-    return Lattice(labels, lattice.fit)
+    return replace(lattice, labels=labels)

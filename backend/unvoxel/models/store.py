@@ -27,9 +27,11 @@ Done = TypeVar("Done")
 FORMAT_VERSION = 1
 SUFFIX = ".safetensors"
 SHIPPED = Path(__file__).parent.parent / "weights"
+FIRST_UPSCALER = SHIPPED / "earlier" / f"general{SUFFIX}"  # The first release's, for its unfinished runs.
 # By kind; the first of each is the default.
 ARCHITECTURES = {
     "upscaler": {
+        "sparse": "unvoxel.upscaling.sparse:SparseUpscaler",
         "compact": "unvoxel.upscaling.compact:CompactUpscaler",
         "paper": "unvoxel.upscaling.paper:PaperUpscaler",
     },

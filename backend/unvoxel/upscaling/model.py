@@ -1,13 +1,18 @@
-"""The interface that the pipeline asks of an upscaler's networks."""
+"""What the pipeline asks of an upscaler's networks, and the stages that all of them go through."""
 
 from abc import ABC, abstractmethod
+from collections.abc import Callable, Collection
 from typing import Any
 
 import torch
 
+from unvoxel.core.progress import Progress
 from unvoxel.field.bricks import Bricks
 from unvoxel.field.lattice import Lattice
+from unvoxel.upscaling.carve import carve
 from unvoxel.upscaling.odm import FineOdms
+
+STAGES = ("depth", "silhouette", "polish")
 
 
 class Upscaler(torch.nn.Module, ABC):
@@ -24,9 +29,28 @@ class Upscaler(torch.nn.Module, ABC):
         return next(self.parameters()).device
 
     @abstractmethod
-    def super_resolve(self, lattice: Lattice) -> FineOdms:
-        """The lattice's six ODMs, finer and smoothed."""
+    def predict(self, lattice: Lattice, stands: bool, stages: Collection[str], progress: Progress) -> Bricks:
+        """The field, by those of STAGES that are asked for. If the model `stands`, it has an up."""
 
-    def polish(self, lattice: Lattice, carved: Bricks | None) -> Bricks | None:
-        """A better field that covers hidden surfaces too, or None if this architecture has no such stage."""
-        return None
+
+def through_stages(
+    lattice: Lattice,
+    super_resolve: Callable[[Lattice], FineOdms],
+    polish: Callable[[Lattice, Bricks | None], Bricks] | None,
+    stages: Collection[str],
+    progress: Progress,
+) -> Bricks:
+    """Super-resolve the six ODMs, carve, and polish what they could not show."""
+    bricks = None
+    if "depth" in stages or "silhouette" in stages:
+        progress("Super-resolving", 0.0)
+        odms = super_resolve(lattice)
+        progress("Carving", 0.3)
+        bricks = carve(lattice, odms, "depth" in stages, "silhouette" in stages)
+    if polish and "polish" in stages:
+        progress("Polishing", 0.4)
+        bricks = polish(lattice, bricks)
+    if bricks is None:
+        raise ValueError(f"this model predicts nothing with the stages {stages}")
+    progress("Polishing", 0.9)
+    return bricks

@@ -1,6 +1,6 @@
-"""What the compact view network sees of an ODM, and how its patches become fine views."""
+"""What a network sees of an ODM, and how its patches become fine ODMs."""
 
-from collections.abc import Iterable
+from collections.abc import Callable
 
 import numpy as np
 import torch
@@ -9,9 +9,9 @@ from torch import Tensor
 from unvoxel.core.kernels import compiled
 from unvoxel.field.bricks import REACH
 from unvoxel.field.lattice import MARGIN, Lattice
-from unvoxel.field.on_device import upload
+from unvoxel.field.on_device import Table, device_batches, upload
 from unvoxel.field.patches import add_to_rows, by_corner, corner_fade
-from unvoxel.upscaling.odm import FineOdms, depth_maps
+from unvoxel.upscaling.odm import FineOdms, depth_maps, smooth_odms
 from unvoxel.upscaling.symmetry import Symmetry, centred_offsets
 
 FACTOR = 4  # Predicted samples along a block's side.
@@ -22,8 +22,8 @@ _LEVELS = 8  # Relative depths are cut off here; the background counts as this d
 
 # Depth and coverage far around; close by, three depth layers and the far side; then one flag.
 _CHANNELS = [centred_offsets(WIDE, 2)] * 2 + [centred_offsets(NEAR, 2)] * 4 + [centred_offsets(1, 2)]
-_BY_CORNER = np.stack([by_corner(FACTOR, 2), by_corner(FACTOR, 2) + PATCH**2], 1)  # (4, 2, f ** 2)
-SYMMETRY = Symmetry(_CHANNELS, [centred_offsets(PATCH, 2)] * 2, _BY_CORNER)
+_BY_CORNER = Table(np.stack([by_corner(FACTOR, 2), by_corner(FACTOR, 2) + PATCH**2], 1).ravel())
+SYMMETRY = Symmetry(_CHANNELS, [centred_offsets(PATCH, 2)] * 2)
 INPUT_SCALES = np.repeat([0.15, 0.5, 1, 1, 1, 0.25, 4], [len(channel) for channel in _CHANNELS])
 OUTPUTS = 2 * PATCH**2  # Depths behind the corner's nearest pixel, then silhouettes.
 
@@ -54,13 +54,15 @@ class OdmWindows:
         windows[:, -1] = self._spans[corners[:, 0]] & (bases == MARGIN)
         return windows
 
-    def blend(self, predicted: Iterable[tuple[slice, Tensor]], device: torch.device) -> FineOdms:
-        """Fine views from runs of corners and their (n, 4, 2, f ** 2) patches."""
+    def blend(self, predict: Callable[[slice], Tensor], device: torch.device) -> FineOdms:
+        """Fine ODMs from the (n, OUTPUTS) patches that are predicted for each run of corners."""
         index, corner_tiles = self._tiles()
         rows, bases = upload(corner_tiles, device), upload(self.bases.astype(np.float32), device)
         fade = corner_fade(FACTOR, 2).on(device)
         totals = torch.zeros(corner_tiles.max() + 1, 3 * FACTOR**2, device=device)
-        for run, patches in predicted:
+        for run in device_batches(len(rows), device):
+            patches = predict(run)
+            patches = patches.gather(1, _BY_CORNER.on(device).expand_as(patches)).view(-1, 4, 2, FACTOR**2)
             depths, silhouettes = patches.clamp(-1, DEEPEST)[:, :, 0], patches[:, :, 1]
             # A depth at the bound only says "further back", so it yields to a patch that can reach.
             weights = (DEEPEST - 0.5 - depths).clamp_(1e-3, 1).mul_(fade)
@@ -69,7 +71,7 @@ class OdmWindows:
         tiles = totals.T.contiguous().view(3, FACTOR, FACTOR, -1)
         tiles[0].div_(tiles[2].clamp_(min=1e-12))
         tiles[1].sub_(REACH)
-        return FineOdms(index, tiles[:2])
+        return smooth_odms(FineOdms(index, tiles[:2]), radius=1, threshold=0.3)
 
     def _tiles(self) -> tuple[list[np.ndarray], np.ndarray]:
         """Number the pixels that patches cover. Returns `FineOdms.index`, and (N, 4) each corner's tiles."""

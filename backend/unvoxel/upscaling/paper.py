@@ -1,12 +1,16 @@
 """The twin networks of Smith, Fujimoto and Meger (2018): SRGAN generators for silhouettes and depths."""
 
+from collections.abc import Collection
+
 import numpy as np
 import torch
 from torch import nn
 
+from unvoxel.core.progress import Progress
+from unvoxel.field.bricks import Bricks
 from unvoxel.field.lattice import MARGIN, Lattice
 from unvoxel.field.on_device import upload
-from unvoxel.upscaling.model import Upscaler
+from unvoxel.upscaling.model import Upscaler, through_stages
 from unvoxel.upscaling.odm import FineOdms, depth_maps, smooth_odms
 
 FACTOR = 8
@@ -66,7 +70,9 @@ class PaperUpscaler(Upscaler):
         self.config = {"width": width, "blocks": blocks}
         self.silhouette, self.depth = Generator(width, blocks), Generator(width, blocks)
 
-    @torch.inference_mode()
+    def predict(self, lattice: Lattice, stands: bool, stages: Collection[str], progress: Progress) -> Bricks:
+        return through_stages(lattice, self.super_resolve, None, stages, progress)
+
     def super_resolve(self, lattice: Lattice) -> FineOdms:
         # The networks know centred cubes, so they are shown one; its overhang is cut off afterwards.
         shape = np.array(lattice.filled.shape) - 2 * MARGIN

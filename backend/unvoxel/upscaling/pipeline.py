@@ -13,16 +13,14 @@ from unvoxel.field.bounded import Field
 from unvoxel.field.bricks import Bricks
 from unvoxel.field.promises import hold_to_blocks
 from unvoxel.field.surroundings import Surroundings, settled
+from unvoxel.field.tiles import join_ends
 from unvoxel.models.store import find_model, run_model
 from unvoxel.options import Options
 from unvoxel.result import Result
 from unvoxel.surface.finish import finish
 from unvoxel.surface.mesher.mesh import mesh
 from unvoxel.surface.mesher.scale import meshing_scale
-from unvoxel.upscaling.carve import carve
-from unvoxel.upscaling.model import Upscaler
-
-STAGES = ("depth", "silhouette", "polish")
+from unvoxel.upscaling.model import STAGES, Upscaler
 
 
 def upscale_blocks(
@@ -75,18 +73,9 @@ def predict(
     stages: Collection[str] = STAGES,
 ) -> Bricks:
     """Super-resolve the six ODMs, carve and polish, on the model's device."""
-    seen, bricks = surroundings.seen, None
-    if seen.fit not in model.fits:
+    if surroundings.seen.fit not in model.fits:
         raise UnvoxelError(f"This model only knows the fit {model.fits[0]}. Choose that, or another model.")
-    if "depth" in stages or "silhouette" in stages:
-        progress("Super-resolving", 0.0)
-        odms = model.super_resolve(seen)
-        progress("Carving", 0.3)
-        bricks = carve(seen, odms, "depth" in stages, "silhouette" in stages)
-    if "polish" in stages:
-        progress("Polishing", 0.4)
-        bricks = model.polish(seen, bricks) or bricks
-    if bricks is None:
-        raise ValueError(f"a {model.architecture} model predicts nothing with the stages {stages}")
-    progress("Polishing", 0.9)
+    bricks = model.predict(surroundings.seen, surroundings.stands, stages, progress)
+    for axis in surroundings.tile_axes:
+        join_ends(bricks, axis)
     return bricks

@@ -6,9 +6,7 @@ from pathlib import Path
 import numpy as np
 from PIL import Image
 
-from unvoxel.blocks.appearance import colours_at
-from unvoxel.blocks.crossings import Crossings
-from unvoxel.blocks.source import SourceMesh
+from unvoxel.blocks.appearance import face_colours
 from unvoxel.core.files import replacing
 from unvoxel.core.images import eight_bits
 from unvoxel.core.mesh import Surface, placed
@@ -25,7 +23,7 @@ def write_model(path: Path, request: Values, arrays: Values) -> None:
     """As PLY, with each face in the colour of its centre. A texture may come as the bytes of its file."""
     files = {name: _decoded(array) for name, array in arrays.items() if array.ndim == 1 and "texture" in name}
     mesh = source_mesh(request, arrays | files)
-    colours = _face_colours(mesh) & _HIGH_BITS
+    colours = face_colours(mesh) & _HIGH_BITS
     _, firsts, labels = np.unique(colours @ [1 << 16, 1 << 8, 1], return_index=True, return_inverse=True)
     palette = Palette(np.pad(colours[firsts], ((1, 0), (0, 0))))
     surface = Surface(mesh.vertices, mesh.faces, labels.astype(np.uint16) + 1, palette)
@@ -41,11 +39,3 @@ def _decoded(file: np.ndarray) -> np.ndarray | None:
         return np.asarray(eight_bits(image).convert("RGB"))
     except (OSError, ValueError, Image.DecompressionBombError):
         return None
-
-
-def _face_colours(mesh: SourceMesh) -> np.ndarray:
-    """(F, 3) uint8 sRGB."""
-    count = len(mesh.faces)
-    nowhere = np.zeros(count, np.int8)
-    thirds = np.full((count, 2), 1 / 3, np.float32)
-    return colours_at(mesh, Crossings(nowhere, nowhere, nowhere, np.arange(count), thirds, nowhere))[0]

@@ -25,7 +25,7 @@ def sphere(radius, centre=(16.2, 15.9, 16.1)):
 
 
 def distances(mesh):
-    return signed_distances(*arrays(mesh), (32,) * 3, 4.0)[0]
+    return signed_distances(*arrays(mesh), (32,) * 3, 4.0).values
 
 
 @pytest.mark.parametrize("inverted", [False, True])

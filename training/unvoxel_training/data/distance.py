@@ -4,6 +4,8 @@ As in Smith et al., all that can be seen along an axis from outside is empty, an
 mesh is wound consistently, hidden hollows are found too: rays reach them by leaving each part they enter.
 """
 
+from dataclasses import dataclass
+
 import numpy as np
 
 from unvoxel.core.kernels import compiled, compiled_loosely, helper
@@ -15,13 +17,18 @@ _SEEN = 8  # Added to a sample's votes when a ray from it leaves the grid.
 _VOTES_NEEDED = 5  # Of six rays, so that one through a leak does no harm.
 
 
+@dataclass(frozen=True)
+class Distances:
+    values: np.ndarray  # (X, Y, Z) float32, positive inside
+    nearest: np.ndarray  # (X, Y, Z) int32: which of S points of the surface is nearest, or -1 if none is near
+    faces: np.ndarray  # (S + 1,) each point's face
+    thickness: np.ndarray  # (S + 1,) of each point's part, in voxels; 1 if it is any thicker
+
+
 def signed_distances(
     vertices: np.ndarray, faces: np.ndarray, shape: tuple[int, ...], reach: float
-) -> tuple[np.ndarray, np.ndarray]:
-    """Distances from voxel centres to a mesh given in voxels: positive inside, cut off at `reach`.
-
-    Returns them as (X, Y, Z) float32, and as (X, Y, Z) bool where the nearest part is thinner than a voxel.
-    """
+) -> Distances:
+    """From voxel centres to a mesh given in voxels, cut off at `reach`."""
     normals = scaled_normals(vertices, faces)
     votes = np.zeros(shape, np.uint8)
     all_hits, fronts = [], []
@@ -35,14 +42,15 @@ def signed_distances(
     well_wound = np.concatenate([*fronts, [False]]).mean() > 0.9
     outside = votes >= (_VOTES_NEEDED if well_wound else _SEEN)
 
-    points, seed_faces, thin = _outer_hits(all_hits, outside)
+    points, seed_faces, thickness = _outer_hits(all_hits, outside)
     nearest = _nearest_seeds(points, np.array(shape), reach + 1)
     distances = _distances(nearest, points, seed_faces, vertices[faces.ravel()], reach)
-    return np.where(outside, -distances, distances), np.append(thin, False)[nearest]
+    signed = np.where(outside, -distances, distances)
+    return Distances(signed, nearest, np.append(seed_faces, 0), np.append(thickness, 1))
 
 
 def _outer_hits(all_hits: list[tuple[np.ndarray, ...]], outside: np.ndarray) -> list[np.ndarray]:
-    """The hits next to an outside sample: (S, 3) points, (S,) faces, and (S,) whether both sides are out."""
+    """The hits next to an outside sample: (S, 3) points, (S,) faces, and (S,) thicknesses up to 1."""
     found = []
     for axis, (rays, depths, faces) in enumerate(all_hits):
         lines = np.moveaxis(outside, axis, 2)
@@ -52,7 +60,8 @@ def _outer_hits(all_hits: list[tuple[np.ndarray, ...]], outside: np.ndarray) -> 
         open_before, open_after = lines[u, v, before], lines[u, v, before + 1]
         outer = open_before & (np.diff(gap, prepend=-1) > 0) | open_after & (np.diff(gap, append=-1) != 0)
         points = np.insert(np.stack([u, v], 1) + 0.5, axis, depths, 1)
-        found.append((points[outer], faces[outer], (open_before & open_after)[outer]))
+        spans = depths[np.searchsorted(gap, gap, "right") - 1] - depths[np.searchsorted(gap, gap)]
+        found.append((points[outer], faces[outer], np.where(open_before & open_after, spans, 1)[outer]))
     return [np.concatenate(parts) for parts in zip(*found, strict=True)]
 
 

@@ -4,7 +4,7 @@ import numpy as np
 from scipy.spatial.transform import Rotation
 
 
-def fit_to_cube(vertices: np.ndarray, resolution: int) -> np.ndarray:
+def fit_to_cube(vertices: np.ndarray, resolution: float) -> np.ndarray:
     """(V, 3) in blocks: centred in a cube of `resolution`, which the longest side spans."""
     low, high = vertices.min(0), vertices.max(0)
     # A hair smaller, so that the ends fall in the last blocks and not past them.

@@ -10,7 +10,7 @@ from typing import Any
 import torch
 
 from unvoxel.core.errors import UnvoxelError, is_out_of_memory
-from unvoxel.models.store import load_model, new_model, shipped_model
+from unvoxel.models.store import FIRST_UPSCALER, load_model, new_model, shipped_model
 from unvoxel_training.data.cache import Arrays, prepare
 from unvoxel_training.data.sources import Source, spread
 from unvoxel_training.learning.checkpoint import Checkpoint
@@ -27,7 +27,8 @@ _FINE_TUNING_RATE = 0.2
 
 def starting_model(kind: str, recipe: Recipe) -> Any:
     if not recipe.scratch:
-        return load_model(shipped_model(kind))
+        # Only a run that the first release left unfinished fine-tunes its upscaler.
+        return load_model(FIRST_UPSCALER if recipe.architecture == "compact" else shipped_model(kind))
     torch.manual_seed(recipe.seed)
     try:
         return new_model(recipe.architecture or "", recipe.config, kind)

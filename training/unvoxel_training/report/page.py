@@ -2,8 +2,9 @@
 
 import base64
 import io
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from html import escape
+from itertools import starmap
 from pathlib import Path
 from string import Template
 from typing import Any
@@ -18,7 +19,7 @@ from unvoxel_training.data.sources import Source
 from unvoxel_training.kinds import method_for
 from unvoxel_training.learning.stages import Curves
 from unvoxel_training.report.curves import chart
-from unvoxel_training.report.pictures import picture
+from unvoxel_training.report.pictures import SIDE, marked_difference, picture
 from unvoxel_training.runs import Run
 from unvoxel_training.scoring import Comparison, Scorer
 
@@ -52,6 +53,7 @@ def write_report(
         better="better" * comparison.better,
         verdict=escape(comparison.verdict()),
         scores=_scores(run, comparison),
+        difference=_difference(model, scorer, comparison, named) if general else "",
         cases="\n".join(
             _case(f"{cases[mesh]}: {named(mesh)}", model, scorer.pretrained, sources[mesh], mesh in general)
             for mesh in ranked
@@ -92,6 +94,28 @@ def _scores(run: Run, comparison: Comparison) -> str:
 
 
 def _case(title: str, model: Any, pretrained: PretrainedModels, source: Source, compared: bool) -> str:
+    return _row(title, _pictures(model, pretrained, source, compared))
+
+
+def _difference(model: Any, scorer: Scorer, comparison: Comparison, named: Callable[[Path], str]) -> str:
+    """The mesh whose two scores are furthest apart, and close-ups of where its two results differ most."""
+    new, general = comparison.new, comparison.general
+    path = max(
+        sorted(new.keys() & general.keys()), key=lambda mesh: abs(new[mesh]["iou"] - general[mesh]["iou"])
+    )
+    source = next(mesh for mesh in scorer.meshes if mesh.path == path)
+    _, *results = _pictures(model, scorer.pretrained, source, True).items()
+    marked, box = marked_difference(results[0][1], results[1][1])
+    close_ups = {
+        caption: np.array(Image.fromarray(shown).resize((SIDE, SIDE), box=box)) for caption, shown in results
+    }
+    return _row(f"Where they differ most: {named(path)}", {"Differences in red": marked, **close_ups})
+
+
+def _pictures(
+    model: Any, pretrained: PretrainedModels, source: Source, compared: bool
+) -> dict[str, np.ndarray]:
+    """By caption: the input, the general model's result if it is `compared`, the new one's, and the truth."""
     models = {"General": ready_model(shipped_model(model.kind), pretrained.device)} if compared else {}
     trials = {
         name: method_for(model.kind).trial(each, pretrained, source, False)
@@ -99,7 +123,11 @@ def _case(title: str, model: Any, pretrained: PretrainedModels, source: Source, 
     }
     results = {f"{name} model, {trial.scores['iou']:.1f}%": trial.result for name, trial in trials.items()}
     shown = {"Input": trials["New"].given, **results, "Truth": trials["New"].truth}
-    figures = "".join(_figure(caption, picture(each)) for caption, each in shown.items())
+    return {caption: picture(each) for caption, each in shown.items()}
+
+
+def _row(title: str, pictures: dict[str, np.ndarray]) -> str:
+    figures = "".join(starmap(_figure, pictures.items()))
     return f'<h3>{escape(title)}</h3>\n<div class="case">{figures}</div>'
 
 

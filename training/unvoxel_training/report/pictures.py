@@ -1,6 +1,8 @@
 """Pictures of voxel grids."""
 
 import numpy as np
+from PIL import Image, ImageDraw
+from scipy import ndimage
 
 from unvoxel.core.grids import enlarge
 from unvoxel.core.kernels import compiled
@@ -9,6 +11,7 @@ SIDE = 320
 _EYE = np.array([1.0, -1.4, 0.85]) / np.linalg.norm([1.0, -1.4, 0.85])
 _LIGHT = np.array([0.25, -0.55, 0.8]) / np.linalg.norm([0.25, -0.55, 0.8])
 _CLAY = np.array([226, 178, 128])
+_PLAIN_GAP = 40  # Between two shades out of 255, which anyone would see.
 _SMOOTHING = 3  # Voxels around a point that give its normal.
 
 
@@ -24,6 +27,19 @@ def picture(shown: np.ndarray) -> np.ndarray:
     return (
         np.where(normals.any(2, keepdims=True), shade[..., None] * _CLAY, 255).clip(0, 255).astype(np.uint8)
     )
+
+
+def marked_difference(first: np.ndarray, second: np.ndarray) -> tuple[np.ndarray, tuple[int, int, int, int]]:
+    """The second of two pictures, red where they differ, and the box that frames the most of that."""
+    gaps, half = abs(first.astype(float) - second).max(2), SIDE // 6
+    row, column = np.clip(
+        divmod(ndimage.gaussian_filter(gaps, half / 3).argmax(), SIDE), half, SIDE - half
+    ).tolist()
+    shares = (gaps[..., None] / _PLAIN_GAP).clip(0, 1)
+    marked = Image.fromarray((second + shares * (np.array([220, 20, 20]) - second)).astype(np.uint8))
+    box = column - half, row - half, column + half, row + half
+    ImageDraw.Draw(marked).rectangle(box, outline="black")
+    return np.array(marked), box
 
 
 @compiled

@@ -9,22 +9,29 @@ from unvoxel_training.data.sources import Source
 from unvoxel_training.evaluation.trial import Trial
 from unvoxel_training.kinds import Method
 from unvoxel_training.learning.loop import Stage
-from unvoxel_training.upscaling.compact import compact_stages
-from unvoxel_training.upscaling.examples import compact_examples
+from unvoxel_training.upscaling.compact import compact_examples, compact_stages
+from unvoxel_training.upscaling.pairs import blocks_beside, paired
 from unvoxel_training.upscaling.paper import paper_examples, paper_stages
-from unvoxel_training.upscaling.trial import upscaler_trial
+from unvoxel_training.upscaling.sparse import sparse_example, sparse_stages
+from unvoxel_training.upscaling.trial import pair_trial, upscaler_trial
+
+_EXAMPLES = {"sparse": sparse_example, "compact": compact_examples, "paper": paper_examples}
+_STAGES: dict[str, Any] = {"sparse": sparse_stages, "compact": compact_stages, "paper": paper_stages}
 
 
 def _example(model: Upscaler, pretrained: PretrainedModels, source: Source) -> Arrays:
-    return paper_examples(source) if model.architecture == "paper" else compact_examples(source)
+    return _EXAMPLES[model.architecture](source)
 
 
-def _stages(model: Any) -> list[Stage]:
-    return paper_stages(model) if model.architecture == "paper" else compact_stages(model)
+def _stages(model: Upscaler) -> list[Stage]:
+    return _STAGES[model.architecture](model)
 
 
 def _trial(model: Upscaler, pretrained: PretrainedModels, source: Source, thorough: bool) -> Trial:
-    return upscaler_trial(model, source.mesh(source.random()), thorough)
+    mesh = source.mesh(source.random())
+    if "keep" in model.fits and (blocks := blocks_beside(source.path)):
+        return pair_trial(model, *paired(blocks, mesh))
+    return upscaler_trial(model, mesh, thorough)
 
 
 METHOD = Method(("iou_blocks", "Blocks"), _example, _stages, _trial)
