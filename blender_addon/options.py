@@ -18,11 +18,18 @@ UPSCALING, PHOTOS, DRAWINGS, TRAINING = (
 OF_THE_COMPUTER = ("device", "pretrained", "download")  # The preferences hold these, and no scene.
 MODEL_KINDS = {"model": "upscaler", "photo_model": "photo", "views_model": "views"}  # By option.
 # What an automatic number shows once the artist takes it over.
-FIRST_VALUES = {"faces": 5000, "block_size": 0.1, "resolution": 32}
+FIRST_VALUES = {"faces": 5000, "block_size": 0.1, "resolution": 32, "softness": 0.3}
 UNSET_LABELS = {"tileable": "No", "mirror": "No"}
 # From 4.5 on, Blender flags a relative path as an error unless the property allows it.
 PATH_OPTIONS = {"PATH_SUPPORTS_BLEND_RELATIVE"} if bpy.app.version >= (4, 5) else set()
 
+# Softness is automatic until it is set. So a value that a script sets, or an older file holds, counts.
+_UNTIL_SET = {
+    "get": lambda group: not group.is_property_set("softness"),
+    "set": lambda group, on: (
+        group.property_unset("softness") if on else setattr(group, "softness", group.softness)
+    ),
+}
 _held: dict[type, Definitions] = {}  # Not in methods: with one, Blender 4.2 as a module crashes at exit.
 
 
@@ -37,7 +44,11 @@ def with_options(definitions: Definitions, but: Collection[str] = ()) -> Callabl
             group.__annotations__[name] = option_property(option)
             if option["default"] is None and "choices" not in option:
                 group.__annotations__[f"auto_{name}"] = props.BoolProperty(
-                    name="Automatic", description=option["help"], default=True, options=set()
+                    name="Automatic",
+                    description=option["help"],
+                    default=True,
+                    options=set(),
+                    **(_UNTIL_SET if name == "softness" else {}),
                 )
         return group
 

@@ -1,4 +1,4 @@
-"""What the gallery and the benchmark share: Unvoxel installed in Blender, and Blender's own alternative."""
+"""What the gallery and the benchmark share: Unvoxel installed in Blender, and Blender's own alternatives."""
 
 import sys
 import tempfile
@@ -31,6 +31,20 @@ def remeshed(bpy: Any, blocks: Any, block_size: float) -> Any:
     blocks.modifiers.new("Remesh", "REMESH").voxel_size = block_size / 8
     smooth = blocks.modifiers.new("Smooth", "SMOOTH")
     smooth.factor, smooth.iterations = 1.0, 100
+    return _applied(bpy, blocks)
+
+
+def bevelled(bpy: Any, blocks: Any, block_size: float) -> Any:
+    """A new mesh: the object after Bevel, a quarter of a block wide, in three segments."""
+    blocks.data.shade_smooth()
+    bevel = blocks.modifiers.new("Bevel", "BEVEL")
+    bevel.width, bevel.segments, bevel.harden_normals = block_size / 4, 3, True
+    mesh = _applied(bpy, blocks)
+    blocks.data.shade_flat()
+    return mesh
+
+
+def _applied(bpy: Any, blocks: Any) -> Any:
     mesh = bpy.data.meshes.new_from_object(blocks.evaluated_get(bpy.context.evaluated_depsgraph_get()))
     blocks.modifiers.clear()
     return mesh

@@ -6,7 +6,8 @@ import bpy
 from mathutils import Euler, Vector
 
 
-def photograph(path: Path, width: int, height: int) -> None:
+def photograph(path: Path, width: int, height: int, span: float | None = None) -> None:
+    """`span` is the picture's width in the scene. By default everything fits."""
     scene = bpy.context.scene
     bpy.context.view_layer.update()
     points = [
@@ -16,21 +17,21 @@ def photograph(path: Path, width: int, height: int) -> None:
         for vertex in obj.data.vertices
     ]
     scene.render.resolution_x, scene.render.resolution_y = width, height
-    _add_camera(points, width / height)
+    _add_camera(points, width / height, span)
     _add_floor(min(point.z for point in points), 10 * scene.camera.data.ortho_scale)
     _add_lights()
     scene.render.engine = "CYCLES"  # The one engine that needs no graphics driver.
-    scene.cycles.samples = 24
+    scene.cycles.samples, scene.cycles.max_bounces = 10, 3
     scene.view_settings.view_transform = "Standard"
     scene.render.filepath = str(path)
     bpy.ops.render.render(write_still=True)
 
 
-def _add_camera(points: list[Vector], aspect: float) -> None:
+def _add_camera(points: list[Vector], aspect: float, span: float | None) -> None:
     turn = Euler((1.17, 0, 0)).to_matrix()
     seen = [point @ turn for point in points]
     low, high = (Vector([bound(axis) for axis in zip(*seen, strict=True)]) for bound in (min, max))
-    span = 1.15 * max(high.x - low.x, (high.y - low.y) * aspect)
+    span = span or 1.15 * max(high.x - low.x, (high.y - low.y) * aspect)
     bpy.ops.object.camera_add(
         location=turn @ ((low + high) / 2 + Vector((0, 0, 3 * span))), rotation=turn.to_euler()
     )

@@ -6,6 +6,9 @@ from typing import Any
 
 from unvoxel.core.errors import UnvoxelError
 
+USUAL_SOFTNESS = {"blocks": 0.5, "crisp": 0.15, "auto": 0.3, "organic": 0.8}  # By style
+STYLE_NAMES = tuple(USUAL_SOFTNESS)
+
 
 def option(default: Any, kind: type, label: str, help: str, **allowed: Any) -> Any:
     """A field that describes itself. `allowed` holds `choices`, or `low` and `high`."""
@@ -53,8 +56,24 @@ class Options(Checked):
         "inside: the shape lies within the blocks, for voxelised meshes",
         choices=("keep", "inside"),
     )
+    style: str = option(
+        "auto",
+        str,
+        "Style",
+        "blocks: every block and step stays. crisp: flat faces and straight slopes. "
+        "auto: crisp or round, as each part suggests. organic: smooth, like a sculpture",
+        choices=STYLE_NAMES,
+    )
     scale: int = option(8, int, "Detail", "How many times finer than the blocks", choices=(2, 4, 8, 16))
-    softness: float = option(0.0, float, "Softness", "From crisp edges (0) to soft ones (1)", low=0, high=1)
+    softness: float | None = option(
+        None,
+        float,
+        "Softness",
+        "From sharp outer edges (0) to round ones (1). "
+        "By default what suits each style, or 0 with the fit inside",
+        low=0,
+        high=1,
+    )
     faces: int | None = option(
         None,
         int,
@@ -63,8 +82,11 @@ class Options(Checked):
         low=0,
         high=100_000_000,
     )
+    colour_styles: tuple[str, ...] = option(
+        (), tuple, "Colour Styles", "Colours with a style of their own, each as #rrggbb=style"
+    )
     blocky_colours: tuple[str, ...] = option(
-        (), tuple, "Blocky Colours", "Blocks of these colours, as #rrggbb, keep their shape"
+        (), tuple, "Blocky Colours", "Colours, as #rrggbb, that have the style blocks"
     )
     flat_base: bool = option(True, bool, "Flat Base", "The lowest blocks still stand flat on the ground")
     tileable: str | None = option(
@@ -102,6 +124,22 @@ class Options(Checked):
 
     def __post_init__(self) -> None:
         super().__post_init__()
-        for colour in self.blocky_colours:
-            if not re.fullmatch("#?[0-9a-fA-F]{6}", colour):
+        for colour, style in self.styles_by_colour.items():
+            if not re.fullmatch("[0-9a-f]{6}", colour):
                 raise UnvoxelError(f"{colour!r} is not a colour. Write it as #rrggbb, such as #ff8800.")
+            if style not in STYLE_NAMES:
+                raise UnvoxelError(
+                    f"The colour #{colour} cannot have the style {style!r}. Write it as #{colour}=organic, "
+                    f"with one of {', '.join(STYLE_NAMES)}."
+                )
+
+    @property
+    def styles_by_colour(self) -> dict[str, str]:
+        """Both options about colours, by rrggbb."""
+        entries = [*(f"{colour}=blocks" for colour in self.blocky_colours), *self.colour_styles]
+        return dict(entry.lower().removeprefix("#").partition("=")[::2] for entry in entries)
+
+    def softness_for(self, style: str, fit: str) -> float:
+        if self.softness is not None:
+            return self.softness
+        return USUAL_SOFTNESS[style] if fit == "keep" or style == "blocks" else 0.0

@@ -9,6 +9,7 @@ from ..scene.materials import RECIPE_KEY
 from ..scene.sources import selected_sources
 from . import detect, objects, tasks
 from .objects import is_live, selected_results, shown_settings
+from .settings import store_styles, styles_by_colour
 
 
 class SelectionOperator:
@@ -74,17 +75,20 @@ class UNVOXEL_OT_detect(SelectionOperator, TaskOperator, bpy.types.Operator):
 
 
 class UNVOXEL_OT_toggle_colour(bpy.types.Operator):
-    """Choose whether blocks of this colour keep their shape"""
+    """Give blocks of this colour the style chosen above. Click again, and they follow the whole model"""
 
     bl_idname = "unvoxel.toggle_colour"
-    bl_label = "Keep Colour Blocky"
+    bl_label = "Style Colour"
     bl_options = {"UNDO", "INTERNAL"}
 
     colour: bpy.props.StringProperty()
 
     def execute(self, context: bpy.types.Context) -> set[str]:
         settings = shown_settings(context)
-        settings.blocky_colours = " ".join(sorted(set(settings.blocky_colours.split()) ^ {self.colour}))
+        styles = styles_by_colour(settings)
+        if styles.pop(self.colour, None) != settings.brush:
+            styles[self.colour] = settings.brush
+        store_styles(settings, styles)
         return {"FINISHED"}
 
 

@@ -12,18 +12,24 @@ from . import detect, swatches
 from .live.panel import draw_live
 from .objects import is_live, selected_results, shown_settings
 from .operators import UNVOXEL_OT_show_colours
+from .settings import styles_by_colour
 
 GRID_OPTIONS = ("block_size", "resolution", "fit")
+STYLE_OPTIONS = ("style", "softness", "colour_styles", "blocky_colours")
 
 
 class UNVOXEL_PT_upscale(JobPanel, bpy.types.Panel):
     bl_label = "Upscale"
 
     def draw_idle(self, layout: bpy.types.UILayout, context: bpy.types.Context) -> None:
-        if results := selected_results(context):
+        results, selection = selected_results(context), selected_sources(context)
+        if results or selection:
+            layout.row().prop(shown_settings(context), "style", expand=True)
+            draw_options(layout, shown_settings(context), ("softness",))
+        if results:
             _draw_result(layout, context, results[0])
             draw_earlier(layout, context, results[0], can_bring_back=not is_live(results[0]))
-        elif selection := selected_sources(context):
+        elif selection:
             _draw_selection(layout, context, len(selection))
         else:
             widgets.draw_text(layout, context, "Select a blocky model, or drop a voxel file on the viewport.")
@@ -68,30 +74,34 @@ class UNVOXEL_PT_options(Fold, bpy.types.Panel):
     bl_label = "Options"
 
     def draw(self, context: bpy.types.Context) -> None:
-        draw_options(self.layout, shown_settings(context), but=(*GRID_OPTIONS, "blocky_colours"))
+        draw_options(self.layout, shown_settings(context), but=(*GRID_OPTIONS, *STYLE_OPTIONS))
 
 
-class UNVOXEL_PT_blocky(Fold, bpy.types.Panel):
-    bl_label = "Keep Blocky"
+class UNVOXEL_PT_parts(Fold, bpy.types.Panel):
+    bl_label = "Styles of Parts"
 
     def draw(self, context: bpy.types.Context) -> None:
         settings = shown_settings(context)
-        chosen, offered = settings.blocky_colours.split(), []
+        chosen, offered = styles_by_colour(settings), []
         if results := selected_results(context):
             offered = results[0].unvoxel.colours.split()
         elif context.mode == "OBJECT" and selected_sources(context):
             offered = detect.current(context).colours
         self.layout.label(
-            text="Click the colours to keep:" if offered else "Select a model to see its colours"
+            text="Choose a style, click colours:" if offered else "Select a model to see its colours"
         )
+        self.layout.row().prop(settings, "brush", expand=True)
         grid = self.layout.grid_flow(row_major=True, columns=6, even_columns=True, align=True)
         grid.scale_x, grid.scale_y = 3, 1.3
-        for colour in dict.fromkeys(offered + chosen):
+        for colour in dict.fromkeys([*offered, *chosen]):
+            initial = chosen.get(colour, "")[:1].upper()
             button = grid.operator(
-                "unvoxel.toggle_colour", text="", icon_value=swatches.icon(colour), depress=colour in chosen
+                "unvoxel.toggle_colour", text=initial, icon_value=swatches.icon(colour), depress=bool(initial)
             )
             button.colour = colour
         self.layout.prop(settings, "blocky_selection")
+        if settings.blocky_selection:
+            self.layout.row().prop(settings, "selection_style", expand=True)
 
 
 class UNVOXEL_PT_grid(Fold, bpy.types.Panel):

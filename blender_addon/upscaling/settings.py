@@ -3,8 +3,12 @@
 import bpy
 from bpy import props
 
-from ..options import UPSCALING, with_options
+from ..options import UPSCALING, option_property, with_options
 from ..records import SourceLink
+
+
+def _style_property(label: str, help: str) -> object:
+    return option_property(UPSCALING["style"] | {"label": label, "help": help, "default": "blocks"})
 
 
 @with_options(UPSCALING, but=("up", "frame"))  # Which are about files.
@@ -16,9 +20,22 @@ class Settings(bpy.types.PropertyGroup):
     )
     blocky_selection: props.BoolProperty(
         name="Selected Faces",
-        description="Blocks whose faces were last selected in Edit Mode keep their shape",
+        description="Blocks whose faces were last selected in Edit Mode have a style of their own",
         options=set(),
     )
+    selection_style: _style_property("Style of Selected Faces", "The style of the blocks with selected faces")
+    brush: _style_property("Style for Colours", "The style that a click on a colour gives it")
+
+
+def styles_by_colour(settings: Settings) -> dict[str, str]:
+    named = (entry.partition("=")[::2] for entry in settings.colour_styles.split())
+    return dict.fromkeys(settings.blocky_colours.split(), "blocks") | dict(named)
+
+
+def store_styles(settings: Settings, styles: dict[str, str]) -> None:
+    entries = sorted(styles.items())
+    settings.blocky_colours = " ".join(colour for colour, style in entries if style == "blocks")
+    settings.colour_styles = " ".join(f"{colour}={style}" for colour, style in entries if style != "blocks")
 
 
 class Record(bpy.types.PropertyGroup):

@@ -56,7 +56,12 @@ def request_for(task: str, source: Source, settings: Settings) -> dict[str, Any]
     options = backend_options(settings) | computer_options(UPSCALING)
     if options["block_size"]:
         options["block_size"] /= source.unit  # The artist measures it in the world.
-    return {"task": task, "options": options, **source.description}
+    return {
+        "task": task,
+        "options": options,
+        "selection_style": settings.selection_style,
+        **source.description,
+    }
 
 
 def describe_grid(grid: dict[str, Any], unit: float) -> str:

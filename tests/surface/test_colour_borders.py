@@ -57,6 +57,21 @@ def test_a_thin_diagonal_line_stays_joined(run):
     assert np.ptp(FINE_X[core]) > 12
 
 
+def test_a_lamp_between_two_ledges_keeps_its_colour():
+    labels = np.zeros((6, 5, 2), int)
+    labels[..., 0], labels[2:4, 2, 0], labels[2:4, [1, 3], 1] = 1, 2, 1
+    points = np.float32([[2.5, 2.5, 1.1], [3.5, 2.5, 1.1], [1.5, 2.5, 1.1], [2.5, 1.5, 2]])
+    assert list(labeller_for(blocks_of(labels))[1](points, np.float32([[0, 0, 1]] * 4))) == [2, 2, 1, 1]
+
+
+def test_a_locked_plinth_shows_where_a_smooth_part_has_drawn_back():
+    labels = np.zeros((7, 7, 4), int)
+    labels[..., :2], labels[2:5, 2:5, 2:] = 1, 2
+    labeller = labeller_for(blocks_of(labels, locked=labels == 1))[1]
+    points, normals = np.float32([[2.2, 2.3, 2], [2.3, 3.5, 2.4]]), np.float32([[0, 0, 1], [-1, 0, 0]])
+    assert list(labeller(points, normals)) == [1, 2]
+
+
 def test_locked_blocks_keep_their_stairs():
     picture = 1 + (X > Y)
     assert (painted(picture, locked=np.ones((20, 20, 2), bool)) == enlarged(picture)).all()

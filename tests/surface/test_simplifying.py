@@ -89,18 +89,19 @@ def test_walls_beside_rounded_edges_shade_flat():
     )
 
 
-def test_fairing_flattens_ripples_unless_the_result_is_soft():
+def test_fairing_flattens_ripples_unless_the_shape_is_a_soft_guess():
     vertices, faces = box(0.3)
     on_top = vertices[:, 2] > 7.9
     vertices[on_top, 2] += 0.04 * np.sin(3 * vertices[on_top, 0]) * np.sin(3 * vertices[on_top, 1])
 
-    def roughness(softness):
-        surface = finished((vertices, faces), blocks_of(np.ones((12, 10, 8))), softness=softness)
+    def roughness(blocks, softness):
+        surface = finished((vertices, faces), blocks, softness=softness)
         mesh = as_trimesh(surface.vertices, surface.faces)
-        top = mesh.face_normals[:, 2] > 0.9
+        top = (mesh.face_normals[:, 2] > 0.97) & (mesh.triangles_center[:, 2] > 7.9)
         return np.average(np.arccos(mesh.face_normals[top, 2].clip(max=1)), weights=mesh.area_faces[top])
 
-    assert roughness(0) < roughness(1) / 3
+    blocks = blocks_of(np.ones((12, 10, 8)))
+    assert max(roughness(blocks, 0), roughness(blocks, 1)) < roughness(None, 1) / 3
 
 
 @pytest.mark.parametrize("budget", [201, 1000, 8000])

@@ -54,6 +54,23 @@ def ball(radius):
     return np.linalg.norm(np.indices((2 * radius,) * 3) + 0.5 - radius, axis=0) < radius
 
 
+def painted(labels):
+    """The RGBA grid with red, blue and green for 1, 2 and 3."""
+    return np.uint8([(0, 0, 0, 0), (255, 0, 0, 255), (0, 0, 255, 255), (0, 255, 0, 255)])[labels]
+
+
+def first_faces(surface, places):
+    """For those of (N, 2) places that it covers: the face seen from above, and the weights of its corners."""
+    top, faces, weights = np.full(len(places), -np.inf), np.full(len(places), -1), np.zeros((len(places), 3))
+    for face, corners in enumerate(surface.vertices[surface.faces].astype(float)):
+        flat = np.c_[corners[:, :2], np.ones(3)]
+        if np.linalg.det(flat) > 1e-9:
+            shares = np.c_[places, np.ones(len(places))] @ np.linalg.inv(flat)
+            hit = (shares >= 0).all(1) & (shares @ corners[:, 2] > top)
+            top[hit], faces[hit], weights[hit] = shares[hit] @ corners[:, 2], face, shares[hit]
+    return faces[faces >= 0], weights[faces >= 0]
+
+
 def _components(starts, ends):
     size = max(starts.max(), ends.max()) + 1
     return connected_components(

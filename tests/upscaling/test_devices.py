@@ -11,6 +11,7 @@ from stand_in_gpu import GPU, StandInGpu, has_kernel
 
 from unvoxel.blocks.from_array import blocks_from_array
 from unvoxel.field.promises import hold_to_blocks
+from unvoxel.field.rounding import round_edges
 from unvoxel.field.surroundings import Surroundings, settled
 from unvoxel.models import store
 from unvoxel.models.device import choose_device, upscaler_dtype
@@ -32,7 +33,7 @@ def general():
 def samples(grid, model, **options):
     options = Options(**options)
     surroundings = Surroundings.of(settled(blocks_from_array(grid), options), options)
-    field = hold_to_blocks(pipeline.predict(model, surroundings), surroundings, options.softness)
+    field = hold_to_blocks(round_edges(pipeline.predict(model, surroundings), options.softness), surroundings)
     return field.sample(slice(None), POSITIONS)
 
 

@@ -8,7 +8,6 @@ from shape_checks import assert_keeps_promises, ball, welded
 
 import unvoxel
 from unvoxel.core.errors import UnvoxelError
-from unvoxel.models.store import FIRST_UPSCALER
 
 
 def mesh_of(grid, **options):
@@ -33,15 +32,6 @@ def test_stairs_become_a_slope(run):
     mesh = mesh_of(z <= x // run, faces=0)
     middle = (abs(mesh.triangles_center[:, :2] - (12, 6)) < (5, 3)).all(1) & (mesh.face_normals[:, 2] > 0)
     assert angle_to(mesh, np.array([-1, 0, run]), middle) < 2.5
-
-
-def test_a_box_keeps_flat_walls_and_softness_rounds_its_edges():
-    crisp, soft = (mesh_of(np.ones((12, 10, 8), bool), faces=0, softness=softness) for softness in (0, 1))
-    flat_share = [
-        mesh.area_faces[abs(mesh.face_normals).max(1) > 0.999].sum() / mesh.area for mesh in (crisp, soft)
-    ]
-    assert flat_share[0] > 0.85 and flat_share[1] < flat_share[0] - 0.1
-    assert crisp.volume == pytest.approx(960, rel=0.04)
 
 
 def test_a_hollow_that_no_view_sees_is_smooth_too():
@@ -110,7 +100,7 @@ def test_a_chosen_colour_stays_blocky():
         grid[step : 12 - step, step : 12 - step, step] = (90, 90, 90, 255)
     grid[2:10, 2:10, 3:][ball(4)] = (200, 40, 40, 255)
     kept, smoothed = (
-        mesh_of(grid, blocky_colours=colours, model=str(FIRST_UPSCALER)) for colours in (("#5a5a5a",), ())
+        mesh_of(grid, style="organic", softness=0, blocky_colours=colours) for colours in (("#5a5a5a",), ())
     )
     nearest_axes = [
         trimesh.util.unitize(np.round(mesh.face_normals * 0.72)) + 1e-9 for mesh in (kept, smoothed)

@@ -26,7 +26,9 @@ _REACH = 2  # Blocks. A surface further from a block has no say in its colour.
 _NOISE = 0.07
 
 
-def colour_sides(mesh: SourceMesh, filled: np.ndarray, crossings: Crossings, colours: np.ndarray) -> Coloured:
+def colour_sides(
+    mesh: SourceMesh, filled: np.ndarray, hollow: np.ndarray, crossings: Crossings, colours: np.ndarray
+) -> Coloured:
     """Colour each block as its exposed sides, exactly. `colours` (N, 3) are those of the crossings."""
     before, after = crossings.sides(filled.shape)
     high_side = filled.reshape(-1)[before]
@@ -39,6 +41,7 @@ def colour_sides(mesh: SourceMesh, filled: np.ndarray, crossings: Crossings, col
 
     labels, palette = _label(mesh, crossings[seen], colours[seen], MAX_COLOURS)
     weights = _SIDE_WEIGHTS[crossings.axes[seen], high_side[seen].astype(int)]
+    weights[hollow.take(before[seen]) | hollow.take(after[seen])] *= _HIDDEN_WEIGHT
     behind = np.where(filled.reshape(-1)[before] & (crossings.facing > 0), before, after)
     behind[bare] = cells[bare]
     locked = _locks(mesh, filled, behind, crossings.faces)

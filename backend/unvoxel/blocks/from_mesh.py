@@ -11,6 +11,7 @@ from unvoxel.blocks.crossings import find_crossings
 from unvoxel.blocks.find_lattice import LatticePose, find_lattice
 from unvoxel.blocks.grid import Blocks, cropped
 from unvoxel.blocks.pieces import without_cavities
+from unvoxel.blocks.rooms import with_hollows_filled
 from unvoxel.blocks.solid import add_sheets, add_thin_parts, sealed_hollows, touched_cells
 from unvoxel.blocks.source import SourceMesh
 from unvoxel.core.errors import UnvoxelError
@@ -74,15 +75,16 @@ def _recover(mesh: SourceMesh, lattice: LatticePose) -> Blocks:
         for chosen, texture in textured(mesh, np.arange(len(solid))):
             solid[chosen] = not filled.any() or texture[..., 3:].min(initial=255) >= 128
         add_thin_parts(filled, touched_cells(vertices, mesh.faces[solid], shape))
-    labels, palette, locked = colour_sides(mesh, filled, crossings, colours)
     hollow = sealed_hollows(filled, crossings)
-    labels[hollow] = 0
-    notes: tuple[str, ...] = ()
-    if 2 * np.count_nonzero(hollow) > np.count_nonzero(filled):
-        notes = (
-            "The model is mostly a sealed hollow, which upscaling fills. Open a wall to keep its inside.",
-        )
-    return Blocks(labels, palette, transform, "keep", None if locked is None else locked & ~hollow, notes)
+    labels, palette, locked = colour_sides(mesh, filled & ~hollow, hollow, crossings, colours)
+    blocks = Blocks(labels, palette, transform, "keep", locked)
+    if (
+        2 * np.count_nonzero(hollow) > np.count_nonzero(filled)
+        and with_hollows_filled(blocks).labels[hollow].all()
+    ):
+        note = "The model is mostly an empty, sealed hollow, which upscaling fills. Open a wall to keep it."
+        return replace(blocks, notes=(note,))
+    return blocks
 
 
 def _voxelise(mesh: SourceMesh, options: Options) -> Blocks:

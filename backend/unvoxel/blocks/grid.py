@@ -18,8 +18,9 @@ class Blocks:
     palette: Palette
     transform: np.ndarray = field(default_factory=lambda: np.eye(4))  # (4, 4), blocks to the source's space
     fit: str = "keep"  # The fit that suits how these blocks were made.
-    locked: np.ndarray | None = None  # (X, Y, Z) bool, blocks that stay blocky
+    locked: np.ndarray | None = None  # (X, Y, Z) bool, short for `styles["blocks"]`
     notes: tuple[str, ...] = ()  # What the user should know about how the input was read.
+    styles: dict[str, np.ndarray] = field(default_factory=dict)  # By style, (X, Y, Z) bool: its blocks
 
     @property
     def filled(self) -> np.ndarray:
@@ -41,6 +42,7 @@ def cropped(blocks: Blocks) -> Blocks:
         blocks,
         labels=np.ascontiguousarray(blocks.labels[box]),
         locked=None if blocks.locked is None else np.ascontiguousarray(blocks.locked[box]),
+        styles={style: marked[box] for style, marked in blocks.styles.items()},
         transform=blocks.transform @ affine(np.eye(3), corners_of(box)[0]),
     )
 

@@ -37,7 +37,7 @@ class SourceMesh:
     uvs: np.ndarray | None = None  # (F, 3, 2) float32 per corner, origin at the bottom left; textures repeat
     face_materials: np.ndarray | None = None  # (F,) int, indices into `materials`; None means the first
     materials: tuple[SourceMaterial, ...] = ()
-    locked: np.ndarray | None = None  # (F,) bool, faces whose blocks stay blocky
+    locked: np.ndarray | None = None  # (F,) bool, faces whose blocks have the style Blocks
     notes: tuple[str, ...] = ()  # What the user should know about how it was read.
 
     def __post_init__(self) -> None:

@@ -4,15 +4,18 @@ from dataclasses import dataclass
 from functools import cache
 
 import numpy as np
+import torch
 
-from unvoxel.core.grids import CORNERS, enlarge, flat_places, widened
+from unvoxel.core.grids import CORNERS, enlarge, flat_places, flat_strides, widened
 from unvoxel.core.kernels import compiled, compiled_loosely
 from unvoxel.field import bounds
-from unvoxel.field.bricks import Bricks
-from unvoxel.field.lattice import MARGIN, Lattice, cell_cases
+from unvoxel.field.bricks import Bricks, Layout
+from unvoxel.field.joints import ACROSS_FACES
+from unvoxel.field.lattice import HAS_CORNER, MARGIN, Lattice, cell_cases
 from unvoxel.field.on_device import batches, download
 from unvoxel.field.surroundings import Surroundings
 
+_RADII = (0.2, 0.5)  # Of blocks' edges, from a softness just over 0 to 1, where a lone block is a ball.
 _JUST_OUTSIDE = -1e-12  # Draws the surface right up to a sample that lies past a cut.
 _SAMPLES_AT_ONCE = 1 << 18  # Few enough to stay in the processor's cache.
 _LANES = 32  # Cells that are interpolated side by side, so that every step is a vector operation.
@@ -26,40 +29,44 @@ class Field:
     values: np.ndarray  # (B, f, f, f) float32, the bricks
     cells: np.ndarray  # (N, 3)
     corners: np.ndarray  # (N, 8) each cell's bricks
-    cases: np.ndarray  # (N, 4) uint8: blocks the shape may enter, must fill; centres that are inside, outside
+    cases: np.ndarray  # (N, 5) uint8, see `_cases`
     joints: np.ndarray  # (N,) uint16, with a bit set for each diagonal that is inside
     box: np.ndarray  # (2, 3) the shape is cut flat at these lows and highs; infinite where it is not
     origin: tuple[int, ...]  # Where in their own grid the lattice's blocks begin.
+    radius: float  # Of the outer edges of blocks that keep their shape.
 
     @classmethod
-    def bounded(cls, surroundings: Surroundings, bricks: Bricks) -> "Field":
+    def bounded(cls, surroundings: Surroundings, bricks: Bricks, softness: float = 0.0) -> "Field":
         """Bind the bricks of the blocks that were seen to the promises of the lattice's fit."""
-        lattice, locked, filled = surroundings.lattice, surroundings.locked, surroundings.lattice.filled
+        lattice, filled = surroundings.lattice, surroundings.lattice.filled
         overhang = np.subtract(bricks.layout.lattice.labels.shape, filled.shape) // 2
         core = filled if lattice.fit == "keep" else _deep(lattice, bricks.layout.blocks - overhang)
         cells = lattice.mixed_cells if core is filled else lattice.cells_between(core)
-        own, joints = cell_cases(filled, cells), np.zeros(len(cells), np.uint16)
-        cases = np.stack([own, np.zeros_like(own), cell_cases(core, cells), ~own], 1)
+        joints = np.zeros(len(cells), np.uint16)
         if lattice.fit == "keep":
-            cases[:, 0] = 255
             np.bitwise_or.at(
                 joints, surroundings.joints.cells, (1 << surroundings.joints.diagonals).astype(np.uint16)
             )
-        if locked is not None:
-            # The air around locked blocks stays clear, except where a smooth block needs it.
-            cases[:, 0] &= ~cell_cases(widened(locked) & ~widened(filled & ~locked) & ~filled, cells)
-            cases[:, 1] = cell_cases(locked, cells)
+            # With a third block in the cell, blocks at the ends of its body are joined by way of that one.
+            joints[HAS_CORNER.sum(1)[cell_cases(filled, cells)] > 2] &= ACROSS_FACES
         corners = bricks.layout.bricks_near(cells + overhang, CORNERS - 1)
         return cls(
             lattice,
             download(bricks.values),
             cells,
             corners,
-            cases,
+            _cases(surroundings, core, cells),
             joints,
             surroundings.box,
             surroundings.origin,
+            float(np.interp(softness, (0, 1), _RADII)) if softness else 0.0,
         )
+
+    @classmethod
+    def blocky(cls, surroundings: Surroundings, softness: float) -> "Field":
+        """Where every block has the style Blocks, the bounds alone give the shape."""
+        layout = Layout(surroundings.lattice)
+        return cls.bounded(surroundings, Bricks(layout, torch.zeros(layout.count, 4, 4, 4)), softness)
 
     def batches(self, samples: int) -> list[slice]:
         """Runs of cells to sample together, at `samples` along each side."""
@@ -72,8 +79,7 @@ class Field:
         """
         cells, n = self.cells[batch], len(positions)
         rows = _interpolate(self.values, self.corners[batch], *_cubic_taps(positions, self.values.shape[1]))
-        tables = bounds.block_distances, bounds.floors, bounds.ceilings, bounds.joint_floors
-        _bound(rows, self.cases[batch], self.joints[batch], *(table(positions) for table in tables))
+        _bound(rows, self.cases[batch], self.joints[batch], *bounds.tables(positions, self.radius))
         values = rows.reshape(-1, n, n, n)
         for axis in np.flatnonzero(np.isfinite(self.box).any(0)):
             places = cells[:, axis, None] + (np.array(positions) - 0.5)
@@ -93,6 +99,34 @@ class Field:
             x, y, z = (self.cells[batch] - MARGIN + origin).T
             by_cell[x, :, y, :, z] = self.sample(batch, positions) > 0
         return np.ascontiguousarray(voxels[(slice(scale // 2, -scale // 2),) * 3])
+
+
+def _cases(surroundings: Surroundings, core: np.ndarray, cells: np.ndarray) -> np.ndarray:
+    """(N, 5) uint8: the blocks that the shape may enter, those that it must fill, and all of them; then the
+    centres that are inside, and those that are outside.
+    """
+    filled, locked = surroundings.lattice.filled, surroundings.locked
+    # Blocks count as going on past a flat cut, so that their edges there stay square.
+    lows, highs = surroundings.box.clip(0, filled.shape).astype(np.int64)
+    corners = (cells[:, None] + (CORNERS - 1)).clip(lows, highs - 1) @ flat_strides(filled.shape)
+
+    def uncut_cases(marked: np.ndarray) -> np.ndarray:
+        return np.packbits(marked.take(corners), bitorder="little")
+
+    blocks = uncut_cases(filled)
+    allowed = np.full_like(blocks, 255) if surroundings.lattice.fit == "keep" else blocks
+    kept = np.zeros_like(blocks)
+    if locked is not None:
+        allowed, kept = allowed & ~uncut_cases(_clear_air(filled, locked)), uncut_cases(locked)
+    return np.stack([allowed, kept, blocks, cell_cases(core, cells), ~cell_cases(filled, cells)], 1)
+
+
+def _clear_air(filled: np.ndarray, locked: np.ndarray) -> np.ndarray:
+    """(X, Y, Z) bool: the air around locked blocks, except what a smooth block touches on their own side."""
+    needed = smooth = filled & ~locked
+    for _ in range(3):
+        needed = widened(needed, corners=False) & ~locked
+    return widened(locked) & ~filled & ~(needed & widened(smooth))
 
 
 def _deep(lattice: Lattice, with_bricks: np.ndarray) -> np.ndarray:
@@ -155,15 +189,16 @@ def _bound(
     cases: np.ndarray,
     joints: np.ndarray,
     blocks: np.ndarray,
+    rounded: np.ndarray,
     floors: np.ndarray,
     ceilings: np.ndarray,
     joint_floors: np.ndarray,
 ) -> None:
     for cell in range(len(values)):
-        allowed, locked = blocks[cases[cell, 0]], blocks[cases[cell, 1]]
-        floor, ceiling, row = floors[cases[cell, 2]], ceilings[cases[cell, 3]], values[cell]
+        allowed, locked, outline = rounded[cases[cell, 0]], blocks[cases[cell, 1]], rounded[cases[cell, 2]]
+        floor, ceiling, row = floors[cases[cell, 3]], ceilings[cases[cell, 4]], values[cell]
         for i in range(len(row)):
-            row[i] = min(max(max(min(row[i], allowed[i]), locked[i]), floor[i]), ceiling[i])
+            row[i] = min(max(max(min(row[i], allowed[i]), min(locked[i], outline[i])), floor[i]), ceiling[i])
         for diagonal in range(len(joint_floors) if joints[cell] else 0):
             for i in range(len(row) if joints[cell] >> diagonal & 1 else 0):
                 row[i] = max(row[i], joint_floors[diagonal, i])

@@ -12,6 +12,9 @@ from unvoxel.field.lattice import HAS_CORNER, Lattice, cell_cases
 
 # (16, 2): the corners at the ends of each diagonal of a cell's faces and of its body.
 DIAGONALS = np.array([(a, b) for a, b in combinations(range(8), 2) if (a ^ b).bit_count() > 1])
+ACROSS_FACES = np.uint16(
+    ((DIAGONALS[:, 0] ^ DIAGONALS[:, 1]) != 7) @ (1 << np.arange(16))
+)  # A bit for each diagonal of a face
 # (8, 8): which of the blocks AROUND one are the corners of each of its eight cells.
 _OWN_CELLS = (CORNERS[:, None] + CORNERS) @ (9, 3, 1)
 

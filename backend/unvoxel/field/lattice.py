@@ -18,7 +18,7 @@ HAS_CORNER = (np.arange(256)[:, None] >> np.arange(8) & 1).astype(bool)  # (256,
 
 @dataclass(frozen=True)
 class Lattice:
-    """Blocks without cavities, with MARGIN empty ones around them."""
+    """Blocks, with MARGIN empty ones around them."""
 
     labels: np.ndarray  # (X, Y, Z), 0 where empty, and equal for blocks of one colour
     fit: str

@@ -12,7 +12,6 @@ from unvoxel.field.lattice import MARGIN
 from unvoxel.field.on_device import Table, device_batches, download, upload
 from unvoxel.field.patches import add_to_rows
 from unvoxel.field.rods import hold_thin_parts
-from unvoxel.field.soften import soften
 from unvoxel.field.surroundings import Surroundings
 
 _CENTRE_DEPTH = 0.03  # How far each block centre is eased to its own side.
@@ -24,8 +23,10 @@ _GRAZE = 0.3  # How far from the shape all samples of a block that it touches ca
 
 @torch.inference_mode()
 def hold_to_blocks(bricks: Bricks, surroundings: Surroundings, softness: float = 0.0) -> Field:
-    """Use up the predicted bricks, for a field that keeps the promises of the lattice's fit."""
-    bricks = soften(bricks, softness)
+    """Use up the predicted bricks, for a field that keeps the promises of the lattice's fit.
+
+    `softness` is that of the blocks with the style Blocks.
+    """
     if surroundings.lattice.fit == "keep":
         _keep_volume(bricks)
         hold_thin_parts(bricks, surroundings.seen_joints)
@@ -34,7 +35,7 @@ def hold_to_blocks(bricks: Bricks, surroundings: Surroundings, softness: float =
             _reach_ground(bricks)
     else:
         _lift_thin_parts(bricks)
-    return Field.bounded(surroundings, bricks)
+    return Field.bounded(surroundings, bricks, softness)
 
 
 def _lift_thin_parts(bricks: Bricks) -> None:

@@ -10,14 +10,15 @@ from itertools import product
 import numpy as np
 import torch
 
-from unvoxel.core.grids import AROUND, SIDES, near
+from unvoxel.core.grids import AROUND, CORNERS, SIDES, near
 from unvoxel.core.kernels import compiled
 from unvoxel.field.bricks import FIRST_BRICK, Bricks, Layout
 from unvoxel.field.joints import Joints
-from unvoxel.field.on_device import batches, upload
+from unvoxel.field.on_device import batches, download, upload
 
 _JOINT_RADIUS = 0.3  # Between blocks that meet only at an edge or a corner.
 _LIMB_RADIUS = 0.42  # Of a block that stands out alone, and of a line of blocks.
+_STURDY = 0.15  # How deep in the shape the samples around a joint must be for it to need no rod.
 _FILLET = 0.15  # Over what difference in distance a rod blends into the shape.
 # (64, 3): the blocks that a rod can reach, from the lowest corner of the box around its two ends.
 _REACHED = np.array(list(product(range(-1, 3), repeat=3)))
@@ -27,7 +28,7 @@ def hold_thin_parts(bricks: Bricks, joints: Joints) -> None:
     """Make the field contain a rod along every joint and limb."""
     layout, values = bricks.layout, bricks.values.flatten(1)
     rods, drawn = np.empty(values.shape, np.float32), np.zeros(layout.count, bool)
-    for all_ends, radius in ((joints.ends, _JOINT_RADIUS), (_limbs(layout), _LIMB_RADIUS)):
+    for all_ends, radius in ((_frail(bricks, joints.ends), _JOINT_RADIUS), (_limbs(layout), _LIMB_RADIUS)):
         for batch in batches(len(all_ends), 8192):
             ends = all_ends[batch]
             directions = (ends[:, 1] - ends[:, 0] + 1) @ (9, 3, 1)
@@ -38,6 +39,15 @@ def hold_thin_parts(bricks: Bricks, joints: Joints) -> None:
         shape = values.index_select(0, rows)
         overlap = (_FILLET - (shape - wanted).abs_()).clamp_(min=0)
         values[rows] = torch.maximum(shape, wanted).addcmul_(overlap, overlap, value=1 / (4 * _FILLET))
+
+
+def _frail(bricks: Bricks, ends: np.ndarray) -> np.ndarray:
+    """Those of (N, 2, 3) joints where the shape is thin. Elsewhere rods would only emboss a sloping sheet."""
+    f, middles = bricks.factor, (ends.sum(1) + 1) * bricks.factor // 2
+    blocks, samples = np.divmod((middles[:, None] + CORNERS - 1).reshape(-1, 3), f)
+    rows = bricks.layout.bricks_near(blocks, CORNERS[:1])[:, 0]
+    around = bricks.values.flatten()[upload(rows * f**3 + samples @ (f * f, f, 1), bricks.device)]
+    return ends[download(around.view(-1, 8).mean(1)) < _STURDY]
 
 
 def _limbs(layout: Layout) -> np.ndarray:

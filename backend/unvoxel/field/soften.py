@@ -1,4 +1,4 @@
-"""Rounding the field's edges by blurring it."""
+"""Blurring the field, which evens out a rough guess."""
 
 from functools import lru_cache
 

@@ -1,4 +1,4 @@
-"""The blocks as a job wants them: cropped, without cavities, and in their surroundings."""
+"""The blocks as a job wants them: cropped, styled, and in their surroundings."""
 
 from dataclasses import dataclass, replace
 from functools import cached_property
@@ -6,34 +6,23 @@ from functools import cached_property
 import numpy as np
 
 from unvoxel.blocks.grid import Blocks
-from unvoxel.blocks.pieces import pieces, without_cavities
+from unvoxel.blocks.pieces import pieces
+from unvoxel.blocks.rooms import with_hollows_filled
 from unvoxel.core.errors import UnvoxelError
 from unvoxel.core.grids import widened
 from unvoxel.field.joints import Joints, find_joints
 from unvoxel.field.lattice import MARGIN, Lattice, padded
+from unvoxel.field.styles import styled_lattice, with_styles
 from unvoxel.options import Options
 
 _ROOT_DEPTH = 2  # In blocks. Windows there reach round to the far margin, which is just as empty.
 
 
 def settled(blocks: Blocks, options: Options) -> Blocks:
-    """The blocks with their cavities filled, the fit in force, and every block locked that stays blocky."""
-    labels, filled, locked = blocks.labels, blocks.filled, blocks.locked
-    if not filled.any():
+    """The blocks with their hollows filled but for rooms, the fit in force, and a style for each."""
+    if not blocks.labels.any():
         raise UnvoxelError("The model has no blocks. Add some, or choose another model.")
-    if options.blocky_colours:
-        wanted = np.array([list(bytes.fromhex(colour.lstrip("#"))) for colour in options.blocky_colours])
-        # One step either way, as colours that pass through a colour picker get rounded.
-        chosen = (abs(blocks.palette.colours[:, None] - wanted) <= 1).all(2).any(1)[labels]
-        locked = chosen if locked is None else locked | chosen
-    if (solid := without_cavities(filled)) is not filled:
-        labels = np.where(solid & ~filled, labels.max(), labels)
-    return replace(
-        blocks,
-        labels=labels,
-        fit=options.fit or blocks.fit,
-        locked=None if locked is None else locked & filled,
-    )
+    return with_styles(replace(with_hollows_filled(blocks), fit=options.fit or blocks.fit), options)
 
 
 @dataclass(frozen=True)
@@ -42,7 +31,7 @@ class Surroundings:
 
     lattice: Lattice
     origin: tuple[int, ...] = (0, 0, 0)  # Where in their grid the lattice's blocks begin.
-    locked: np.ndarray | None = None  # (X, Y, Z) bool, the lattice's blocks that stay blocky
+    locked: np.ndarray | None = None  # (X, Y, Z) bool, the lattice's blocks with the style Blocks
     tile_axes: tuple[int, ...] = ()
     stands: bool = False  # Whether the shape is cut flat at the ground.
 
@@ -54,12 +43,17 @@ class Surroundings:
         box = tuple(slice(places.min(), places.max() + 1) for places in (x, y, z))
         tile_axes = tuple(map("xyz".index, options.tileable or ""))
         return cls(
-            Lattice(padded(blocks.labels[box]), blocks.fit, blocks.palette.colours),
+            styled_lattice(blocks, box),
             tuple(side.start for side in box),
-            padded(blocks.locked[box]) if blocks.locked is not None and blocks.locked.any() else None,
+            None if blocks.locked is None else padded(blocks.locked[box]),
             tile_axes,
             options.flat_base and blocks.fit == "keep" and 2 not in tile_axes,
         )
+
+    @property
+    def is_blocky(self) -> bool:
+        """Whether every block has the style Blocks, which leaves nothing to predict."""
+        return self.locked is not None and np.array_equal(self.locked, self.lattice.filled)
 
     @cached_property
     def seen(self) -> Lattice:

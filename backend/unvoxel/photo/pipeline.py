@@ -12,6 +12,7 @@ from unvoxel.core.mesh import Surface
 from unvoxel.core.progress import Progress, part
 from unvoxel.field.bounded import Field
 from unvoxel.field.promises import hold_to_blocks
+from unvoxel.field.soften import soften
 from unvoxel.field.surroundings import Surroundings, settled
 from unvoxel.models.device import choose_device
 from unvoxel.models.pretrained import PretrainedModels
@@ -80,7 +81,7 @@ def upscaled_field(standing: Standing, progress: Progress, upscaler: Upscaler) -
     """What the upscaler predicts for the guessed blocks, held to the photo and then to those blocks."""
     surroundings = Surroundings.of(settled(standing.blocks, Options()), Options())
     bricks = hold_to_photo(predict(upscaler, surroundings, progress), standing)
-    return hold_to_blocks(bricks, surroundings, _SOFTNESS)
+    return hold_to_blocks(soften(bricks, _SOFTNESS), surroundings)
 
 
 def pretrained_for(options: PhotoOptions, progress: Progress) -> PretrainedModels:

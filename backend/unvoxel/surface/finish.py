@@ -73,9 +73,10 @@ def _limits(vertices: np.ndarray, blocks: Blocks | None, options: Options) -> Li
     for axis in map("xyz".index, options.tileable or ""):
         walls[:, axis] = vertices[:, axis].min(), vertices[:, axis].max()
         seams |= 0b1001 << axis
-    return Limits(
-        walls, seams, blocks is not None and blocks.fit == "keep", options.faces, 1 - options.softness
-    )
+    if blocks is None:  # Fairing would sharpen the unevenness of a guess into edges.
+        return Limits(walls, seams, False, options.faces, 1 - (options.softness or 0))
+    softness = options.softness_for(options.style if blocks.locked is None else "blocks", blocks.fit)
+    return Limits(walls, seams, blocks.fit == "keep", options.faces, rounded=softness > 0)
 
 
 def _simplified(
@@ -90,7 +91,7 @@ def _simplified(
     if limits.budget and len(faces) > limits.budget:
         kept = "every block, gap and piece" if limits.keep_centres else "every piece and hole"
         notes.append(f"The result has {len(faces):,} faces, not {limits.budget:,}, so as to keep {kept}.")
-    normals = corner_normals(vertices, faces, tolerance)
+    normals = corner_normals(vertices, faces, tolerance, limits.rounded)
     return Surface(vertices, faces, labels, dense.palette, normals, notes=tuple(notes))
 
 

@@ -11,6 +11,8 @@ from unvoxel.surface.halfedges import before, corners, face_of, twins
 
 SHARP = np.radians(52)  # An edge that bends more is always sharp,
 BLUNT = np.radians(14)  # and one that bends less never is.
+ROUNDED_SHARP = np.radians(75)  # For outer edges that were rounded, which may be left as a single chamfer.
+CHAMFER = 0.35  # Blocks. A narrower facet there is more likely part of such an edge than a flat.
 UNSEEN_COSINE = np.cos(np.radians(1.5))  # A smaller gradient across a wall does not show.
 FACET_COSINE = np.cos(np.radians(6))
 # The simplifier leaves no facet of a curved part whose width times its bend passes about this many
@@ -25,14 +27,19 @@ class Facets(NamedTuple):
     widths: np.ndarray  # (F,) float64, in bulges
 
 
-def corner_normals(vertices: np.ndarray, faces: np.ndarray, tolerance: float) -> np.ndarray:
+def corner_normals(
+    vertices: np.ndarray, faces: np.ndarray, tolerance: float, rounded: bool = False
+) -> np.ndarray:
     """(F, 3, 3) float32 for a closed mesh that was simplified to within `tolerance`."""
     twin = twins(faces)
     facets = _facets(vertices, faces, twin, tolerance)
+    if rounded:
+        facets.widths[facets.widths * BULGE * tolerance < CHAMFER] /= 3
     across = twin.reshape(-1, 3) // 3  # (F, 3)
     bend = np.arccos(np.einsum("fi,fki->fk", facets.normals, facets.normals[across]).clip(-1, 1))
     between_flats = np.minimum(facets.widths[:, None], facets.widths[across]) * bend > 1
-    sharp = (bend > SHARP) | (bend > BLUNT) & between_flats
+    rises = np.einsum("fi,fki->fk", facets.normals, vertices[faces].mean(1)[across] - vertices[faces])
+    sharp = (bend > np.where(rounded & (rises < 0), ROUNDED_SHARP, SHARP)) | (bend > BLUNT) & between_flats
     normals = np.zeros((faces.size, 3), np.float32)
     _blend_corners(vertices, faces.ravel(), twin, sharp.ravel(), facets, normals)
     return normals.reshape(-1, 3, 3)

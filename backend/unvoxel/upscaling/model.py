@@ -22,6 +22,7 @@ class Upscaler(torch.nn.Module, ABC):
     architecture: str
     fits: tuple[str, ...]
     config: dict[str, Any]
+    knows_styles = False
 
     @property
     def device(self) -> torch.device:

@@ -12,6 +12,8 @@ from unvoxel.core.progress import Progress, part, unwatched
 from unvoxel.field.bounded import Field
 from unvoxel.field.bricks import Bricks
 from unvoxel.field.promises import hold_to_blocks
+from unvoxel.field.rounding import round_edges
+from unvoxel.field.styles import blend_styles, in_style
 from unvoxel.field.surroundings import Surroundings, settled
 from unvoxel.field.tiles import join_ends
 from unvoxel.models.store import find_model, run_model
@@ -34,17 +36,12 @@ def upscale_blocks(
     blocks = settled(source, options)
     surroundings = Surroundings.of(blocks, options)
     scale = meshing_scale(surroundings, options)
-
-    def field_by(upscaler: Upscaler) -> Field:
-        bricks = predict(upscaler, surroundings, part(progress, 0, 0.4), stages)
-        return hold_to_blocks(bricks, surroundings, options.softness)
-
-    field = run_model(field_by, model or find_model(options.model), options.device, progress)
+    field = _field(surroundings, options, progress, model, stages)
     progress("Meshing", 0.4)
     vertices, faces = mesh(field, scale)
     del field  # Memory peaks while simplifying.
     surface = finish(vertices, faces, blocks, options, part(progress, 0.5, 1))
-    notes = tuple(dict.fromkeys(source.notes + surface.notes))
+    notes = tuple(dict.fromkeys(blocks.notes + surface.notes))
     return Result(surface, source.transform, notes, source, up=options.up)
 
 
@@ -57,12 +54,31 @@ def upscale_grid(
             f"The grid would have over {MAX_VOXELS:,} cells. Lower the scale, or write a mesh."
         )
     surroundings = Surroundings.of(settled(blocks, options), options)
-
-    def field_by(upscaler: Upscaler) -> Field:
-        return hold_to_blocks(predict(upscaler, surroundings, stages=stages), surroundings, options.softness)
-
-    field = run_model(field_by, model or find_model(options.model), options.device, unwatched)
+    field = _field(surroundings, options, unwatched, model, stages)
     return field.voxels(options.scale, blocks.labels.shape)
+
+
+def _field(
+    surroundings: Surroundings,
+    options: Options,
+    progress: Progress,
+    model: Upscaler | None,
+    stages: Collection[str],
+) -> Field:
+    fit = surroundings.lattice.fit
+    softness = 0.0 if surroundings.locked is None else options.softness_for("blocks", fit)
+    if surroundings.is_blocky:
+        return Field.blocky(surroundings, softness)
+
+    @torch.inference_mode()
+    def field_by(upscaler: Upscaler) -> Field:
+        def bricks_in(style: str) -> Bricks:
+            bricks = predict(upscaler, surroundings, part(progress, 0, 0.4), stages, style)
+            return round_edges(bricks, options.softness_for(style, fit))
+
+        return hold_to_blocks(blend_styles(surroundings.seen, bricks_in), surroundings, softness)
+
+    return run_model(field_by, model or find_model(options.model), options.device, progress)
 
 
 @torch.inference_mode()
@@ -71,11 +87,17 @@ def predict(
     surroundings: Surroundings,
     progress: Progress = unwatched,
     stages: Collection[str] = STAGES,
+    style: str = "auto",
 ) -> Bricks:
     """Super-resolve the six ODMs, carve and polish, on the model's device."""
     if surroundings.seen.fit not in model.fits:
         raise UnvoxelError(f"This model only knows the fit {model.fits[0]}. Choose that, or another model.")
-    bricks = model.predict(surroundings.seen, surroundings.stands, stages, progress)
+    if surroundings.seen.styles is not None and not model.knows_styles:
+        raise UnvoxelError(
+            "This model has not learnt the styles crisp and organic. "
+            "Choose the style auto or blocks, or the model general."
+        )
+    bricks = model.predict(in_style(surroundings.seen, style), surroundings.stands, stages, progress)
     for axis in surroundings.tile_axes:
         join_ends(bricks, axis)
     return bricks

@@ -28,6 +28,7 @@ _ALLOWANCE = 0.01  # A shape loses more by being too thin than too thick.
 class SparseUpscaler(Upscaler):
     architecture = "sparse"
     fits = ("keep", "inside")
+    knows_styles = True
 
     def __init__(self, width: int = 192, blocks: Sequence[int] = (3, 2, 2, 1)) -> None:
         """`blocks` counts the trunk's steps at each level of detail, on the way in and again going out."""

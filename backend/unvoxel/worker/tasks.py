@@ -95,6 +95,8 @@ def source_mesh(request: Values, arrays: Values) -> SourceMesh:
 def _find_blocks(mesh: SourceMesh, options: Options, request: Values) -> Blocks:
     progress("Finding the blocks")
     blocks = blocks_from_mesh(mesh, options)
+    if blocks.locked is not None:
+        blocks = replace(blocks, locked=None, styles={request["selection_style"]: blocks.locked})
     return replace(blocks, fit="inside") if request["fit"] == "inside" else blocks
 
 

@@ -52,6 +52,7 @@ def test_every_panels_settings_open(found):
     assert_holds(scene.unvoxel_train, minutes=3, scratch=True, up="y", upscaler_architecture="paper")
     assert scene.unvoxel_train.collection.objects.keys() == ["ball"]
     assert_holds(found["Plain Smooth"].unvoxel.settings, scale="4", softness=0.25, faces=400, flat_base=False)
+    assert_holds(found["Baked Smooth"].unvoxel.settings, style="auto", auto_softness=False, softness=0)
     assert_baked_like_stairs(found["Baked Smooth"])
 
 

@@ -187,18 +187,40 @@ def distance_to(result, point):
 
 
 @pytest.mark.parametrize("way", ["colour", "selection"])
-def test_chosen_blocks_stay_blocky(way):
+@pytest.mark.parametrize(("whole", "part"), [("organic", "blocks"), ("blocks", "organic")])
+def test_chosen_blocks_have_a_style_of_their_own(way, whole, part):
     source = stairs()
     step_edge = (3, 1.5, 2)  # Of a red block.
-    result = upscale()
-    assert distance_to(result, step_edge) > 0.15
+    result = upscale(style=whole, softness=0)
+    settings, distances = result.unvoxel.settings, {whole: distance_to(result, step_edge)}
     if way == "colour":
+        settings.brush = part
         bpy.ops.unvoxel.toggle_colour(colour="#c8281e")
     else:
         source.data.polygons.foreach_set("select", (face_colours(source) == RED).all(1))
-        result.unvoxel.settings.blocky_selection = True
+        settings.blocky_selection, settings.selection_style = True, part
     bpy.ops.unvoxel.update()
-    assert distance_to(result, step_edge) < 0.1
+    distances[part] = distance_to(result, step_edge)
+    assert distances["blocks"] < 0.1 < 0.15 < distances["organic"]
+
+
+def test_a_click_gives_a_colour_the_chosen_style_and_a_second_takes_it_away():
+    settings, held = bpy.context.scene.unvoxel, []
+    for settings.brush in ("blocks", "crisp", "crisp"):
+        bpy.ops.unvoxel.toggle_colour(colour="#c8281e")
+        held.append((settings.blocky_colours, settings.colour_styles))
+    assert held == [("#c8281e", ""), ("", "#c8281e=crisp"), ("", "")]
+
+
+def test_softness_is_automatic_until_it_is_set():
+    stairs()
+    settings = upscale().unvoxel.settings
+    assert settings.auto_softness
+    settings.softness = 0
+    assert not settings.auto_softness
+    settings.auto_softness = True
+    settings.auto_softness = False
+    assert not settings.auto_softness and settings.softness == pytest.approx(0.3)
 
 
 def test_shading_is_smooth_with_sharp_edges_marked():

@@ -36,6 +36,7 @@ class Borders(NamedTuple):
     following: np.ndarray  # (E,), the next edge of the border
     preceding: np.ndarray  # (E,)
     node: np.ndarray  # (E,), counted from 0; the same for edges that end together
+    half_edges: np.ndarray  # (E,), of the skin
 
 
 def exposed_labels(labels: np.ndarray) -> np.ndarray:
@@ -76,9 +77,16 @@ def trace_borders(skin: Skin) -> Borders:
     joined = _diagonal_lines(skin.labels, inner, inner[twin], up, side, across)
     following[joined] = following[across[joined]]
     preceding = np.argsort(following)
-    return Borders(
-        inner, inner[twin], up, side, label[edges], twin, following, preceding, _cycles(preceding[twin])
-    )
+    nodes = _cycles(preceding[twin])
+    return Borders(inner, inner[twin], up, side, label[edges], twin, following, preceding, nodes, edges)
+
+
+def faces_at_ends(skin: Skin, edges: np.ndarray) -> np.ndarray:
+    """(E, 12) the faces around both ends of (E,) half-edges, some of them twice. At most six meet."""
+    around = [np.stack([edges, _next_side(edges)], 1)]
+    while len(around) < 6:
+        around.append(_next_side(skin.twin[around[-1]]))
+    return np.concatenate(around, 1) // 4
 
 
 def _cycles(step: np.ndarray) -> np.ndarray:

@@ -9,7 +9,7 @@ from typing import NamedTuple
 import numpy as np
 
 from unvoxel.surface.colour.borders import Borders
-from unvoxel.surface.colour.steps import dots, inward_steps, on_rough_ground, smooth_bends
+from unvoxel.surface.colour.steps import at_node, dots, inward_steps, on_rough_ground, smooth_bends
 
 BLUR_PASSES = 10  # Each averages an edge with its two neighbours.
 RESTORING_ROUNDS = 3  # Blurring shrinks circles, so what it took away is blurred and put back.
@@ -28,11 +28,13 @@ class Curves(NamedTuple):
     is_convex: np.ndarray  # (E, 2), the bends with those
 
 
-def fit_curves(borders: Borders) -> Curves:
-    """Smooth the borders. Those round a lone block, such as an eye, stay as they are."""
+def fit_curves(borders: Borders, is_curved: np.ndarray) -> Curves:
+    """Smooth the borders. Those round a lone block, such as an eye, stay as they are.
+
+    The edges that are not (E,) `is_curved` will bound nothing, so the others end at them.
+    """
     after, before = borders.following, borders.preceding
-    is_dot = after[after] == before[before]
-    is_fixed = np.bincount(borders.node, is_dot)[borders.node] > 0  # (E,), the node at the end
+    is_fixed = at_node(borders, _rings_one_block(borders))  # (E,), the node at the end
     middles = borders.inner + 0.5 + (borders.up + borders.side) / 2
     points, normals = _planes(borders, middles, is_fixed)
     corners = middles + np.cross(borders.up, borders.side) / 2
@@ -41,8 +43,20 @@ def fit_curves(borders: Borders) -> Curves:
     normals = _square_to(normals, along)
     offsets = dots(normals, ends - along / 2)
     is_convex = dots(normals[after] - normals, along[after] + along) < 0
-    bends = np.stack([before, after], 1), np.stack([is_convex[before], is_convex], 1)
-    return Curves(ends[before], ends, normals, offsets, *bends)
+    neighbours = np.stack([before, after], 1)
+    neighbours = np.where(is_curved[neighbours], neighbours, np.arange(len(after))[:, None])
+    return Curves(
+        ends[before], ends, normals, offsets, neighbours, np.stack([is_convex[before], is_convex], 1)
+    )
+
+
+def _rings_one_block(borders: Borders) -> np.ndarray:
+    """(E,) whether each edge's border never leaves its block, which has twelve edges."""
+    step = borders.following
+    stays = (borders.inner == borders.inner[step]).all(1)
+    for _ in range(4):  # Each round doubles the reach.
+        stays, step = stays & stays[step], step[step]
+    return stays
 
 
 def _planes(borders: Borders, middles: np.ndarray, is_fixed: np.ndarray) -> tuple[np.ndarray, np.ndarray]:

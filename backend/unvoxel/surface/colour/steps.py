@@ -48,10 +48,12 @@ def smooth_bends(borders: Borders, inward: np.ndarray) -> np.ndarray:
     steadiness = _steadiness(borders, inward)
     stops = turns & _stops_at_junction(borders, steadiness)
     runs = _runs(borders, turns)
-    is_step = _steps(borders, inward, runs) & ~stops[runs.last] & ~stops[preceding[runs.first]]
+    is_end = _turns_back(borders, runs)
+    is_step = _steps(borders, inward, runs) & ~is_end & ~stops[runs.last] & ~stops[preceding[runs.first]]
     is_tip = ~is_step & (runs.length <= 1) & _all_along(is_step, preceding) & _all_along(is_step, following)
     gentle = (dots(inward, inward[following]) > 0) & (np.minimum(runs.length, runs.length[following]) <= 2)
     gentle |= on_rough_ground(borders) & (steadiness > STEADY_COSINE)
+    stops |= turns & at_node(borders, turns & (is_end | is_end[following]) & ~(is_step | is_step[following]))
     return ~turns | (is_step | is_step[following] | gentle) & ~(stops | is_tip | is_tip[following])
 
 
@@ -74,6 +76,18 @@ def _steps(borders: Borders, inward: np.ndarray, runs: Runs) -> np.ndarray:
     longest = np.where((borders.up[behind] != borders.up[ahead]).any(1), 2, 1)
     leaves_plane = dots(np.cross(inward[behind], inward[ahead]), inward) != 0
     return (runs.length <= longest) & (agreement > 0) | (runs.length <= 1) & leaves_plane & (agreement == 0)
+
+
+def _turns_back(borders: Borders, runs: Runs) -> np.ndarray:
+    """(E,) whether each edge's run ends a flat strip. In a recess, its sides seem to head the same way."""
+    behind, ahead = borders.preceding[runs.first], borders.following[runs.last]
+    is_flat = (dots(borders.up[behind], borders.up) > 0) & (dots(borders.up[ahead], borders.up) > 0)
+    return is_flat & (dots(borders.side[behind], borders.side[ahead]) < 0)
+
+
+def at_node(borders: Borders, marked: np.ndarray) -> np.ndarray:
+    """(E,) whether each edge ends where a `marked` one does."""
+    return np.bincount(borders.node, marked)[borders.node] > 0
 
 
 def _course(step: np.ndarray, start: np.ndarray) -> np.ndarray:

@@ -3,6 +3,7 @@
 import numpy as np
 from scipy import ndimage
 
+from unvoxel.blocks.pieces import pieces
 from unvoxel.core.kernels import compiled
 from unvoxel.core.mesh import without_loose_vertices
 from unvoxel.field.lattice import Lattice
@@ -13,7 +14,7 @@ _SPECK = 1.0  # With `inside`, a fragment smaller than this many blocks is dropp
 def drop_stray_shells(
     vertices: np.ndarray, faces: np.ndarray, lattice: Lattice
 ) -> tuple[np.ndarray, np.ndarray]:
-    """The mesh with only the outer shells of real pieces."""
+    """The mesh with only the shells of real pieces and of their rooms."""
     shells = _label_shells(faces, len(vertices))
     if not shells.any():
         return vertices, faces
@@ -50,17 +51,38 @@ def _enclosing_centres(vertices: np.ndarray, shells: np.ndarray, filled: np.ndar
 
 
 def _sizeable(vertices: np.ndarray, faces: np.ndarray, shells: np.ndarray, filled: np.ndarray) -> np.ndarray:
-    """The outer shells that are no specks, or are the largest that their piece of the blocks has."""
+    """The outer shells that are no specks, or are the largest that their piece of the blocks has.
+
+    And the inner shells that hold a room, where the others are bubbles.
+    """
     face_shells = shells[faces[:, 0]]
     volumes = _volumes(vertices, faces, face_shells)
     points = vertices[np.unique(shells, return_index=True)[1]]  # One on each shell.
-    pieces = ndimage.label(filled, np.ones((3, 3, 3)))[0]
-    piece = ndimage.maximum_filter(pieces, 2)[tuple(np.rint(points).astype(int).T)]
+    numbers = ndimage.label(filled, np.ones((3, 3, 3)))[0]
+    piece = ndimage.maximum_filter(numbers, 2)[tuple(np.rint(points).astype(int).T)]
     by_volume = np.argsort(-volumes)
     largest = by_volume[np.unique(piece[by_volume], return_index=True)[1]]
     others = np.setdiff1d(np.flatnonzero(volumes >= _SPECK), largest)
-    bubbles = vertices[faces[volumes[face_shells] < -_SPECK]]
-    return np.array([*largest, *(shell for shell in others if abs(_winding(bubbles - points[shell])) < 0.5)])
+    inner, rooms = np.flatnonzero(volumes < -_SPECK / 2), _room_centres(filled)
+    walls = [shell for shell in inner if _holds_any(vertices[faces[face_shells == shell]], rooms)]
+    bubbles = vertices[faces[np.isin(face_shells, np.setdiff1d(inner, walls))]]
+    return np.array(
+        [*largest, *walls, *(shell for shell in others if not _holds_any(bubbles, points[[shell]]))]
+    )
+
+
+def _room_centres(filled: np.ndarray) -> np.ndarray:
+    """(R, 3) the centre of one cell in each sealed hollow."""
+    starts, numbers = pieces(filled)
+    return np.stack(np.unravel_index(starts[np.unique(numbers[::2])[1:]], filled.shape), 1) + 0.5
+
+
+def _holds_any(triangles: np.ndarray, points: np.ndarray) -> bool:
+    """Whether closed (F, 3, 3) triangles wrap around any of (N, 3) points."""
+    within = (points > triangles.min((0, 1), initial=np.inf)) & (
+        points < triangles.max((0, 1), initial=-np.inf)
+    )
+    return any(abs(_winding(triangles - point)) > 0.5 for point in points[within.all(1)])
 
 
 def _winding(triangles: np.ndarray) -> float:

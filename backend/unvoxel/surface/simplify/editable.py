@@ -125,9 +125,8 @@ def _held(mesh: Editable, value: float, axis: int, pins: int) -> float:
 def _measure_faces(mesh: Editable, seams: int) -> None:
     for vertex in range(len(mesh.points)):
         for wall in range(6):
-            # The rim of a tile's end lies just off its wall. Left free, it would drift and open a groove.
-            slack = 1.1 * RIM if seams >> wall & 1 else 0.0
-            if abs(mesh.points[vertex, wall % 3] - mesh.walls[wall // 3, wall % 3]) <= slack:
+            # The rim of a flat cut lies just off its wall. Left free, it would drift and open a groove.
+            if abs(mesh.points[vertex, wall % 3] - mesh.walls[wall // 3, wall % 3]) <= 1.1 * RIM:
                 mesh.pins[vertex] |= 1 << wall
     for face in range(len(mesh.region)):
         a, b, c = corners(mesh.points, mesh.origin, 3 * face)

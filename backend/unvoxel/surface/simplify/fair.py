@@ -13,23 +13,30 @@ from unvoxel.surface.simplify import quadrics
 from unvoxel.surface.simplify.editable import GONE, Editable, editable, face_labels, loose_axes, placed
 from unvoxel.surface.simplify.fans import FOLD_COSINE, Fans, gather, may_move, new_fans, sharpest_fold
 from unvoxel.surface.simplify.quadrics import WEIGHT
+from unvoxel.surface.simplify.rounded import favour_rounded_edges, roundness
 
 FILTER_ROUNDS = 4
 RIPPLE = 1.0  # Unit normals that differ by this much or more have an edge between them, and do not mix.
+ROUNDED_RIPPLE = 0.3  # The same on a rounded edge, whose faces would otherwise join the walls beside it.
 FITTING_ROUNDS = 15
 DAMPING = 0.1  # How strongly a vertex holds back in each round, against 1 for all its faces.
 STAGES = 3  # Vertices move one by one, so they go in stages, or thin faces would tip over.
 THREAD_FACES = 2500  # The fewest that are worth a thread.
 
 
-def faired(mesh: Editable, furthest: float, seams: int, keep_centres: bool) -> Editable:
+def faired(mesh: Editable, furthest: float, seams: int, keep_centres: bool, rounded: bool) -> Editable:
     """A compact mesh with no vertex moved over `furthest`. From then on, errors are measured from this."""
     faces = mesh.origin.reshape(-1, 3)
     normals = scaled_normals(mesh.points, faces)
     areas = np.linalg.norm(normals, axis=1)
+    ripples = np.full(len(faces), RIPPLE)
+    if rounded:
+        ripples *= (ROUNDED_RIPPLE / RIPPLE) ** roundness(mesh)
     normals /= areas[:, None] + 1e-30
     for _ in range(FILTER_ROUNDS):
-        over_range(partial(_filter, mesh.twin, areas, normals.copy(), normals), len(faces), THREAD_FACES)
+        over_range(
+            partial(_filter, mesh.twin, areas, ripples, normals.copy(), normals), len(faces), THREAD_FACES
+        )
     targets = mesh.points.astype(np.float64)
     for _ in range(FITTING_ROUNDS):
         planes = np.zeros(mesh.shape.shape)
@@ -38,12 +45,20 @@ def faired(mesh: Editable, furthest: float, seams: int, keep_centres: bool) -> E
     for stage in range(STAGES):
         _move(mesh, new_fans(), keep_centres, targets, 1 / (STAGES - stage))
     result = editable(mesh.points, faces, face_labels(mesh), mesh.walls, seams)
+    if rounded:
+        favour_rounded_edges(result)
     return result._replace(pins=mesh.pins)
 
 
 @kernel
 def _filter(
-    twin: np.ndarray, areas: np.ndarray, normals: np.ndarray, out: np.ndarray, first: int, last: int
+    twin: np.ndarray,
+    areas: np.ndarray,
+    ripples: np.ndarray,
+    normals: np.ndarray,
+    out: np.ndarray,
+    first: int,
+    last: int,
 ) -> None:
     """Average each normal with those like it among the faces that share a vertex."""
     for face in range(first, last):
@@ -53,7 +68,8 @@ def _filter(
             edge = twin[before(corner)]
             while face_of(twin[before(edge)]) != face:  # The last belongs to the next corner's fan.
                 other = row(normals, face_of(edge))
-                likeness = max(1 - squared(sub(own, other)) / RIPPLE**2, 0.0) ** 4
+                ripple = min(ripples[face], ripples[face_of(edge)])
+                likeness = max(1 - squared(sub(own, other)) / ripple**2, 0.0) ** 4
                 total = add(total, scaled(other, likeness * areas[face_of(edge)]))
                 edge = twin[before(edge)]
         set_row(out, face, unit(total))

@@ -11,6 +11,7 @@ from unvoxel.surface.simplify.editable import Editable, compacted, editable, fac
 from unvoxel.surface.simplify.fair import faired
 from unvoxel.surface.simplify.flips import flip_edges
 from unvoxel.surface.simplify.quadrics import WEIGHT
+from unvoxel.surface.simplify.rounded import favour_rounded_edges
 from unvoxel.surface.simplify.sweeps import sweep, sweep_ranges
 from unvoxel.surface.simplify.untangle import without_intersections
 
@@ -35,6 +36,7 @@ class Limits(NamedTuple):
     keep_centres: bool
     budget: int | None = None
     crispness: float = 1.0  # From 0, which leaves the shape as it is, to 1.
+    rounded: bool = False  # Whether outer edges are rounded, and must stay so.
 
 
 class Simplified(NamedTuple):
@@ -57,13 +59,17 @@ def simplify(
     """
     diagonal = float(np.linalg.norm([np.ptp(column) for column in vertices.T]))
     tolerance = float(np.clip(TOLERANCE_PER_BLOCK * diagonal, *TOLERANCES))
-    mesh = _thin(editable(vertices, faces, labels, limits.walls, limits.seams), limits, tolerance, progress)
+    mesh = editable(vertices, faces, labels, limits.walls, limits.seams)
+    if limits.rounded:
+        favour_rounded_edges(mesh)
+    mesh = _thin(mesh, limits, tolerance, progress)
 
     def improve(mesh: Editable) -> Editable:
         progress(0.5)
         mesh = _refine(mesh, limits, tolerance, BEFORE_FAIRING)
         progress(0.75)
-        mesh = faired(mesh, FAIRING_REACH * tolerance * limits.crispness, limits.seams, limits.keep_centres)
+        reach = FAIRING_REACH * tolerance * limits.crispness
+        mesh = faired(mesh, reach, limits.seams, limits.keep_centres, limits.rounded)
         return _settle(_refine(mesh, limits, tolerance, AFTER_FAIRING), limits, tolerance)
 
     mesh = without_intersections(mesh, improve)
