@@ -94,7 +94,7 @@ def _result(standing: Standing, surface: Surface, bounds: np.ndarray, transform:
     return Result(
         replace(surface, vertices=surface.vertices - base_of(bounds)),
         transform,
-        surface.notes + ("The object reaches past the photo, so it ends there.",) * cut_off,
+        surface.notes + ("The object reaches past the photo, so it ends there.",) * bool(cut_off),
         partial(painted_blocks, standing),
         (cutout,),
         {"photo": standing.projection(surface).outline_iou},
