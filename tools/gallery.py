@@ -19,7 +19,7 @@ from tools.comparison import bevelled, blender_with_unvoxel, remeshed
 STYLES = ("Blocks", "Crisp", "Auto", "Organic")
 # By file: the width of a column, the columns, and the models.
 PICTURES = {
-    "styles.jpg": (300, ("Input", *STYLES), ("wizard", "alien_eye1a", "veh_truck1")),
+    "styles.jpg": (300, ("Input", *STYLES), ("wizard", "alien_eye1a", "veh_mini1")),
     "gallery.jpg": (
         240,
         ("Input", "Remesh + Smooth", "Bevel", *STYLES),
@@ -37,6 +37,8 @@ def mesh_for(bpy: Any, column: str, blocks: Any) -> Any:
     if column == "Remesh + Smooth":
         mesh = remeshed(bpy, blocks, 1)
         mesh.shade_smooth()
+        mesh.materials[0] = clay = bpy.data.materials.new("Clay")  # Remesh drops the colours.
+        clay.diffuse_color = (0.55, 0.42, 0.33, 1)
         return mesh
     bpy.context.scene.unvoxel.style = column.lower()
     bpy.ops.unvoxel.upscale()
