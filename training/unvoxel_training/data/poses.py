@@ -12,11 +12,11 @@ def fit_to_cube(vertices: np.ndarray, resolution: float) -> np.ndarray:
 
 
 def typical_pose(vertices: np.ndarray, random: np.random.Generator) -> np.ndarray:
-    """(V, 3) in blocks: square to the grid, and mostly near the default resolution.
+    """(V, 3) in blocks: square to the grid, and mostly at the default resolution.
 
     Each is stretched, or a network would learn the thickness of every part of a few models by heart.
     """
-    resolution = int(random.integers(28, 37)) if random.random() < 0.75 else _random_resolution(random)
+    resolution = 32 if random.random() < 0.75 else _random_resolution(random)
     return fit_to_cube(vertices * random.uniform(0.8, 1.25, 3), resolution)
 
 

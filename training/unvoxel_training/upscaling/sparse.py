@@ -95,7 +95,7 @@ def _optimisers(network: nn.Module) -> list[torch.optim.Optimizer]:
 
 
 def _tuners(network: nn.Module) -> list[torch.optim.Optimizer]:
-    return [torch.optim.Adam(network.parameters(), 1e-4, (0.9, 0.99), fused=True)]
+    return [torch.optim.Adam(network.parameters(), 2e-4, (0.9, 0.99), fused=True)]
 
 
 def _coarsened(mesh: ColouredMesh) -> ColouredMesh:
