@@ -82,14 +82,14 @@ def test_rays_end_at_the_first_and_last_cells_on_their_lines():
 
 def test_the_trunk_gives_the_same_in_runs_as_at_once_and_has_true_gradients():
     torch.manual_seed(0)
-    lattice, trunk = Lattice.around(ball(6), "keep"), Trunk(12, 2, 8, (1, 1)).double()
+    lattice, trunk = Lattice.around(ball(9), "keep"), Trunk(12, 2, 8, (1, 1)).double()
     for parameter in trunk.parameters():
         torch.nn.init.normal_(parameter, std=0.2)
     given = torch.from_numpy(cell_features(lattice)), levels(np.insert(lattice.mixed_cells, 0, 0, 1), 2)
     at_once, step = trunk(*given), 1e-6
     at_once[:, 0].sum().backward()
     with torch.no_grad():
-        assert len(at_once) > 512 and torch.allclose(trunk(*given), at_once)
+        assert len(at_once) > 1024 and torch.allclose(trunk(*given), at_once)
         trunk.stem.bias[1] += step
         slope = (trunk(*given) - at_once)[:, 0].sum() / step
     assert float(slope) == pytest.approx(float(trunk.stem.bias.grad[1]), rel=1e-3)

@@ -8,7 +8,7 @@ import numpy as np
 import torch
 from torch import Tensor
 
-_CACHE_ROWS = 512  # Of about 2 KiB, so that a step finds the last one's result in the processor's cache.
+_CACHE_ROWS = 1024  # Of about 2 KiB, so that a step finds the last one's result in the processor's cache.
 _GPU_ROWS = 1 << 14
 
 
