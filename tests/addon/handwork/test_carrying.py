@@ -153,8 +153,11 @@ def test_no_face_is_smeared_across_a_uv_seam(pair):
     assert [each["unvoxel_earlier"] for each in earlier(result)] == ["UVs"]
 
 
-def test_paint_stays_where_it_was_painted_and_the_rest_follows_the_blocks(pair):
-    source, result = pair
+def test_paint_stays_where_it_was_painted_and_the_rest_follows_the_blocks():
+    source, result = (
+        stairs(),
+        upscale(scale="4", auto_faces=False, faces=0),
+    )  # A flat wall needs faces to paint.
     mesh = result.data
     dirt = mesh.color_attributes.new("Dirt", "FLOAT_COLOR", "POINT")
     dirt.data.foreach_set("color", np.repeat(local_points(result)[:, 1] / 5, 4))
@@ -168,9 +171,8 @@ def test_paint_stays_where_it_was_painted_and_the_rest_follows_the_blocks(pair):
         result.unvoxel.settings.scale = scale
         update(result)
         y = np.array([face.center.y for face in result.data.polygons])
-        assert (face_colours(result)[y > 4.2] == (0, 255, 0)).all() and (
-            face_colours(result)[y < 2] == 255
-        ).all()
+        assert (face_colours(result)[y > 4.2] == (0, 255, 0)).all()
+        assert (face_colours(result)[y < 2] == 255).all()
         shades = [each.color[0] for each in result.data.color_attributes["Dirt"].data]
         assert shades == pytest.approx(local_points(result)[:, 1] / 5, abs=0.05)
         assert result.data.color_attributes.active_color_name == "Dirt" and len(earlier(result)) == 1
