@@ -55,7 +55,7 @@ def test_fine_tuning_starts_from_the_shipped_model_and_reports_as_it_goes(eggs, 
     assert np.diff(fractions).min() > -1e-9 and fractions[-1] == 1
     learning = [status for status in statuses if status.stage == "Learning"]
     assert learning[-1].score and learning[-1].general_score
-    assert learning[1].seconds_left > learning[-1].seconds_left
+    assert learning[0].seconds_left > learning[-1].seconds_left
     assert "no visible difference" in outcome.verdict and not outcome.better
 
 
