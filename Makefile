@@ -41,7 +41,7 @@ test-lowest: export NUMBA_CACHE_DIR = $(abspath .venv-lowest/kernels)
 # The newer packages beneath name plugins that the older ones lack.
 test-lowest: export PYTEST_DISABLE_PLUGIN_AUTOLOAD = 1
 test-numpy2 test-lowest: test-%: .venv-%/ready
-	.venv-$*/bin/python -m pytest --ignore tests/addon $(PYTEST_ARGS)
+	.venv-$*/bin/python -m pytest --ignore tests/addon $(BACKEND_ARGS) $(PYTEST_ARGS)
 
 test-windows: $(VENV)/ready
 	$(RUN) -m tools.wine backend $(PYTEST_ARGS)
