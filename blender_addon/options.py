@@ -8,6 +8,7 @@ import bpy
 from bpy import props
 
 from .process.environment import BUILD
+from .until_set import until_set
 
 Definitions = dict[str, dict[str, Any]]
 
@@ -23,13 +24,6 @@ UNSET_LABELS = {"tileable": "No", "mirror": "No"}
 # From 4.5 on, Blender flags a relative path as an error unless the property allows it.
 PATH_OPTIONS = {"PATH_SUPPORTS_BLEND_RELATIVE"} if bpy.app.version >= (4, 5) else set()
 
-# Softness is automatic until it is set. So a value that a script sets, or an older file holds, counts.
-_UNTIL_SET = {
-    "get": lambda group: not group.is_property_set("softness"),
-    "set": lambda group, on: (
-        group.property_unset("softness") if on else setattr(group, "softness", group.softness)
-    ),
-}
 _held: dict[type, Definitions] = {}  # Not in methods: with one, Blender 4.2 as a module crashes at exit.
 
 
@@ -48,7 +42,8 @@ def with_options(definitions: Definitions, but: Collection[str] = ()) -> Callabl
                     description=option["help"],
                     default=True,
                     options=set(),
-                    **(_UNTIL_SET if name == "softness" else {}),
+                    # So a value that a script sets, or an older file holds, counts.
+                    **(until_set(name) if name == "softness" else {}),
                 )
         return group
 
