@@ -21,7 +21,7 @@ SEEN_DEPTH = 20  # Cells in front of the seen surface's mean depth.
 
 @dataclass(frozen=True)
 class Camera:
-    """Angles are in radians. With all at 0 the camera looks along +Y, as in Blender's Front viewpoint."""
+    """Angles are in radians. With all at 0 the camera looks along +Y, as in Blender's Front view."""
 
     tilt: float = 0.0  # Positive when looking down.
     roll: float = 0.0
