@@ -11,7 +11,8 @@ import numpy as np
 from unvoxel.blocks.grid import Blocks
 from unvoxel.core.files import check_output, identities
 from unvoxel.core.mesh import Surface, placed
-from unvoxel.formats.write import write_grid, write_surface
+from unvoxel.core.parts import FRAME_RATE, Part
+from unvoxel.formats.write import write_grid, write_parts
 
 if TYPE_CHECKING:
     from unvoxel.pictures.cutout import Cutout
@@ -31,11 +32,18 @@ class Result:
     outline_ious: dict[str, float] = field(default_factory=dict)  # With each picture's outline, from 0 to 1.
     inputs: tuple[Path, ...] = ()
     up: str | None = None  # The up axis of saved files, in place of their format's own.
+    scene: tuple[Part[Surface], ...] = ()  # The parts of a source that has some. `surface` is their whole.
+    frame_rate: float = FRAME_RATE
 
     @cached_property
     def mesh(self) -> Surface:
         """With Z up: laid over its source, or in metres and standing on the ground."""
         return placed(self.surface, self.transform)
+
+    @cached_property
+    def parts(self) -> list[Part[Surface]]:
+        """The source's parts and groups, or else one without a name. At frame 0, they make up `mesh`."""
+        return list(self.scene) or [Part("", self.mesh)]
 
     @cached_property
     def blocks(self) -> Blocks | None:
@@ -58,4 +66,4 @@ class Result:
             colours = np.insert(blocks.palette.colours, 3, 255, axis=1)
             write_grid(path, colours[blocks.labels] * blocks.filled[..., None])
         else:
-            write_surface(path, self.surface, self.transform, self.up)
+            write_parts(path, self.parts, self.up, self.frame_rate)

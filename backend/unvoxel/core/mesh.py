@@ -34,6 +34,7 @@ def placed(surface: Surface, transform: np.ndarray) -> Surface:
     if normals is not None:
         normals = unit(normals.reshape(-1, 3) @ np.linalg.inv(axes)).reshape(-1, 3, 3)[:, order]
     is_far = np.abs(transform[:3, 3]).max() > _FAR * np.abs(transform[:3, :3]).max()
+    is_far |= surface.vertices.dtype == np.float64
     return replace(
         surface,
         vertices=transformed(surface.vertices, transform).astype(np.float64 if is_far else np.float32),

@@ -1,8 +1,9 @@
-"""Writes binary glTF: one mesh, with a primitive for each material."""
+"""Writes binary glTF: a node for each part, a mesh for each model, and a primitive for each material."""
 
 import io
 import json
 import struct
+from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any, BinaryIO
 
@@ -11,8 +12,10 @@ import numpy as np
 from unvoxel.core.colour import to_linear
 from unvoxel.core.mesh import Surface, with_normals
 from unvoxel.core.palette import Material, Palette
+from unvoxel.core.parts import Part, models_of, with_models
 from unvoxel.core.seal import BLANK_SEAL
 from unvoxel.formats.export_mesh import split
+from unvoxel.formats.glb_nodes import Json, animation_of, scene_of
 
 _FLOAT, _UNSIGNED_INT = 5126, 5125
 _VERTEX_BUFFER, _INDEX_BUFFER = 34962, 34963
@@ -39,34 +42,50 @@ class _Buffer:
             kind = {"componentType": _UNSIGNED_INT, "type": "SCALAR"}
         else:
             view = self.view(values.astype("<f4").tobytes(), target=_VERTEX_BUFFER)
-            kind = {"componentType": _FLOAT, "type": f"VEC{values.shape[1]}"}
+            kind = {"componentType": _FLOAT, "type": f"VEC{values.shape[1]}".replace("VEC1", "SCALAR")}
         self.accessors.append({"bufferView": view, "count": len(values), **kind, **more})
         return len(self.accessors) - 1
 
+    def keys(self, values: np.ndarray, **more: list[float]) -> int:
+        """`values` are an animation's floats (N, 1, 3 or 4), whose view must have no target."""
+        index = self.accessor(values, **more)
+        del self.views[-1]["target"]
+        return index
 
-def write_glb(file: BinaryIO, surface: Surface, name: str) -> None:
-    surface, placement = _near_its_node(surface)
-    surface, buffer = with_normals(surface), _Buffer()
-    looks, look_of_label = _looks(surface.palette)
-    look_of_face = look_of_label[surface.labels]
-    primitives: list[dict[str, Any]] = []
-    materials: list[dict[str, Any]] = []
-    for look in np.flatnonzero(np.bincount(look_of_face)):
-        primitives.append(_primitive(buffer, surface, look_of_face == look) | {"material": len(materials)})
-        material, glow = looks[look]
-        materials.append(_material(material, glow, textured=surface.texture is not None))
-    document: dict[str, Any] = {
+
+def write_glb(file: BinaryIO, parts: Sequence[Part[Surface]], frame_rate: float) -> None:
+    """The surfaces have no texture, or all the same one."""
+    buffer, texture = _Buffer(), models_of(parts)[0].texture
+    names = {id(part.model): part.name for part in reversed(parts)}
+    meshes: list[Json] = []
+    slots: dict[tuple[Material, tuple[float, ...]], int] = {}
+
+    def add_mesh(model: Surface) -> Json:
+        surface, placement = _near_its_node(model)
+        surface, (looks, look_of_label) = with_normals(surface), _looks(surface.palette)
+        look_of_face = look_of_label[surface.labels]
+        primitives = [
+            _primitive(buffer, surface, look_of_face == look)
+            | {"material": slots.setdefault(looks[look], len(slots))}
+            for look in np.flatnonzero(np.bincount(look_of_face))
+        ]
+        meshes.append({"name": names[id(model)], "primitives": primitives})
+        return {"mesh": len(meshes) - 1, **placement}
+
+    document = {
         "asset": {"version": "2.0", "generator": BLANK_SEAL},
-        "scene": 0,
-        "scenes": [{"nodes": [0]}],
-        "nodes": [{"name": name, "mesh": 0, **placement}],
-        "meshes": [{"name": name, "primitives": primitives}],
-        "materials": materials,
+        **scene_of(with_models(parts, add_mesh)),
     }
+    materials = [_material(material, glow, textured=texture is not None) for material, glow in slots]
+    document |= {"meshes": meshes, "materials": materials} | animation_of(parts, frame_rate, buffer.keys)
     if extensions := sorted({key for material in materials for key in material.get("extensions", ())}):
         document["extensionsUsed"] = extensions
-    if surface.texture is not None:
-        document |= _texture(buffer, surface.texture)
+    if texture is not None:
+        document |= _texture(buffer, texture)
+    _write_chunks(file, document, buffer)
+
+
+def _write_chunks(file: BinaryIO, document: Json, buffer: _Buffer) -> None:
     document |= {
         "accessors": buffer.accessors,
         "bufferViews": buffer.views,

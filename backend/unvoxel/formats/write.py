@@ -1,11 +1,15 @@
 """Saves a result in the format that its file name asks for."""
 
+from collections.abc import Sequence
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
 
 from unvoxel.core.errors import UnvoxelError
+from unvoxel.core.joining import on_one_texture, whole
 from unvoxel.core.mesh import Surface, placed
+from unvoxel.core.parts import FRAME_RATE, Part, in_axes, models_of, with_models
 from unvoxel.core.seal import sealed
 from unvoxel.formats import MESH_FORMATS
 from unvoxel.formats.axes import file_to_z_up
@@ -17,21 +21,30 @@ from unvoxel.formats.stl_writer import write_stl
 
 def write_surface(path: str | Path, surface: Surface, transform: np.ndarray, up: str | None = None) -> None:
     """Save a surface in block coordinates where `transform` (4, 4) puts it."""
+    write_parts(path, [Part("", placed(surface, transform))], up)
+
+
+def write_parts(
+    path: str | Path, parts: Sequence[Part[Surface]], up: str | None = None, frame_rate: float = FRAME_RATE
+) -> None:
+    """A part without a name takes the file's. Only GLB holds frames, and PLY and STL hold only the whole."""
     path = Path(path)
-    kind = path.suffix.lower()[1:]
+    kind, turn = path.suffix.lower()[1:], file_to_z_up(path, up).T
     if kind not in MESH_FORMATS:
         raise UnvoxelError(f"A mesh cannot be saved as {path.name}. End it in .{', .'.join(MESH_FORMATS)}.")
-    surface = placed(surface, file_to_z_up(path, up).T @ transform)
+    surfaces = iter(on_one_texture(models_of(parts)))
+    parts = in_axes(with_models(parts, lambda _: placed(next(surfaces), turn)), turn)
+    parts = [replace(part, name=part.name or path.stem) for part in parts]
     if kind == "obj":
-        write_obj(path, surface)
+        write_obj(path, parts)
         return
     with sealed(path) as file:
         if kind == "glb":
-            write_glb(file, surface, path.stem)
+            write_glb(file, parts, frame_rate)
         elif kind == "ply":
-            write_ply(file, surface)
+            write_ply(file, whole(parts))
         else:
-            write_stl(file, surface)
+            write_stl(file, whole(parts))
 
 
 def write_points(path: Path, points: np.ndarray) -> None:

@@ -1,0 +1,93 @@
+"""Parts: the named, placed and perhaps animated members of a scene, on the way in and on the way out."""
+
+from collections import defaultdict
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field, replace
+from typing import Any, Generic, TypeVar
+
+import numpy as np
+
+Content = TypeVar("Content")
+Other = TypeVar("Other")
+
+FRAME_RATE = 10.0  # Voxel files state none.
+
+
+@dataclass(frozen=True, eq=False)
+class Part(Generic[Content]):
+    """In a list, a part comes after its parent. Instances have the very same `model`.
+
+    A model that changes from frame to frame is a group, whose children take turns to be `shown`.
+    """
+
+    name: str
+    model: Content | None = None  # About the part's pivot. None for a group.
+    transform: np.ndarray = field(default_factory=lambda: np.eye(4))  # (4, 4) to its parent, at frame 0
+    parent: int | None = None  # An index into the list.
+    poses: np.ndarray | None = None  # (T, 4, 4) its transform at each frame, if it moves
+    shown: np.ndarray | None = None  # (T,) bool, if it is there at some frames only
+
+    @property
+    def is_shown(self) -> bool:
+        """At frame 0."""
+        return self.shown is None or bool(self.shown[0])
+
+
+def world_transforms(parts: Sequence[Part]) -> list[np.ndarray]:
+    """(4, 4) for each part, at frame 0."""
+    worlds: list[np.ndarray] = []
+    for part in parts:
+        worlds.append(part.transform if part.parent is None else worlds[part.parent] @ part.transform)
+    return worlds
+
+
+def placements(parts: Sequence[Part[Content]]) -> list[tuple[str, Content, np.ndarray]]:
+    """The name, model and (4, 4) place in the world of all that is seen at frame 0."""
+    return [
+        (part.name, part.model, world)
+        for part, world in zip(parts, world_transforms(parts), strict=True)
+        if part.model is not None and part.is_shown
+    ]
+
+
+def models_of(parts: Sequence[Part[Content]]) -> list[Content]:
+    """Each once, in the order of first use."""
+    return list({id(part.model): part.model for part in parts if part.model is not None}.values())
+
+
+def with_models(parts: Sequence[Part[Content]], change: Callable[[Content], Other]) -> list[Part[Other]]:
+    """The same parts, with each model changed once, so that instances stay instances."""
+    changed: dict[int, Any] = {id(model): change(model) for model in models_of(parts)}
+    loose: Sequence[Any] = parts
+    return [replace(part, model=changed.get(id(part.model))) for part in loose]
+
+
+def in_axes(parts: Sequence[Part[Content]], matrix: np.ndarray) -> list[Part[Content]]:
+    """For parts whose models are turned or scaled by `matrix` (4, 4): the whole scene then is."""
+    back = np.linalg.inv(matrix)
+    return [
+        replace(
+            part,
+            transform=matrix @ part.transform @ back,
+            poses=None if part.poses is None else matrix @ part.poses @ back,
+        )
+        for part in parts
+    ]
+
+
+def flipbooks(parts: Sequence[Part[Content]]) -> list[list[Content]]:
+    """The models that take turns in one place."""
+    by_parent = defaultdict(list)
+    for part in parts:
+        if part.shown is not None:
+            by_parent[part.parent].append(part)
+    return [models_of(frames) for frames in by_parent.values()]
+
+
+def moving(parts: Sequence[Part]) -> list[bool]:
+    """For each part, whether it or any part above it is animated."""
+    moves: list[bool] = []
+    for part in parts:
+        is_animated = part.poses is not None or part.shown is not None
+        moves.append(is_animated or (part.parent is not None and moves[part.parent]))
+    return moves
