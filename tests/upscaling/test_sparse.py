@@ -21,6 +21,7 @@ from unvoxel.field.surroundings import Surroundings
 from unvoxel.models import store
 from unvoxel.options import Options
 from unvoxel.upscaling.cells import cell_features, levels
+from unvoxel.upscaling.linear import Linear
 from unvoxel.upscaling.odm_head import ray_ends
 from unvoxel.upscaling.odm_windows import OdmWindows
 from unvoxel.upscaling.pipeline import predict
@@ -146,3 +147,9 @@ def test_stairs_to_a_platform_stay_stairs():
     for step in range(1, 6):
         grid[3:8, 2 + step :, step] = True
     assert not solid_at(grid, [(5.5, 1.8 + step, step + 0.2) for step in range(2, 5)]).any()
+
+
+@pytest.mark.parametrize("count", [1, 64, 65, 700])
+def test_padding_a_table_does_not_change_its_rows(count):
+    layer, rows = Linear(8, 4).bfloat16(), torch.randn(count, 8).bfloat16()
+    assert torch.allclose(layer(rows), torch.nn.Linear.forward(layer, rows), atol=0.02)

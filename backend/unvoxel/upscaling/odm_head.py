@@ -6,6 +6,7 @@ from torch import Tensor, nn
 
 from unvoxel.field.lattice import Lattice
 from unvoxel.field.on_device import upload
+from unvoxel.upscaling.linear import Linear
 from unvoxel.upscaling.odm import FineOdms
 from unvoxel.upscaling.odm_windows import DEEPEST, INPUT_SCALES, OUTPUTS, SYMMETRY, OdmWindows
 from unvoxel.upscaling.perceptron import Perceptron
@@ -19,11 +20,9 @@ class OdmHead(nn.Module):
         self.guessers = nn.ModuleDict(
             {fit: Perceptron(INPUT_SCALES, OUTPUTS, guesser_width, 2) for fit in ("keep", "inside")}
         )
-        self.directions = nn.ModuleList(nn.Linear(2 * trunk_width, width) for _ in range(6))
-        self.guessed = nn.Linear(OUTPUTS, width, bias=False)
-        self.correction = nn.Sequential(
-            nn.SiLU(), nn.Linear(width, width), nn.SiLU(), nn.Linear(width, OUTPUTS)
-        )
+        self.directions = nn.ModuleList(Linear(2 * trunk_width, width) for _ in range(6))
+        self.guessed = Linear(OUTPUTS, width, bias=False)
+        self.correction = nn.Sequential(nn.SiLU(), Linear(width, width), nn.SiLU(), Linear(width, OUTPUTS))
         for parameter in self.correction[-1].parameters():
             nn.init.zeros_(parameter)
 

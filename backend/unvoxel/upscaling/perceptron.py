@@ -4,6 +4,8 @@ import numpy as np
 import torch
 from torch import nn
 
+from unvoxel.upscaling.linear import Linear
+
 
 class Perceptron(nn.Module):
     """A residual network from (N, F) int8 windows to (N, P) patches."""
@@ -13,12 +15,12 @@ class Perceptron(nn.Module):
     def __init__(self, input_scales: np.ndarray, outputs: int, width: int, blocks: int) -> None:
         super().__init__()
         self.register_buffer("input_scales", torch.tensor(input_scales, dtype=torch.float32))
-        self.stem = nn.Linear(len(input_scales), width)
+        self.stem = Linear(len(input_scales), width)
         self.body = nn.ModuleList(
-            nn.Sequential(nn.SiLU(), nn.Linear(width, width), nn.SiLU(), nn.Linear(width, width))
+            nn.Sequential(nn.SiLU(), Linear(width, width), nn.SiLU(), Linear(width, width))
             for _ in range(blocks)
         )
-        self.head = nn.Linear(width, outputs)
+        self.head = Linear(width, outputs)
         nn.init.zeros_(self.head.weight)
         nn.init.zeros_(self.head.bias)
 

@@ -10,6 +10,7 @@ from torch.nn.functional import pad, rms_norm, silu
 from unvoxel.core.progress import Progress, unwatched
 from unvoxel.field.on_device import device_batches, upload
 from unvoxel.upscaling.cells import FEATURES, UNIT, Level
+from unvoxel.upscaling.linear import Linear
 
 _CHILD = 64  # Channels that pass between a cell and its parent.
 
@@ -19,7 +20,7 @@ class Trunk(nn.Module):
 
     def __init__(self, width: int, narrow: int, hidden: int, blocks: Sequence[int]) -> None:
         super().__init__()
-        self.blocks, self.stem = blocks, nn.Linear(FEATURES, width)
+        self.blocks, self.stem = blocks, Linear(FEATURES, width)
         self.inward, self.outward = (
             nn.ModuleList(nn.ModuleList(_Block(width, narrow, hidden) for _ in range(n)) for n in blocks)
             for _ in range(2)
@@ -56,9 +57,9 @@ class _Block(nn.Module):
 
     def __init__(self, width: int, narrow: int, hidden: int) -> None:
         super().__init__()
-        self.squeeze, self.own = nn.Linear(width, narrow, bias=False), nn.Linear(width, hidden)
-        self.around = nn.Linear(27 * narrow, hidden, bias=False)
-        self.out = nn.Linear(hidden, width, bias=False)
+        self.squeeze, self.own = Linear(width, narrow, bias=False), Linear(width, hidden)
+        self.around = Linear(27 * narrow, hidden, bias=False)
+        self.out = Linear(hidden, width, bias=False)
         nn.init.zeros_(self.out.weight)
 
     def forward(self, x: Tensor, neighbours: Tensor) -> Tensor:
@@ -74,7 +75,7 @@ class _Block(nn.Module):
 class _Down(nn.Module):
     def __init__(self, width: int) -> None:
         super().__init__()
-        self.child, self.parent = nn.Linear(width, _CHILD), nn.Linear(8 * _CHILD, width)
+        self.child, self.parent = Linear(width, _CHILD), Linear(8 * _CHILD, width)
 
     def forward(self, x: Tensor, children: Tensor) -> Tensor:
         told = _silenced(_by_runs(lambda rows: self.child(_normal(rows)), x))
@@ -84,7 +85,7 @@ class _Down(nn.Module):
 class _Up(nn.Module):
     def __init__(self, width: int) -> None:
         super().__init__()
-        self.parent, self.child = nn.Linear(width, 8 * _CHILD), nn.Linear(_CHILD, width)
+        self.parent, self.child = Linear(width, 8 * _CHILD), Linear(_CHILD, width)
 
     def forward(self, x: Tensor, coarse: Tensor, slots: Tensor) -> Tensor:
         told = _by_runs(lambda rows: self.parent(_normal(rows)), coarse).view(-1, _CHILD)
