@@ -96,6 +96,9 @@ class Options(Checked):
         "Along these axes the borders stay flush, so that copies join without a seam",
         choices=("x", "y", "z", "xy", "xz", "yz", "xyz"),
     )
+    symmetry: bool = option(
+        True, bool, "Symmetry", "A symmetric model gives a mesh in which every vertex and face has its twin"
+    )
     texture: bool = option(False, bool, "Bake Texture", "Unwrap the result and bake its colours to an image")
     block_size: float | None = option(
         None,

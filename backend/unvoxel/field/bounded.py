@@ -1,6 +1,6 @@
 """The final field: bricks, interpolated smoothly and bounded cell by cell, on the host."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cache
 
 import numpy as np
@@ -67,6 +67,11 @@ class Field:
         """Where every block has the style Blocks, the bounds alone give the shape."""
         layout = Layout(surroundings.lattice)
         return cls.bounded(surroundings, Bricks(layout, torch.zeros(layout.count, 4, 4, 4)), softness)
+
+    def only(self, chosen: np.ndarray) -> "Field":
+        """With only the (N,) bool `chosen` cells."""
+        names = ("cells", "corners", "cases", "joints")
+        return replace(self, **{name: getattr(self, name)[chosen] for name in names})
 
     def batches(self, samples: int) -> list[slice]:
         """Runs of cells to sample together, at `samples` along each side."""

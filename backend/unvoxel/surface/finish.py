@@ -10,15 +10,18 @@ from unvoxel.blocks.grid import Blocks
 from unvoxel.core.mesh import Surface, scaled_normals
 from unvoxel.core.palette import GREY_PALETTE, Material, Palette
 from unvoxel.core.progress import Progress, unwatched
+from unvoxel.field.mirrors import Mirrors
 from unvoxel.options import Options
 from unvoxel.surface.colour.cut import cut_along_borders
 from unvoxel.surface.colour.labeller import Labeller, labeller_for, plain_labeller
+from unvoxel.surface.mirroring import part_labeller, part_labels, part_of, whole_labels, whole_mesh
 from unvoxel.surface.normals import corner_normals
 from unvoxel.surface.separate import separated
 from unvoxel.surface.simplify.schedule import BORDERS_YIELD, Limits, simplify
 from unvoxel.surface.texture.bake import bake
 
 TEXELS_PER_STEP = 2  # Along a block, the texture has about this many texels for each step of `scale`.
+_MIRROR_COST = 8  # The most faces that mirrors add to a mesh, over the square root of their number.
 
 
 def finish(
@@ -27,27 +30,31 @@ def finish(
     blocks: Blocks | None,
     options: Options,
     progress: Progress = unwatched,
+    mirrors: Mirrors = (),
 ) -> Surface:
     """Colour and simplify a closed mesh of `vertices` (V, 3) and `faces` (F, 3), in block coordinates.
 
-    Without `blocks` it stays grey, for pictures to paint.
+    Without `blocks` it stays grey, for pictures to paint. `mirrors` are those that it was meshed with.
     """
     progress("Colouring", 0.0)
     vertices, faces = np.ascontiguousarray(vertices, np.float32), np.ascontiguousarray(faces, np.int32)
     shown, labeller = labeller_for(blocks) if blocks else plain_labeller(1)
     palette = blocks.palette if blocks else GREY_PALETTE
     kinds = _kinds(palette, shown, options.texture)
+    limits = _limits(vertices, blocks, options)._replace(mirrors=mirrors)
     if (kinds[shown] == shown[0]).all():
         labels = np.full(len(faces), shown[0], np.uint16)
         if options.faces != 0:
             vertices, faces = vertices.copy(), faces.copy()
     else:
-        vertices, faces, labels = cut_along_borders(vertices, faces, lambda *where: kinds[labeller(*where)])
+        kind_at = part_labeller(lambda *where: kinds[labeller(*where)], mirrors, len(kinds))
+        vertices, faces, labels = cut_along_borders(*part_of(vertices, faces, mirrors), kind_at)
         if options.faces == 0:
-            vertices = separated(vertices, _limits(vertices, blocks, options).walls)
+            vertices = separated(vertices, limits.part_walls)
+        vertices, faces = whole_mesh(vertices, faces, mirrors)
+        labels = whole_labels(labels, mirrors, len(kinds))
     surface = Surface(vertices, faces, labels, palette)
     if options.faces != 0:
-        limits = _limits(vertices, blocks, options)
         surface = _simplified(surface, limits, labeller, partial(progress, "Simplifying"))
     if options.texture:
         progress("Baking", 0.0)
@@ -82,16 +89,28 @@ def _limits(vertices: np.ndarray, blocks: Blocks | None, options: Options) -> Li
 def _simplified(
     dense: Surface, limits: Limits, labeller: Labeller, progress: Callable[[float], None]
 ) -> Surface:
-    vertices, faces, labels, tolerance = simplify(dense.vertices, dense.faces, dense.labels, limits, progress)
-    vertices, notes = separated(vertices, limits.walls), []
+    mirrors, colours, notes = limits.mirrors, len(dense.palette.colours), []
+    part = *part_of(dense.vertices, dense.faces, mirrors), part_labels(dense.labels, mirrors, colours)
+    vertices, faces, labels, tolerance = simplify(*part, limits, progress)
     if labels is None:
-        labels = _labels_at_middles(vertices, faces, labeller)
+        labels = _labels_at_middles(vertices, faces, part_labeller(labeller, mirrors, colours))
+    vertices, faces = whole_mesh(separated(vertices, limits.part_walls), faces, mirrors)
+    labels = whole_labels(labels, mirrors, colours)
+    if (
+        mirrors
+        and limits.budget
+        and limits.budget < len(faces) <= limits.budget + _MIRROR_COST * np.sqrt(len(faces))
+    ):
+        uneven = replace(dense, vertices=dense.vertices.copy(), faces=dense.faces.copy())
+        uneven = _simplified(uneven, limits._replace(mirrors=()), labeller, progress)
+        if len(uneven.faces) <= limits.budget:
+            return replace(uneven, notes=(*uneven.notes, "So few faces cannot be symmetric. Allow more."))
     if tolerance > BORDERS_YIELD and (dense.labels != dense.labels[0]).any():
         notes.append("So few faces lose some detail of the colours. Allow more, or bake a texture.")
     if limits.budget and len(faces) > limits.budget:
         kept = "every block, gap and piece" if limits.keep_centres else "every piece and hole"
         notes.append(f"The result has {len(faces):,} faces, not {limits.budget:,}, so as to keep {kept}.")
-    normals = corner_normals(vertices, faces, tolerance, limits.rounded)
+    normals = corner_normals(vertices, faces, tolerance, limits.rounded, mirrors)
     return Surface(vertices, faces, labels, dense.palette, normals, notes=tuple(notes))
 
 

@@ -7,7 +7,9 @@ import numpy as np
 from unvoxel.core.kernels import inline, kernel, whole
 from unvoxel.core.mesh import scaled_normals
 from unvoxel.core.vectors import Vector, add, dot, length, row, scaled, set_row, sub, unit
+from unvoxel.field.mirrors import Mirrors
 from unvoxel.surface.halfedges import before, corners, face_of, twins
+from unvoxel.surface.mirroring import whole_normals
 
 SHARP = np.radians(52)  # An edge that bends more is always sharp,
 BLUNT = np.radians(14)  # and one that bends less never is.
@@ -28,11 +30,16 @@ class Facets(NamedTuple):
 
 
 def corner_normals(
-    vertices: np.ndarray, faces: np.ndarray, tolerance: float, rounded: bool = False
+    vertices: np.ndarray, faces: np.ndarray, tolerance: float, rounded: bool = False, mirrors: Mirrors = ()
 ) -> np.ndarray:
     """(F, 3, 3) float32 for a closed mesh that was simplified to within `tolerance`."""
     twin = twins(faces)
     facets = _facets(vertices, faces, twin, tolerance)
+    if mirrors:  # Facets grow in an order, which would favour one side.
+        own = slice(len(faces) >> len(mirrors))
+        facets = Facets(
+            whole_normals(facets.normals[own], mirrors), np.tile(facets.widths[own], 1 << len(mirrors))
+        )
     if rounded:
         facets.widths[facets.widths * BULGE * tolerance < CHAMFER] /= 3
     across = twin.reshape(-1, 3) // 3  # (F, 3)

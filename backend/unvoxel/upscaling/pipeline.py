@@ -11,6 +11,7 @@ from unvoxel.core.limits import MAX_VOXELS
 from unvoxel.core.progress import Progress, part, unwatched
 from unvoxel.field.bounded import Field
 from unvoxel.field.bricks import Bricks
+from unvoxel.field.mirrors import mirrors_of
 from unvoxel.field.promises import hold_to_blocks
 from unvoxel.field.rounding import round_edges
 from unvoxel.field.styles import blend_styles, in_style
@@ -38,9 +39,10 @@ def upscale_blocks(
     scale = meshing_scale(surroundings, options)
     field = _predict_and_constrain(surroundings, options, progress, model, stages)
     progress("Meshing", 0.4)
-    vertices, faces = mesh(field, scale)
+    mirrors = mirrors_of(surroundings, options)
+    vertices, faces = mesh(field, scale, mirrors=mirrors)
     del field  # Memory peaks while simplifying.
-    surface = finish(vertices, faces, blocks, options, part(progress, 0.5, 1))
+    surface = finish(vertices, faces, blocks, options, part(progress, 0.5, 1), mirrors)
     notes = tuple(dict.fromkeys(blocks.notes + surface.notes))
     return Result(surface, source.transform, notes, source, up=options.up)
 

@@ -36,9 +36,10 @@ def cut_along_borders(
     added = np.concatenate([cuts, cuts[new[meeting, :3]].mean(1)])
     points, old_index, new_index = _interleave(vertices, added, np.concatenate([low, starts[meeting, 0]]))
     count = len(faces) + 2 * len(added)
-    out_faces, out_labels = np.empty((count, 3), np.int32), np.empty(count, np.uint16)
-    _split_faces(origin, labels, old_index, np.append(new_index, np.int32(-1))[new], out_faces, out_labels)
-    return points, out_faces, out_labels
+    out_faces, out_labels = np.empty((count, 3), np.int32), np.empty(count, np.int32)
+    new = np.append(new_index, np.int32(-1))[new]
+    count = _split_faces(origin, labels.astype(np.int32), old_index, new, out_faces, out_labels)
+    return points, out_faces[:count], out_labels[:count]  # An open mesh gains fewer faces.
 
 
 def _cuts(
@@ -79,8 +80,11 @@ def _split_faces(
     new: np.ndarray,
     faces: np.ndarray,
     out: np.ndarray,
-) -> None:
-    """Fill `faces` and their labels `out`. `new` (M, 4) has the added vertices of each mixed face, or -1."""
+) -> int:
+    """Fill `faces` and their labels `out`, and count them.
+
+    `new` (M, 4) has the added vertices of each mixed face, or -1.
+    """
     count = mixed = 0
     for first in range(0, len(origin), 3):
         a, b, c = origin[first], origin[first + 1], origin[first + 2]
@@ -99,6 +103,7 @@ def _split_faces(
                 count = _emit(faces, out, count, ahead, index[b], index[c], labels[b])
                 count = _emit(faces, out, count, ahead, index[c], behind, labels[b])
         mixed += 1
+    return count
 
 
 @inline

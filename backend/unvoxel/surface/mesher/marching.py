@@ -11,10 +11,13 @@ import numpy as np
 
 from unvoxel.core.grids import CORNERS
 from unvoxel.core.kernels import inline, kernel, lowest_bit, real, whole
+from unvoxel.core.mesh import without_loose_vertices
 from unvoxel.core.threads import in_parallel, over_range
 from unvoxel.field.bounded import Field
 from unvoxel.field.dense import DenseField
+from unvoxel.field.mirrors import Mirrors
 from unvoxel.surface.mesher.cube_cases import EDGES, cube_cases
+from unvoxel.surface.mirroring import GAP
 
 _END_GAP = 0.03  # The share of an edge that a vertex keeps from its ends, so that no two vertices meet.
 RIM = 0.002  # How near, in blocks, the rim of a flat cut comes to its plane.
@@ -29,8 +32,12 @@ class Signs(NamedTuple):
     counts: np.ndarray  # (N, 2) int64, of vertices and faces
 
 
-def march(field: Field | DenseField, scale: int) -> tuple[np.ndarray, np.ndarray]:
-    """A closed, manifold mesh in the lattice's coordinates: (V, 3) float32 vertices, (F, 3) int32 faces."""
+def march(field: Field | DenseField, scale: int, mirrors: Mirrors = ()) -> tuple[np.ndarray, np.ndarray]:
+    """A closed, manifold mesh in the lattice's coordinates: (V, 3) float32 vertices, (F, 3) int32 faces.
+
+    With `mirrors`, in those coordinates too, the field has only the cells that reach beyond them. The mesh is
+    then the part that lies there.
+    """
     # With an odd number of steps, block centres are samples and block faces lie between two.
     # Walls mostly follow block faces, and a wall through samples would break into slivers.
     steps, count = scale + 1, len(field.cells)
@@ -43,6 +50,9 @@ def march(field: Field | DenseField, scale: int) -> tuple[np.ndarray, np.ndarray
 
     def vertices_of(batch: slice) -> np.ndarray:
         values, own = field.sample(batch, positions), Signs(*(array[batch] for array in signs))
+        for axis, plane, _ in mirrors:  # Behind a mirror that halves a cell, the surface runs straight on.
+            layers, halved = np.moveaxis(values, axis + 1, 1), field.cells[batch, axis] == plane
+            layers[halved, : (steps + 1) // 2] = layers[halved, (steps + 1) // 2, None]
         _count(values, cube_cases()[0], own)
         vertices = np.empty((own.counts[:, 0].sum(), 3), np.float32)
         _place(values, np.ascontiguousarray(field.cells[batch]), own.rows, vertices)
@@ -50,7 +60,18 @@ def march(field: Field | DenseField, scale: int) -> tuple[np.ndarray, np.ndarray
         return vertices
 
     vertices = np.concatenate(list(in_parallel(vertices_of, field.batches(steps + 1))))
-    return vertices, _faces(signs, field.cells)
+    return _cut_at(mirrors, vertices, _faces(signs, field.cells))
+
+
+def _cut_at(mirrors: Mirrors, vertices: np.ndarray, faces: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Faces that cross a mirror stand upright on it, so they are cut by moving their corners onto it."""
+    for axis, plane, _ in mirrors:
+        beyond = vertices[:, axis] > plane
+        if plane.is_integer():
+            a, b, c = beyond.take(faces).T
+            faces = faces.compress(a | b | c, 0)
+        vertices[:, axis] = np.where(beyond, vertices[:, axis].clip(plane + GAP), plane)
+    return without_loose_vertices(vertices, faces) if mirrors else (vertices, faces)
 
 
 def _faces(signs: Signs, cells: np.ndarray) -> np.ndarray:

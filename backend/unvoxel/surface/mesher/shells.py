@@ -7,12 +7,14 @@ from unvoxel.blocks.pieces import pieces
 from unvoxel.core.kernels import compiled
 from unvoxel.core.mesh import without_loose_vertices
 from unvoxel.field.lattice import Lattice
+from unvoxel.field.mirrors import Mirrors
+from unvoxel.surface.mirroring import whole_mesh
 
 _SPECK = 1.0  # With `inside`, a fragment smaller than this many blocks is dropped.
 
 
 def drop_stray_shells(
-    vertices: np.ndarray, faces: np.ndarray, lattice: Lattice
+    vertices: np.ndarray, faces: np.ndarray, lattice: Lattice, mirrors: Mirrors
 ) -> tuple[np.ndarray, np.ndarray]:
     """The mesh with only the shells of real pieces and of their rooms."""
     shells = _label_shells(faces, len(vertices))
@@ -21,7 +23,11 @@ def drop_stray_shells(
     if lattice.fit == "keep":
         wanted = _enclosing_centres(vertices, shells, lattice.filled)
     else:
-        wanted = _sizeable(vertices, faces, shells, lattice.filled)
+        points, triangles = whole_mesh(vertices, faces, mirrors)
+        closed = _label_shells(triangles, len(points)) if mirrors else shells
+        sizeable = np.isin(closed, _sizeable(points, triangles, closed, lattice.filled))[triangles[:, 0]]
+        # A shell stays if any of its images would.
+        wanted = np.unique(shells[faces[sizeable.reshape(-1, len(faces)).any(0), 0]])
     return _only(wanted, vertices, faces, shells)
 
 

@@ -6,9 +6,18 @@ import numpy as np
 
 from unvoxel.core.kernels import helper, inline, kernel, real, whole
 from unvoxel.core.vectors import Vector, dot, normal, row, scaled, set_row, squared, sub, unit
-from unvoxel.surface.halfedges import after, before, face_normal, face_of, join
+from unvoxel.surface.halfedges import after, before, face_of, join
 from unvoxel.surface.simplify import quadrics
-from unvoxel.surface.simplify.editable import FROZEN, GONE, Editable, is_border, loose_axes, placed
+from unvoxel.surface.simplify.editable import (
+    FROZEN,
+    GONE,
+    Editable,
+    facing,
+    is_border,
+    is_real,
+    loose_axes,
+    placed,
+)
 from unvoxel.surface.simplify.fans import (
     FOLD_COSINE,
     MOST_SPOKES,
@@ -165,6 +174,9 @@ def _collapse_cheapest(
             return False
         if not _keeps_topology(fans, count, other_count):
             continue
+        newly_on = whole(mesh.pins[vertex] ^ mesh.pins[other]) & mesh.mirrors
+        if newly_on and _pinches(mesh, fans, vertex, count, other_count, newly_on):
+            continue
         place = row(mesh.points, other)
         if rules.free:
             found, place = _safe_place(mesh, rules, fans, vertex, count, other, other_count)
@@ -188,6 +200,22 @@ def _keeps_topology(fans: Fans, count: int, other_count: int) -> bool:
         for j in range(other_count):
             shared += fans.rim[0, k] == fans.rim[1, j]
     return shared == 2
+
+
+@helper
+def _pinches(mesh: Editable, fans: Fans, vertex: int, count: int, other_count: int, mirrors: int) -> bool:
+    """Whether an end that comes to lie on `mirrors` would lay an edge or a face onto its own image."""
+    for mirror in (1, 2, 4):
+        side = whole(mesh.pins[vertex] & mirror != 0)
+        spokes, on, shared = (other_count if side else count), 0, 0
+        for k in range(spokes if mirrors & mirror else 0):
+            if mesh.pins[fans.rim[side, k]] & mirror:
+                on += 1
+                for j in range(count + other_count - spokes):
+                    shared += fans.rim[side, k] == fans.rim[1 - side, j]
+        if on > shared + 1 or on == spokes:
+            return True
+    return False
 
 
 @helper
@@ -236,11 +264,11 @@ def _fold_after(
         for _ in range(spokes - 2):
             k = k + 1 if k + 1 < spokes else 0
             a, b = row(mesh.points, fans.rim[side, k]), row(mesh.points, fans.rim[side, k + 1])
-            facing = unit(normal(place, a, b))
-            outside = face_normal(mesh.points, mesh.origin, mesh.twin[after(fans.spokes[side, k])])
+            own = scaled(unit(normal(place, a, b)), real(is_real(mesh, fans.spokes[side, k])))
+            outside = facing(mesh, mesh.twin[after(fans.spokes[side, k])])
             if not started:
-                first, previous, started = facing, facing, True
-            least, previous = min(least, dot(facing, previous), dot(facing, unit(outside))), facing
+                first, previous, started = own, own, True
+            least, previous = min(least, dot(own, previous), dot(own, outside)), own
     return min(least, dot(first, previous))
 
 

@@ -7,14 +7,15 @@ import numpy as np
 from unvoxel.core.kernels import inline, kernel, real, whole
 from unvoxel.core.threads import together
 from unvoxel.core.vectors import Vector, add, cross, dot, length, masked, normal, row, scaled, sub, unit
-from unvoxel.surface.halfedges import after, corners, face_of, twins
+from unvoxel.surface.halfedges import after, corners, face_normal, face_of, twins
 from unvoxel.surface.mesher.marching import RIM
+from unvoxel.surface.mirroring import GAP
 from unvoxel.surface.simplify import quadrics
+from unvoxel.surface.simplify.lid import LABEL_BITS, LID
 
 GONE = -1
 FROZEN = 1 << 6  # Among the pins: the vertex neither moves nor goes.
-LABEL_BITS = 16  # A region is a label, with the bits of the seam that the face lies on above it.
-SEAM_STRICTNESS = 5.0  # A seam's outline strays this many times less than a colour border.
+SEAM_STRICTNESS = 25.0  # A seam's outline strays this many times less than a colour border.
 CHAMFER = 0.35  # Blocks. No edge of a dense mesh at scale 4 is longer.
 
 
@@ -23,16 +24,23 @@ class Editable(NamedTuple):
     leaving: np.ndarray  # (V,) int32, a half-edge that starts at the vertex, or GONE
     origin: np.ndarray  # (3F,) int32, the vertex where each half-edge starts
     twin: np.ndarray  # (3F,) int32
-    region: np.ndarray  # (F,) int32, or GONE. Edges between regions are borders.
+    # (F,) int32, or GONE: a label, and above LABEL_BITS the seam that the face lies on. Borders part regions.
+    region: np.ndarray
     shape: np.ndarray  # (V, 11) float32, quadrics of the faces that the vertex stands for
     border: np.ndarray  # (V, 11) float32, quadrics of the border edges that it stands for
     pins: np.ndarray  # (V,) uint8, bit 3 side + axis for each wall that the vertex stays on
     cheapest: np.ndarray  # (V,) float32, no collapse of the vertex costs less
     walls: np.ndarray  # (2, 3) float64, the lowest and highest coordinates allowed
+    mirrors: int  # A bit for each low wall that is a mirror
 
 
 def editable(
-    vertices: np.ndarray, faces: np.ndarray, labels: np.ndarray, walls: np.ndarray, seams: int
+    vertices: np.ndarray,
+    faces: np.ndarray,
+    labels: np.ndarray,
+    walls: np.ndarray,
+    seams: int,
+    mirrors: int = 0,
 ) -> Editable:
     """Takes over `vertices` and `faces`. `seams` has the bits of those walls whose outlines must be kept."""
     count = len(vertices)
@@ -47,6 +55,7 @@ def editable(
         pins=np.zeros(count, np.uint8),
         cheapest=np.zeros(count, np.float32),
         walls=walls,
+        mirrors=mirrors,
     )
     together(lambda: twins(faces, mesh.twin), lambda: _measure_faces(mesh, seams))
     _measure_borders(mesh)
@@ -67,6 +76,7 @@ def compacted(mesh: Editable) -> Editable:
         pins=mesh.pins.take(vertices),
         cheapest=mesh.cheapest.take(vertices),
         walls=mesh.walls,
+        mirrors=mesh.mirrors,
     )
     _renumber(result, vertices, faces, np.empty_like(mesh.leaving), np.empty_like(mesh.region))
     return result
@@ -90,8 +100,30 @@ def _renumber(
 
 
 def face_labels(mesh: Editable) -> np.ndarray:
-    """(F,) uint16."""
-    return (mesh.region & (1 << LABEL_BITS) - 1).astype(np.uint16)
+    """(F,) int32."""
+    return mesh.region & LID
+
+
+def real_faces(mesh: Editable) -> np.ndarray:
+    """(F, 3) those of a compact mesh that are no lid."""
+    faces = mesh.origin.reshape(-1, 3)
+    return faces[mesh.region != LID] if mesh.mirrors else faces
+
+
+@inline
+def is_real(mesh: Editable, edge: int) -> bool:
+    return mesh.region[face_of(edge)] != LID
+
+
+@inline
+def facing(mesh: Editable, edge: int) -> Vector:
+    """The unit normal of the half-edge's face. The lid has none."""
+    return scaled(unit(face_normal(mesh.points, mesh.origin, edge)), real(is_real(mesh, edge)))
+
+
+@inline
+def reflected(direction: Vector, mirrors: int) -> Vector:
+    return masked(direction, sub(scaled(loose_axes(mirrors), 2.0), (1.0, 1.0, 1.0)))
 
 
 @inline
@@ -118,7 +150,7 @@ def _held(mesh: Editable, value: float, axis: int, pins: int) -> float:
     low, high = mesh.walls[0, axis], mesh.walls[1, axis]
     if pins >> axis & 0b1001:
         return low if pins >> axis & 1 else high
-    return real(np.float32(min(max(value, low), high)))
+    return real(np.float32(min(max(value, low + GAP * (mesh.mirrors >> axis & 1)), high)))
 
 
 @kernel
@@ -129,6 +161,11 @@ def _measure_faces(mesh: Editable, seams: int) -> None:
             if abs(mesh.points[vertex, wall % 3] - mesh.walls[wall // 3, wall % 3]) <= 1.1 * RIM:
                 mesh.pins[vertex] |= 1 << wall
     for face in range(len(mesh.region)):
+        if mesh.region[face] == LID:
+            mesh.pins[0] = FROZEN
+            for edge in range(3 * face, 3 * face + 3):
+                mesh.leaving[mesh.origin[edge]] = edge
+            continue
         a, b, c = corners(mesh.points, mesh.origin, 3 * face)
         across = normal(a, b, c)
         on_seams = seams
@@ -144,7 +181,7 @@ def _measure_faces(mesh: Editable, seams: int) -> None:
 def _measure_borders(mesh: Editable) -> None:
     """Tie the ends of each border edge to the plane that stands upright on its face, along it."""
     for edge in range(len(mesh.origin)):
-        if not is_border(mesh, edge):
+        if not (is_border(mesh, edge) and is_real(mesh, edge) and is_real(mesh, mesh.twin[edge])):
             continue
         start, end = whole(mesh.origin[edge]), whole(mesh.origin[after(edge)])
         along = sub(row(mesh.points, end), row(mesh.points, start))

@@ -10,8 +10,17 @@ from unvoxel.core.threads import over_range
 from unvoxel.core.vectors import Vector, add, dot, length, masked, row, scaled, set_row, squared, sub, unit
 from unvoxel.surface.halfedges import before, face_of
 from unvoxel.surface.simplify import quadrics
-from unvoxel.surface.simplify.editable import GONE, Editable, editable, face_labels, loose_axes, placed
+from unvoxel.surface.simplify.editable import (
+    GONE,
+    Editable,
+    editable,
+    face_labels,
+    loose_axes,
+    placed,
+    reflected,
+)
 from unvoxel.surface.simplify.fans import FOLD_COSINE, Fans, gather, may_move, new_fans, sharpest_fold
+from unvoxel.surface.simplify.lid import LID
 from unvoxel.surface.simplify.quadrics import WEIGHT
 from unvoxel.surface.simplify.rounded import favour_rounded_edges, roundness
 
@@ -28,15 +37,14 @@ def faired(mesh: Editable, furthest: float, seams: int, keep_centres: bool, roun
     """A compact mesh with no vertex moved over `furthest`. From then on, errors are measured from this."""
     faces = mesh.origin.reshape(-1, 3)
     normals = scaled_normals(mesh.points, faces)
+    normals[mesh.region == LID] = 0
     areas = np.linalg.norm(normals, axis=1)
     ripples = np.full(len(faces), RIPPLE)
     if rounded:
         ripples *= (ROUNDED_RIPPLE / RIPPLE) ** roundness(mesh)
     normals /= areas[:, None] + 1e-30
     for _ in range(FILTER_ROUNDS):
-        over_range(
-            partial(_filter, mesh.twin, areas, ripples, normals.copy(), normals), len(faces), THREAD_FACES
-        )
+        over_range(partial(_filter, mesh, areas, ripples, normals.copy(), normals), len(faces), THREAD_FACES)
     targets = mesh.points.astype(np.float64)
     for _ in range(FITTING_ROUNDS):
         planes = np.zeros(mesh.shape.shape)
@@ -44,7 +52,7 @@ def faired(mesh: Editable, furthest: float, seams: int, keep_centres: bool, roun
         _fit(mesh, planes, seams, furthest, targets)
     for stage in range(STAGES):
         _move(mesh, new_fans(), keep_centres, targets, 1 / (STAGES - stage))
-    result = editable(mesh.points, faces, face_labels(mesh), mesh.walls, seams)
+    result = editable(mesh.points, faces, face_labels(mesh), mesh.walls, seams, mesh.mirrors)
     if rounded:
         favour_rounded_edges(result)
     return result._replace(pins=mesh.pins)
@@ -52,7 +60,7 @@ def faired(mesh: Editable, furthest: float, seams: int, keep_centres: bool, roun
 
 @kernel
 def _filter(
-    twin: np.ndarray,
+    mesh: Editable,
     areas: np.ndarray,
     ripples: np.ndarray,
     normals: np.ndarray,
@@ -60,19 +68,36 @@ def _filter(
     first: int,
     last: int,
 ) -> None:
-    """Average each normal with those like it among the faces that share a vertex."""
+    """Average each normal with those like it among the faces that share a vertex, and their images."""
+    twin = mesh.twin
     for face in range(first, last):
+        if mesh.region[face] == LID:
+            continue
         own = row(normals, face)
         total = scaled(own, areas[face])
         for corner in range(3 * face, 3 * face + 3):
             edge = twin[before(corner)]
             while face_of(twin[before(edge)]) != face:  # The last belongs to the next corner's fan.
                 other = row(normals, face_of(edge))
-                ripple = min(ripples[face], ripples[face_of(edge)])
-                likeness = max(1 - squared(sub(own, other)) / ripple**2, 0.0) ** 4
-                total = add(total, scaled(other, likeness * areas[face_of(edge)]))
+                total = add(total, _say(areas, ripples, face, own, face_of(edge), other))
                 edge = twin[before(edge)]
+            edge, on = corner, whole(mesh.pins[mesh.origin[corner]]) & mesh.mirrors
+            while on:
+                other = reflected(row(normals, face_of(edge)), on)
+                total = add(total, _say(areas, ripples, face, own, face_of(edge), other))
+                edge = twin[before(edge)]
+                if edge == corner:
+                    break
         set_row(out, face, unit(total))
+
+
+@inline
+def _say(
+    areas: np.ndarray, ripples: np.ndarray, face: int, own: Vector, other: int, normal: Vector
+) -> Vector:
+    """What the `normal` of an `other` face adds to a face's `own`."""
+    likeness = max(1 - squared(sub(own, normal)) / min(ripples[face], ripples[other]) ** 2, 0.0) ** 4
+    return scaled(normal, likeness * areas[other])
 
 
 @kernel

@@ -5,10 +5,10 @@ from typing import NamedTuple
 import numpy as np
 
 from unvoxel.core.kernels import helper, inline, whole
-from unvoxel.core.vectors import Vector, dot, highest, lowest, normal, row, squared, sub, unit
-from unvoxel.surface.halfedges import after, before, face_normal
+from unvoxel.core.vectors import Vector, dot, highest, lowest, normal, row, squared, sub
+from unvoxel.surface.halfedges import after, before
 from unvoxel.surface.simplify.centres import box_holds_centre, sweeps_centre
-from unvoxel.surface.simplify.editable import Editable
+from unvoxel.surface.simplify.editable import Editable, facing, is_real
 
 MOST_SPOKES = 64
 SLIVER = 0.01  # Twice the area over the summed squares of the sides; 0.29 for an equilateral triangle.
@@ -60,13 +60,13 @@ def may_move(
         a, b = row(mesh.points, fans.rim[side, k]), row(mesh.points, fans.rim[side, k + 1])
         low, high = lowest(low, a), highest(high, a)
         vanishes = (fans.rim[side, k] == partner) | (fans.rim[side, k + 1] == partner)
-        sound &= vanishes | _stays_sound(old, new, a, b)
+        sound &= vanishes | _stays_sound(old, new, a, b) | (not is_real(mesh, fans.spokes[side, k]))
     if not (sound and keep_centres and box_holds_centre(low, high)):
         return sound
     for k in range(count):
         start, end = fans.rim[side, k], fans.rim[side, k + 1]
         # The edge's own two faces sweep once, with the first vertex to move; then they are flat.
-        if side == 1 and (start == partner or end == partner):
+        if (side == 1 and (start == partner or end == partner)) or not is_real(mesh, fans.spokes[side, k]):
             continue
         a, b = row(mesh.points, start), row(mesh.points, end)
         if sweeps_centre(old, new, a, b):
@@ -80,9 +80,9 @@ def sharpest_fold(mesh: Editable, fans: Fans, side: int, count: int) -> float:
     least = 1.0
     for k in range(count):
         spoke = whole(fans.spokes[side, k])
-        facing = unit(face_normal(mesh.points, mesh.origin, spoke))
+        own = facing(mesh, spoke)
         for edge in (spoke, after(spoke)):
-            least = min(least, dot(facing, unit(face_normal(mesh.points, mesh.origin, mesh.twin[edge]))))
+            least = min(least, dot(own, facing(mesh, mesh.twin[edge])))
     return least
 
 

@@ -4,9 +4,9 @@ import numpy as np
 
 from unvoxel.core.kernels import inline, kernel, whole
 from unvoxel.core.vectors import Vector, cross, dot, length, normal, row, sub, unit
-from unvoxel.surface.halfedges import after, before, corners, face_normal, face_of, join
+from unvoxel.surface.halfedges import after, before, corners, face_of, join
 from unvoxel.surface.simplify.centres import sweeps_centre
-from unvoxel.surface.simplify.editable import FROZEN, GONE, Editable, is_border
+from unvoxel.surface.simplify.editable import FROZEN, GONE, Editable, facing, is_border, is_real, reflected
 from unvoxel.surface.simplify.fans import SLIVER, fatness
 
 FLAT = 0.02  # Radians of bend that a better-shaped pair of faces is worth.
@@ -18,6 +18,8 @@ def flip_edges(mesh: Editable, tolerance: float, keep_centres: bool) -> int:
     flipped = 0
     for edge in range(len(mesh.origin)):
         if mesh.region[face_of(edge)] == GONE or mesh.twin[edge] < edge or is_border(mesh, edge):
+            continue
+        if not is_real(mesh, edge):
             continue
         a, b, c = corners(mesh.points, mesh.origin, edge)
         d = row(mesh.points, mesh.origin[before(mesh.twin[edge])])
@@ -56,8 +58,14 @@ def _is_better(
         (before(back), at_d, at_b, d, b),
     )
     for side, old, new, start, end in sides:
-        outside = unit(face_normal(mesh.points, mesh.origin, mesh.twin[side]))
-        gain += _bend(old, outside, start, end) - _bend(new, outside, start, end)
+        if is_real(mesh, mesh.twin[side]):
+            outside = facing(mesh, mesh.twin[side])
+            gain += _bend(old, outside, start, end) - _bend(new, outside, start, end)
+        else:  # Half of the bend against its own image is this side's.
+            on = whole(mesh.pins[mesh.origin[side]] & mesh.pins[mesh.origin[after(side)]]) & mesh.mirrors
+            gain += (
+                _bend(old, reflected(old, on), start, end) - _bend(new, reflected(new, on), start, end)
+            ) / 2
     return gain + FLAT * length(sub(b, a)) * (now - was) / (now + was) > 1e-6
 
 

@@ -6,7 +6,7 @@ from unvoxel.core.kernels import compiled, kernel
 from unvoxel.core.vectors import cross, dot, length, row, set_row, sub, unit
 from unvoxel.surface.halfedges import after, face_normal, face_of
 from unvoxel.surface.simplify import quadrics
-from unvoxel.surface.simplify.editable import Editable
+from unvoxel.surface.simplify.editable import Editable, facing
 
 FLAT, ROUND = 0.4, 0.9  # Curvatures, per block, at which a face is not at all and wholly on a rounded edge.
 FAVOUR = 5.0  # How many more times the area of such a face counts.
@@ -17,9 +17,8 @@ def roundness(mesh: Editable) -> np.ndarray:
     """(F,) from 0 to 1, for a compact mesh. Half of the outward bend at each of its edges is a face's own."""
     normals, shares = np.empty((len(mesh.region), 3), np.float32), np.empty(len(mesh.region), np.float32)
     for face in range(len(normals)):
-        across = face_normal(mesh.points, mesh.origin, 3 * face)
-        set_row(normals, face, unit(across))
-        shares[face] = length(across) + 1e-30  # Twice the area
+        set_row(normals, face, facing(mesh, 3 * face))
+        shares[face] = length(face_normal(mesh.points, mesh.origin, 3 * face)) + 1e-30  # Twice the area
     for face in range(len(normals)):
         bends = 0.0
         for edge in range(3 * face, 3 * face + 3):

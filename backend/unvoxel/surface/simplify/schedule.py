@@ -6,10 +6,12 @@ from typing import NamedTuple
 
 import numpy as np
 
+from unvoxel.field.mirrors import Mirrors
 from unvoxel.surface.simplify.collapse import Rules
-from unvoxel.surface.simplify.editable import Editable, compacted, editable, face_labels
+from unvoxel.surface.simplify.editable import FROZEN, Editable, compacted, editable, face_labels
 from unvoxel.surface.simplify.fair import faired
 from unvoxel.surface.simplify.flips import flip_edges
+from unvoxel.surface.simplify.lid import LABEL_BITS, LID, with_lid, without_lid
 from unvoxel.surface.simplify.quadrics import WEIGHT
 from unvoxel.surface.simplify.rounded import favour_rounded_edges
 from unvoxel.surface.simplify.sweeps import sweep, sweep_ranges
@@ -37,12 +39,21 @@ class Limits(NamedTuple):
     budget: int | None = None
     crispness: float = 1.0  # From 0, which leaves the shape as it is, to 1.
     rounded: bool = False  # Whether outer edges are rounded, and must stay so.
+    mirrors: Mirrors = ()  # Only the part beyond them is given. The other limits are those of the whole.
+
+    @property
+    def part_walls(self) -> np.ndarray:
+        """`walls`, with the mirrors in place of the low ones behind them."""
+        walls = self.walls.copy()
+        for axis, plane, _ in self.mirrors:
+            walls[0, axis] = plane
+        return walls
 
 
 class Simplified(NamedTuple):
     vertices: np.ndarray  # (V, 3) float32
     faces: np.ndarray  # (F, 3) int32
-    labels: np.ndarray | None  # (F,) uint16, or None if the borders had to go
+    labels: np.ndarray | None  # (F,) int32, or None if the borders had to go
     tolerance: float  # The error that was allowed in the end, in blocks.
 
 
@@ -57,9 +68,13 @@ def simplify(
 
     To save memory, `vertices` and `faces` are overwritten.
     """
-    diagonal = float(np.linalg.norm([np.ptp(column) for column in vertices.T]))
+    planes = {axis: plane for axis, plane, _ in limits.mirrors}
+    mirrors = sum(1 << axis for axis in planes)
+    limits = limits._replace(seams=limits.seams & ~mirrors)
+    sides = [2 * (at.max() - planes[k]) if k in planes else np.ptp(at) for k, at in enumerate(vertices.T)]
+    diagonal = float(np.linalg.norm(sides))
     tolerance = float(np.clip(TOLERANCE_PER_BLOCK * diagonal, *TOLERANCES))
-    mesh = editable(vertices, faces, labels, limits.walls, limits.seams)
+    mesh = editable(*with_lid(vertices, faces, labels, planes), limits.part_walls, limits.seams, mirrors)
     if limits.rounded:
         favour_rounded_edges(mesh)
     mesh = _thin(mesh, limits, tolerance, progress)
@@ -73,21 +88,35 @@ def simplify(
         return _settle(_refine(mesh, limits, tolerance, AFTER_FAIRING), limits, tolerance)
 
     mesh = without_intersections(mesh, improve)
-    while limits.budget and _surplus(mesh, limits) and tolerance < max(diagonal, 1):
+    if limits.budget:
+        mesh, tolerance = _to_budget(mesh, limits, tolerance, max(diagonal, 1), progress)
+    vertices, faces, labels = without_lid(mesh.points, mesh.origin.reshape(-1, 3), face_labels(mesh))
+    return Simplified(vertices, faces, labels if tolerance <= BORDERS_GO else None, tolerance)
+
+
+def _to_budget(
+    mesh: Editable, limits: Limits, tolerance: float, most: float, progress: Callable[[float], None]
+) -> tuple[Editable, float]:
+    """Raise the tolerance as far as needed, or to `most`. Seams stay, for other tiles to meet."""
+    own, across = mesh.region.repeat(3), mesh.region[mesh.twin // 3]
+    outline = np.flatnonzero((own >> LABEL_BITS > across >> LABEL_BITS) & (across != LID))
+    mesh.pins[mesh.origin[np.append(outline, mesh.twin[outline])]] |= FROZEN
+    while _surplus(mesh, limits) and tolerance < most:
         progress(1.0)
         tolerance *= GROWTH
         if tolerance > BORDERS_GO:
-            mesh.region[:] = mesh.border[:] = 0
+            mesh.region[mesh.region != LID] &= ~LID
+            mesh.border[:] = 0
         elif tolerance > BORDERS_YIELD:
             mesh.border[:, :WEIGHT] /= GROWTH**2
         mesh = without_intersections(mesh, partial(_settle, limits=limits, tolerance=tolerance))
-    kept = face_labels(mesh) if tolerance <= BORDERS_GO else None
-    return Simplified(mesh.points, mesh.origin.reshape(-1, 3), kept, tolerance)
+    return mesh, tolerance
 
 
 def _surplus(mesh: Editable, limits: Limits) -> int:
     """How many collapses a compact mesh is from its budget."""
-    return max(len(mesh.region) - (limits.budget or 0) + 1, 0) // 2
+    allowed = (limits.budget or 0) >> len(limits.mirrors)
+    return max(int(np.count_nonzero(mesh.region != LID)) - allowed + 1, 0) // 2
 
 
 def _thin(mesh: Editable, limits: Limits, tolerance: float, progress: Callable[[float], None]) -> Editable:
