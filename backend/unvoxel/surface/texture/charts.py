@@ -14,9 +14,12 @@ from unvoxel.core.vectors import dot, normal, row
 from unvoxel.surface.colour.borders import DIRECTIONS, SIDES
 from unvoxel.surface.halfedges import face_of, twins
 
-LEAST_COSINE = 0.5  # Between a face and its chart's axis: no texel is more than twice as long as wide.
+LEAST_COSINE = 0.5  # Between a face and the axis of a growing chart.
 SMALL_FACE_COSINE = 0.25  # Small faces may lean further, as that saves many tiny charts.
 SMALL_FACE = 0.1  # Square blocks.
+SCRAP, SCRAP_COSINE = 0.5, 0.15  # The faces of a chart of fewer square blocks may lean further still.
+SEAM_COST = 0.1  # Of a block of seam, against that of a square block that is seen edge on.
+TIDYING_ROUNDS = 16
 CELLS_PER_BLOCK = 4
 LAYER_GAP = 3.0  # Cells of depth at which two faces in one cell count as separate layers.
 _FRAMES = DIRECTIONS[np.column_stack([SIDES[:, :2], np.arange(6)])].astype(np.float64)  # (6, 3, 3): u, v, up
@@ -38,12 +41,46 @@ def make_charts(vertices: np.ndarray, faces: np.ndarray) -> tuple[np.ndarray, np
     fits = cosines > np.where(areas < SMALL_FACE, SMALL_FACE_COSINE, LEAST_COSINE)[:, None]
     views = np.einsum("dij,vj->dvi", _FRAMES, vertices)  # (6, V, 3)
     views = (views - views.min(1, keepdims=True)) * CELLS_PER_BLOCK
-    seed_of, queue = np.full(len(faces), -1), np.empty(len(faces), np.int64)
-    seeds, direction = np.argsort(-areas * cosines.max(1) ** 8, kind="stable"), cosines.argmax(1)
-    _grow(views, faces, twins(faces), fits, direction, seeds, _empty_map(views, faces, areas), queue, seed_of)
-    return np.unique(seed_of, return_inverse=True)[1], views[
-        direction[seed_of, None], faces, :2
-    ] / CELLS_PER_BLOCK
+    twin, seeds = twins(faces), np.argsort(-areas * cosines.max(1) ** 8, kind="stable")
+    claims, queue = _empty_map(views, faces, areas), np.empty(len(faces), np.int64)
+
+    def grown(fits: np.ndarray, direction: np.ndarray) -> np.ndarray:
+        seed_of = np.full(len(faces), -1)
+        claims.cells[:], claims.used[:] = -1, 0
+        _grow(views, faces, twin, fits, direction, seeds, claims, queue, seed_of)
+        return seed_of
+
+    direction = cosines.argmax(1)
+    seed_of = grown(fits, direction)
+    is_scrap = np.bincount(seed_of, areas)[seed_of] < SCRAP
+    fits[is_scrap] = cosines[is_scrap] > SCRAP_COSINE
+    direction = direction[grown(fits, direction)]
+    seams = SEAM_COST * np.linalg.norm(vertices[faces] - vertices[np.roll(faces, -1, 1)], axis=2).ravel()
+    costs = np.where(fits | (cosines > SMALL_FACE_COSINE), areas[:, None] * (1 - cosines), np.inf)
+    _tidy(costs, seams.astype(np.float64), twin, direction)
+    seed_of = grown(direction[:, None] == np.arange(6), direction)
+    flat = views[direction[:, None], faces, :2] / CELLS_PER_BLOCK
+    return np.unique(seed_of, return_inverse=True)[1], flat
+
+
+@kernel
+def _tidy(costs: np.ndarray, seams: np.ndarray, twin: np.ndarray, direction: np.ndarray) -> None:
+    """Hand each face to a neighbouring chart if that costs less, in stretch (F, 6) and in `seams` (3F,)."""
+    for _ in range(TIDYING_ROUNDS):
+        moved = False
+        for face in range(len(direction)):
+            best, least = direction[face], np.inf
+            for offer in range(3 * face - 1, 3 * face + 3):  # Its own direction, then its neighbours'.
+                way = direction[face if offer < 3 * face else face_of(twin[offer])]
+                cost = costs[face, way]
+                for edge in range(3 * face, 3 * face + 3):
+                    cost += seams[edge] * (direction[face_of(twin[edge])] != way)
+                if cost < least:
+                    best, least = way, cost
+            moved |= best != direction[face]
+            direction[face] = best
+        if not moved:
+            return
 
 
 def _empty_map(views: np.ndarray, faces: np.ndarray, areas: np.ndarray) -> ChartMap:

@@ -1,75 +1,204 @@
-"""Lays charts out on a square texture."""
+"""Lays charts out on a square texture by their true outlines, so that small ones fill the gaps of large."""
+
+from typing import NamedTuple
 
 import numpy as np
 
 from unvoxel.core.errors import UnvoxelError
-from unvoxel.core.kernels import kernel
+from unvoxel.core.kernels import helper, kernel, whole
+from unvoxel.core.raster import columns_touched, rows_touched
+from unvoxel.core.vectors import row, scaled
 
-GUTTER = 4  # Texels around each chart. Charts also sit on a grid of this step, as compressed textures do.
-SMALLEST, LARGEST = 64, 4096  # Sides of the texture.
+GUTTER = 4  # The fewest texels between two charts, so that no block of a compressed texture holds both.
+SMALLEST, LARGEST = 64, 4096  # Sides of a texture that is given none.
+POOR_USE, GOOD_USE = 0.62, 0.68  # Shares of a texture that charts cover.
+SHRINKING = (1.0, 0.92, 0.84)  # A chart that just fails to fit may be this much smaller than the others.
+SHUFFLED = 4000  # Charts that are placed again in other orders, in all, while the use is not good.
+ALIKE = 0.85  # A chart at least this share of the size of the last will not fit where that did not.
+_TURNS = np.array([[[1, 0], [0, 1]], [[0, 1], [-1, 0]], [[-1, 0], [0, -1]], [[0, -1], [1, 0]]])
 
 
-def pack(chart: np.ndarray, flat: np.ndarray, density: float) -> tuple[np.ndarray, int]:
-    """Place corners `flat` (F, 3, 2) of faces in `chart` (F,), at about `density` texels to their unit.
+class Charts(NamedTuple):
+    flat: np.ndarray  # (3F, 3) float64, chart by chart, each from its own origin, with z = 0
+    starts: np.ndarray  # (C + 1,) the first face of each
+    sizes: np.ndarray  # (C, 2)
+    areas: np.ndarray  # (C,)
 
-    Returns the corners in texels, and the texture's side, a power of two.
+
+class Layout(NamedTuple):
+    places: np.ndarray  # (C, 3) int64: each chart's column and row in cells, and its quarter turns
+    scales: np.ndarray  # (C,) cells to a unit
+
+
+class Sheet(NamedTuple):
+    """The texture in cells of a few texels, and scratch arrays for the chart in hand."""
+
+    free: np.ndarray  # (N, N) int16: how many cells in a row are free from here on or, negated, taken
+    masks: np.ndarray  # (2, N, N) bool: the cells that the chart touches; then turned, with its gutter
+    runs: np.ndarray  # (N * N, 3) int16: the row, start and length of each stretch of the latter
+    gap: int  # The gutter, in cells.
+
+
+def pack(
+    chart: np.ndarray, flat: np.ndarray, density: float, side: int | None = None
+) -> tuple[np.ndarray, int]:
+    """Place corners `flat` (F, 3, 2) of faces in `chart` (F,), as large as they fit.
+
+    Returns the corners in texels, and the texture's side. Unless that is given, it is a power of two that
+    gives about `density` texels to their unit.
     """
-    flat, sizes = _lying_at_origin(chart, flat)
-    needed = np.sqrt((sizes * density + 2 * GUTTER).prod(1).sum())
-    side = int(np.clip(2 ** np.ceil(np.log2(needed)), SMALLEST, LARGEST))
-    while (places := _places(sizes, 0.0, side)) is None:
-        if side >= LARGEST:
-            raise UnvoxelError("This model has too many parts for one texture. Split it, or bake no texture.")
-        side *= 2
-    fits, fails = 0.0, min(side / sizes.max(), side / np.sqrt(sizes.prod(1).sum()))
-    while fails > 1.02 * fits:
-        density = (fits + fails) / 2
-        if (found := _places(sizes, density, side)) is None:
-            fails = density
-        else:
-            fits, places = density, found
-    return flat * fits + GUTTER * (places[chart, None] + 1), side
+    charts, flat = _at_origin(chart, flat)
+    least = len(charts.sizes) * (2 * GUTTER) ** 2
+    if side is None:
+        needed = np.sqrt(charts.areas.sum() * density**2 / POOR_USE + 4 * least)
+        side = int(np.clip(2 ** np.ceil(np.log2(needed)), SMALLEST, LARGEST))
+    if least > side**2:
+        remedy = "Raise the texture's size" if side < LARGEST else "Split it"
+        raise UnvoxelError(
+            f"This model has too many parts for one texture of {side} pixels. {remedy}, or use a palette."
+        )
+    cell = 2 if side <= 512 else 4
+    places, scales = _tightest(charts, side // cell, GUTTER // cell)
+    turns, boxes = _TURNS[places[:, 2]], np.floor(charts.sizes * scales[:, None]) + 1
+    origins = places[:, :2] - np.einsum("ci,cij->cj", boxes, turns.clip(None, 0))
+    turned = np.einsum("fki,fij->fkj", flat, (turns * scales[:, None, None])[chart])
+    return (turned + origins[chart, None]) * cell + GUTTER / 2, side
 
 
-def _lying_at_origin(chart: np.ndarray, flat: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """Turn each chart to be wider than high, and move it to the origin. Also returns their sizes (C, 2)."""
+def _at_origin(chart: np.ndarray, flat: np.ndarray) -> tuple[Charts, np.ndarray]:
+    """Also returns the moved corners in the faces' own order."""
     order = np.argsort(chart, kind="stable")
     starts = np.flatnonzero(np.diff(chart[order], prepend=-1))
-    low, high = (
-        np.minimum.reduceat(flat.min(1)[order], starts),
-        np.maximum.reduceat(flat.max(1)[order], starts),
-    )
-    sizes, flat = high - low, flat - low[chart, None]
-    turned = np.stack([flat[..., 1], sizes[chart, :1] - flat[..., 0]], -1)
-    is_tall = sizes[:, 1] > sizes[:, 0]
-    return np.where(is_tall[chart, None, None], turned, flat), np.sort(sizes)[:, ::-1]
+    corners = flat[order].reshape(-1, 2)
+    low, high = np.minimum.reduceat(corners, 3 * starts), np.maximum.reduceat(corners, 3 * starts)
+    flat = flat - low[chart, None]
+    (a, b), (c, d) = np.moveaxis(flat[:, 1:] - flat[:, :1], 0, 2)
+    listed, areas = np.pad(flat[order].reshape(-1, 2), ((0, 0), (0, 1))), np.abs(a * d - b * c) / 2
+    return Charts(listed, np.append(starts, len(chart)), high - low, np.bincount(chart, areas)), flat
 
 
-def _places(sizes: np.ndarray, density: float, side: int) -> np.ndarray | None:
-    """(C, 2) the corner of each chart's box, in gutters, or None if they do not fit."""
-    boxes = np.ascontiguousarray(sizes * density // GUTTER, np.int64) + 3
-    places = np.empty_like(boxes)
-    order = np.lexsort((-boxes[:, 0], -boxes[:, 1]))
-    return places if _drop(boxes, order, np.zeros(side // GUTTER, np.int64), places) else None
+def _tightest(charts: Charts, cells: int, gap: int) -> Layout:
+    """The layout that covers most of a square of `cells`."""
+    masks, runs = np.empty((2, cells, cells), bool), np.empty((cells * cells, 3), np.int16)
+    bulk, full = charts.sizes.prod(1) + charts.sizes.max(1) ** 2 / 4, cells / np.sqrt(charts.areas.sum())
+    found: dict[float, Layout] = {}  # By the share that is used.
+
+    def fits(scale: float, priority: np.ndarray) -> bool:
+        free = np.tile(np.arange(cells, 0, -1, dtype=np.int16), (cells, 1))
+        layout = Layout(np.empty((len(bulk), 3), np.int64), np.empty(len(bulk)))
+        order = np.argsort(-priority, kind="stable")
+        if fitted := _place_all(charts, order, scale, Sheet(free, masks, runs, gap), layout):
+            found[charts.areas @ layout.scales**2 / cells**2] = layout
+        return fitted
+
+    widest = (cells - gap - 1) / charts.sizes.max() / SHRINKING[-1]
+    low, high = 0.0, min(widest, full)
+    while high > 1.02 * low:
+        scale = max((low + high) / 2, 0.9 * high)
+        low, high = (scale, high) if fits(scale, bulk) else (low, scale)
+    random = np.random.default_rng(0)  # A few large charts are a puzzle, which another order may solve.
+    for _ in range(min(SHUFFLED // len(bulk), 100)):
+        if max(found) < GOOD_USE:
+            scale = min(full * np.sqrt(max(found)) * random.uniform(1.02, 1.1), widest)
+            fits(scale, bulk * random.lognormal(0, 0.5, len(bulk)))
+    return found[max(found)]
 
 
 @kernel
-def _drop(boxes: np.ndarray, order: np.ndarray, skyline: np.ndarray, places: np.ndarray) -> bool:
-    """Let each box fall to the lowest place on the skyline of those before it."""
-    for box in order:
-        width, height = boxes[box, 0], boxes[box, 1]
-        best_x, best_y = -1, len(skyline) - height + 1
-        for x in range(len(skyline) - width + 1):
-            if x and skyline[x] >= skyline[x - 1]:
-                continue
-            y, end = 0, x
-            while end < x + width and y < best_y:
-                y, end = max(y, skyline[end]), end + 1
-            if y < best_y:
-                best_x, best_y = x, y
-        if best_x < 0:
+def _place_all(charts: Charts, order: np.ndarray, scale: float, sheet: Sheet, layout: Layout) -> bool:
+    floor, searched = 0, np.inf  # Charts of about the area `searched` found no room below `floor`.
+    for chart in order:
+        if charts.sizes[chart, 0] * charts.sizes[chart, 1] < ALIKE * searched:
+            floor, searched = 0, charts.sizes[chart, 0] * charts.sizes[chart, 1]
+        for share in SHRINKING:
+            layout.scales[chart] = share * scale
+            floor = _place(charts, chart, share * scale, sheet, whole(max(floor, 0)), layout.places[chart])
+            if floor >= 0:
+                break
+        if floor < 0:
             return False
-        places[box, 0], places[box, 1] = best_x, best_y
-        for x in range(best_x, best_x + width):
-            skyline[x] = best_y + height
     return True
+
+
+@helper
+def _place(charts: Charts, chart: int, scale: float, sheet: Sheet, floor: int, place: np.ndarray) -> int:
+    """Take the place and turn in which its top is lowest. Returns a floor for the next, or -1 if it fails."""
+    width, height = int(charts.sizes[chart, 0] * scale) + 1, int(charts.sizes[chart, 1] * scale) + 1
+    top = len(sheet.free) + 1
+    if max(width, height) + sheet.gap >= top:
+        return -1
+    _draw(charts, chart, scale, sheet.masks[0], width, height)
+    for turn in range(4):
+        count, across, up = _turn(sheet, width, height, turn)
+        x, y = _lowest(sheet, count, across, floor, top - up)
+        if x >= 0:
+            place[0], place[1], place[2], top = x, y, turn, y + up
+    if top > len(sheet.free):
+        return -1
+    for run in range(_turn(sheet, width, height, place[2])[0]):
+        start = sheet.runs[run, 1] + place[0]
+        _take(sheet.free[sheet.runs[run, 0] + place[1]], start, start + sheet.runs[run, 2])
+    return max(place[1] - 2 * max(width, height), 0)
+
+
+@helper
+def _draw(charts: Charts, chart: int, scale: float, mask: np.ndarray, width: int, height: int) -> None:
+    for y in range(height):
+        for x in range(width):
+            mask[y, x] = False
+    for first in range(3 * charts.starts[chart], 3 * charts.starts[chart + 1], 3):
+        a, b = scaled(row(charts.flat, first), scale), scaled(row(charts.flat, first + 1), scale)
+        c = scaled(row(charts.flat, first + 2), scale)
+        bottom, top = rows_touched(a, b, c)
+        for y in range(bottom, min(top, height)):
+            left, right = columns_touched(a, b, c, y)
+            for x in range(max(left, 0), min(right, width)):
+                mask[y, x] = True
+
+
+@helper
+def _turn(sheet: Sheet, width: int, height: int, turn: int) -> tuple[int, int, int]:
+    """List the runs of the turned chart with its gutter. Returns their number, and its width and height."""
+    across, up = (height, width) if turn % 2 else (width, height)
+    drawn, turned, count = sheet.masks[0], sheet.masks[1], 0
+    for y in range(up + sheet.gap):
+        end = -1  # Of the last run.
+        for x in range(across):
+            u, v = (y, across - 1 - x) if turn % 2 else (x, y)
+            turned[y, x] = y < up and (drawn[height - 1 - v, width - 1 - u] if turn >= 2 else drawn[v, u])
+            if turned[y, x] or turned[max(y - 1, 0), x] or turned[max(y - sheet.gap, 0), x]:
+                if x > end:
+                    sheet.runs[count, 0], sheet.runs[count, 1] = y, x
+                    count += 1
+                end = x + 1 + sheet.gap
+                sheet.runs[count - 1, 2] = end - sheet.runs[count - 1, 1]
+    return count, across + sheet.gap, up + sheet.gap
+
+
+@helper
+def _lowest(sheet: Sheet, count: int, width: int, bottom: int, top: int) -> tuple[int, int]:
+    """The first column and row, from `bottom` to below `top`, where all runs are free. Else -1."""
+    run = count // 2  # The one that failed last is tried first.
+    for y in range(bottom, top):
+        x = passed = 0
+        while x + width <= len(sheet.free):
+            free = sheet.free[y + sheet.runs[run, 0], x + sheet.runs[run, 1]]
+            if free < sheet.runs[run, 2]:
+                x, passed = x + abs(free), 0
+                continue
+            run, passed = run + 1 if run + 1 < count else 0, passed + 1
+            if passed == count:
+                return x, y
+    return -1, -1
+
+
+@helper
+def _take(free: np.ndarray, start: int, end: int) -> None:
+    """In one row. Counts change from `end` back to the start of the stretch before the run."""
+    count = min(free[end], 0) if end < len(free) else 0
+    was_free = start > 0 and free[start - 1] > 0
+    for x in range(end - 1, -1, -1):
+        if x < start and (free[x] > 0) != was_free:
+            break
+        count -= 1
+        free[x] = start - x if x < start and was_free else count
