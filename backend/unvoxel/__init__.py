@@ -21,8 +21,10 @@ if TYPE_CHECKING:
         from_views,
         load,
         points_from_maps,
+        save_set,
         upscale,
         upscale_grid,
+        upscale_set,
     )
 
 # torch and Numba need the DLLs that msvc-runtime puts here. Windows may have none, or ones that are too old.
@@ -45,8 +47,10 @@ __all__ = [
     "from_views",
     "load",
     "points_from_maps",
+    "save_set",
     "upscale",
     "upscale_grid",
+    "upscale_set",
 ]
 
 

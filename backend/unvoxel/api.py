@@ -13,7 +13,7 @@ import numpy as np
 from unvoxel.blocks.from_array import blocks_from_array
 from unvoxel.blocks.grid import Blocks, noted, resized
 from unvoxel.blocks.source import SourceMesh
-from unvoxel.core.progress import Progress, unwatched
+from unvoxel.core.progress import Progress, part, unwatched
 from unvoxel.drawings.options import ViewOptions
 from unvoxel.formats.read import read_blocks
 from unvoxel.multiview.options import MapOptions
@@ -21,6 +21,8 @@ from unvoxel.options import Options
 from unvoxel.photo.options import PhotoOptions
 from unvoxel.pictures.marks import Mark
 from unvoxel.result import Result
+from unvoxel.sets import baked
+from unvoxel.sets import save_set as save_set
 
 if TYPE_CHECKING:
     from unvoxel.pictures.cutout import Cutout
@@ -43,6 +45,20 @@ def load(source: Source, **options: Any) -> Blocks:
 
 def upscale(source: Source, *, progress: Progress = unwatched, **options: Any) -> Result:
     """A smooth, coloured mesh. `progress` is called with the stage's name and a fraction from 0 to 1."""
+    return baked([_unbaked(source, progress, options)], Options(**options), progress)[0]
+
+
+def upscale_set(sources: Iterable[Source], *, progress: Progress = unwatched, **options: Any) -> list[Result]:
+    """As `upscale` for each source, but all results share one texture and one material."""
+    sources, options = list(sources), options | {"atlas": True}
+    results = [
+        _unbaked(source, part(progress, number / len(sources), (number + 1) / len(sources)), options)
+        for number, source in enumerate(sources)
+    ]
+    return baked(results, Options(**options), progress) if results else []
+
+
+def _unbaked(source: Source, progress: Progress, options: dict[str, Any]) -> Result:
     blocks, settings = load(source, **options), Options(**options)
     from unvoxel.upscaling import pipeline
 

@@ -100,6 +100,27 @@ class Options(Checked):
         True, bool, "Symmetry", "A symmetric model gives a mesh in which every vertex and face has its twin"
     )
     texture: bool = option(False, bool, "Bake Texture", "Unwrap the result and bake its colours to an image")
+    palette: bool = option(
+        False, bool, "Palette Texture", "A tiny image with a swatch for each colour, in place of unwrapping"
+    )
+    texture_size: int | None = option(
+        None,
+        int,
+        "Texture Size",
+        "The side of the texture in pixels. By default what suits the model's size and Detail",
+        choices=tuple(2**power for power in range(6, 14)),
+    )
+    normal_map: bool = option(
+        False, bool, "Normal Map", "Bake the full shape's shading, for LODs or for fewer Faces"
+    )
+    atlas: bool = option(
+        False, bool, "One Atlas", "All models of a selection or batch share one texture and one material"
+    )
+    lods: bool = option(False, bool, "LODs", "Add coarser levels of detail, which share one texture")
+    lod_count: int = option(4, int, "Levels", "How many LODs, counting the finest", low=2, high=8)
+    lod_ratio: float = option(
+        0.5, float, "Ratio", "Each LOD has this share of the triangles of the one before", low=0.1, high=0.9
+    )
     block_size: float | None = option(
         None,
         float,
@@ -141,6 +162,14 @@ class Options(Checked):
         """Both options about colours, by rrggbb."""
         entries = [*(f"{colour}=blocks" for colour in self.blocky_colours), *self.colour_styles]
         return dict(entry.lower().removeprefix("#").partition("=")[::2] for entry in entries)
+
+    @property
+    def is_textured(self) -> bool:
+        return any((self.texture, self.palette, self.texture_size, self.normal_map, self.atlas, self.lods))
+
+    @property
+    def is_unwrapped(self) -> bool:
+        return self.is_textured and not self.palette
 
     def softness_for(self, style: str, fit: str) -> float:
         if self.softness is not None:

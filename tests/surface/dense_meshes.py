@@ -9,6 +9,7 @@ from unvoxel.blocks.grid import Blocks
 from unvoxel.core.palette import Palette
 from unvoxel.options import Options
 from unvoxel.surface.finish import finish
+from unvoxel.surface.texture.bake import bake_together
 
 PALETTE = Palette(np.uint8([[0, 0, 0], [240, 230, 210], [200, 40, 30], [20, 20, 40], [40, 110, 220]]))
 STEPS = 5
@@ -45,7 +46,7 @@ def ball(radius):
 
 
 def finished(mesh, blocks, **options):
-    return finish(*mesh, blocks, Options(**options), lambda stage, done: None)
+    return bake_together([finish(*mesh, blocks, Options(**options))], Options(**options))[0]
 
 
 def as_trimesh(vertices, faces):

@@ -1,3 +1,5 @@
+from dataclasses import replace
+
 import numpy as np
 import pytest
 from dense_meshes import PALETTE, ball, blocks_of, finished, mesh_of_blocks, mesh_of_field, places, samples
@@ -5,6 +7,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from scipy import ndimage
 
+from unvoxel.core.colour import to_linear
 from unvoxel.core.errors import UnvoxelError
 from unvoxel.core.palette import Material, Palette
 from unvoxel.surface.colour.labeller import labeller_for
@@ -46,12 +49,13 @@ def test_the_texture_shows_each_colour_in_its_place():
     assert len(surface.faces) < len(finished(dense, blocks).faces)
 
 
-def test_no_seam_shows_in_the_first_mipmap_levels():
+@pytest.mark.parametrize(("size", "slacks"), [(256, (0.01, 0.01)), (1024, (0.01, 0.01, 12))])
+def test_no_seam_shows_in_the_first_mipmap_levels(size, slacks):
     labels = np.zeros((11, 3, 3), int)
     labels[:3], labels[4:7], labels[8:] = 1, 2, 4
-    surface = finished(mesh_of_blocks(labels > 0), blocks_of(labels), texture=True)
+    surface = finished(mesh_of_blocks(labels > 0), blocks_of(labels), texture_size=size)
     faces, corners = np.arange(len(surface.faces)).repeat(3), np.tile(np.eye(3), (len(surface.faces), 1))
-    for level, slack in enumerate((0.01, 0.01, 12)):
+    for level, slack in enumerate(slacks):
         assert (
             abs(shown(surface, faces, corners, level) - PALETTE.colours[surface.labels[faces]]).max() < slack
         )
@@ -74,16 +78,27 @@ def test_a_spiral_ramp_does_not_overlap_itself():
     assert_no_overlaps(finished(mesh_of_field(ramp, (10, 10, 8)), blocks, texture=True))
 
 
-def test_materials_and_glows_keep_their_borders_in_the_mesh():
-    glow = Material(emission=2)
-    dense, blocks = striped_ball(palette=Palette(PALETTE.colours, {3: glow, 4: glow}))
+def test_glow_metal_and_roughness_go_into_maps_and_only_glass_keeps_its_border():
+    materials = {
+        1: Material(emission=4),
+        2: Material(emission=1),
+        3: Material(1, 0.2),
+        4: Material(transmission=1),
+    }
+    dense, blocks = striped_ball(palette=Palette(PALETTE.colours, materials))
     surface = finished(dense, blocks, texture=True)
-    points, faces, _ = samples(surface)
+    points, faces, weights = samples(surface)
     labels = labeller_for(blocks)[1](points.astype(np.float32), (points - 7).astype(np.float32))
-    assert (np.maximum(surface.labels[faces], 2) == np.maximum(labels, 2)).mean() > 0.98
+    worn = [surface.palette.materials[label] for label in surface.labels[faces]]
+    assert set(worn) == {Material(1, 1, 4), Material(1, 1, 4, transmission=1)}
+    assert (np.array([each.transmission for each in worn]) == (labels == 4)).mean() > 0.98
+    glow, finish = (shown(replace(surface, texture=image), faces, weights) for image in surface.maps.values())
+    light = to_linear(PALETTE.colours) * np.array([0, 4, 1, 0, 0])[:, None]
+    assert (abs(4 * to_linear(glow.round().astype(int)) - light[labels]).max(1) < 0.05).mean() > 0.9
+    wanted = np.where(labels[:, None] == 3, (0.2, 1), (0.6, 0))
+    assert (abs(finish[:, 1:] / 255 - wanted).max(1) < 0.02).mean() > 0.95
 
 
-def test_too_many_charts_are_refused(monkeypatch):
-    monkeypatch.setattr(pack, "LARGEST", 64)
+def test_too_many_charts_are_refused():
     with pytest.raises(UnvoxelError, match="too many parts"):
-        pack.pack(np.arange(100), np.tile([[0.0, 0], [1, 0], [0, 1]], (100, 1, 1)), 16)
+        pack.pack(np.arange(200), np.tile([[0.0, 0], [1, 0], [0, 1]], (200, 1, 1)), 16, 64)

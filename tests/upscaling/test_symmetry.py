@@ -53,7 +53,9 @@ def test_each_side_keeps_its_own_colours(width, faces):
     labels = np.ones((width, 8, 2), int)
     labels[:4, :4], labels[5:7, 2:7] = 2, 3
     surface = unvoxel.upscale(painted(labels), faces=faces, scale=4).surface
-    places = np.argwhere(np.ones((width, 8))).repeat(2, 0) + np.tile([(0.31, 0.52), (0.69, 0.52)], (8 * width, 1))
+    places = np.argwhere(np.ones((width, 8))).repeat(2, 0) + np.tile(
+        [(0.31, 0.52), (0.69, 0.52)], (8 * width, 1)
+    )
     seen = surface.palette.colours[surface.labels[first_faces(surface, places)[0]]]
     assert is_mirrored(surface, 0)
     assert np.array_equal(seen, painted(labels)[:, :, 1, :3].reshape(-1, 3).repeat(2, 0))

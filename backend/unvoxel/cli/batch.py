@@ -31,7 +31,7 @@ class Job:
     textured: bool = False
 
     def __str__(self) -> str:
-        return ", ".join(map(str, self.sources))
+        return ", ".join(map(str, self.sources)) if len(self.sources) <= 4 else f"{len(self.sources)} inputs"
 
 
 def add_output(parser: argparse.ArgumentParser, formats: tuple[str, ...], about_formats: str = "") -> None:
@@ -50,10 +50,14 @@ def add_overwrite(parser: argparse.ArgumentParser) -> None:
     )
 
 
+def is_folder(out: str) -> bool:
+    return out.endswith(("/", "\\")) or Path(out).is_dir()
+
+
 def output_paths(inputs: list[Path], out: str, kind: str | None, formats: tuple[str, ...]) -> list[Path]:
     if kind not in (None, *formats):
         raise UnvoxelError(f"This result cannot be saved as {kind}. Choose --format {', '.join(formats)}.")
-    if out.endswith(("/", "\\")) or Path(out).is_dir():
+    if is_folder(out):
         return [Path(out, f"{source.stem}.{kind or 'glb'}") for source in inputs]
     ending = Path(out).suffix.lower()[1:]
     if len(inputs) > 1:

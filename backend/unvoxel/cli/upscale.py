@@ -7,12 +7,14 @@ from pathlib import Path
 from typing import Any
 
 from unvoxel.cli.batch import Job, Made, add_output, output_paths, run_jobs
+from unvoxel.cli.sets import set_job
 from unvoxel.cli.terminal import add_options, chosen_options
 from unvoxel.formats import MESH_FORMATS
 from unvoxel.options import Options
 
 _FORMATS = (*MESH_FORMATS, "npy")
-_NOT_IN_RESULT = {".npy": ("faces", "texture"), ".stl": ("texture",), ".ply": ("texture",)}
+_IMAGES = ("texture", "palette", "texture_size", "normal_map", "atlas", "lods")
+_NOT_IN_RESULT = {".npy": ("faces", *_IMAGES), ".stl": _IMAGES, ".ply": _IMAGES}
 
 
 def add_upscale(parser: argparse.ArgumentParser) -> None:
@@ -33,10 +35,13 @@ def _upscale(args: argparse.Namespace) -> int:
     from unvoxel.models.store import find_model
 
     options = chosen_options(args, Options)
-    find_model(Options(**options).model)  # A bad option is reported once, not for each input.
+    settings = Options(**options)
+    find_model(settings.model)  # A bad option is reported once, not for each input.
     inputs = list(dict.fromkeys(args.inputs))
+    if settings.atlas and len(inputs) > 1:
+        return run_jobs([set_job(inputs, args.out, args.format, options)], args.overwrite)
     jobs = [
-        Job([source], [target], partial(_make, source, target.suffix.lower(), options), args.texture)
+        Job([source], [target], partial(_make, source, target.suffix.lower(), options), settings.is_textured)
         for source, target in zip(inputs, output_paths(inputs, args.out, args.format, _FORMATS), strict=True)
     ]
     return run_jobs(jobs, args.overwrite)

@@ -1,4 +1,6 @@
-"""Images of any depth as 8 bits a channel."""
+"""Images of any depth as 8 bits a channel, and arrays as files."""
+
+import io
 
 import numpy as np
 from PIL import Image
@@ -15,3 +17,10 @@ def eight_bits(image: Image.Image) -> Image.Image:
     if image.has_transparency_data:
         return image.convert("RGBA")
     return image if image.mode in ("L", "RGB", "CMYK") else image.convert("RGB")
+
+
+def png_of(pixels: np.ndarray) -> bytes:
+    """Of (H, W) or (H, W, 3) uint8."""
+    file = io.BytesIO()
+    Image.fromarray(pixels).save(file, "PNG")
+    return file.getvalue()

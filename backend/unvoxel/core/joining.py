@@ -19,7 +19,7 @@ def whole(parts: Sequence[Part[Surface]]) -> Surface:
 
 
 def joined(surfaces: Sequence[Surface]) -> Surface:
-    """Vertices and faces keep their order, and nothing is welded."""
+    """Vertices and faces keep their order, and nothing is welded. All have the same texture, if any."""
     if len(surfaces) == 1:
         return surfaces[0]
     if any(surface.normals is not None for surface in surfaces):
@@ -27,7 +27,11 @@ def joined(surfaces: Sequence[Surface]) -> Surface:
     palette, labels_of = shared_palette([surface.palette for surface in surfaces])
     starts = np.cumsum([0, *(len(surface.vertices) for surface in surfaces)]).tolist()
     normals = [surface.normals for surface in surfaces if surface.normals is not None]
-    uvs, texture = shared_texture(surfaces)
+    uvs = [surface.uvs for surface in surfaces if surface.uvs is not None]
+    firsts = np.cumsum([0, *(len(surface.faces) for surface in surfaces)]).tolist()
+    # One that has no levels of detail is in all of them as it is.
+    depth = max(len(surface.lods) for surface in surfaces)
+    chains = [surface.lods or [surface] * depth for surface in surfaces]
     return Surface(
         np.concatenate([surface.vertices for surface in surfaces]),
         np.concatenate([surface.faces + start for surface, start in zip(surfaces, starts, strict=False)]),
@@ -35,8 +39,15 @@ def joined(surfaces: Sequence[Surface]) -> Surface:
         palette,
         np.concatenate(normals) if normals else None,
         np.concatenate(uvs) if uvs else None,
-        texture,
+        surfaces[0].texture,
         tuple(dict.fromkeys(note for surface in surfaces for note in surface.notes)),
+        surfaces[0].maps,
+        tuple(joined(level) for level in zip(*chains, strict=True)),
+        tuple(
+            replace(run, first=first + run.first)
+            for surface, first in zip(surfaces, firsts, strict=False)
+            for run in surface.unbaked
+        ),
     )
 
 
@@ -52,43 +63,3 @@ def shared_palette(palettes: Sequence[Palette]) -> tuple[Palette, list[np.ndarra
     runs = np.split(labels, np.cumsum([len(each.colours) - 1 for each in distinct]))
     labels_of = {id(each): np.insert(run, 0, 0) for each, run in zip(distinct, runs, strict=False)}
     return palette, [labels_of[id(each)] for each in palettes]
-
-
-def shared_texture(surfaces: Sequence[Surface]) -> tuple[list[np.ndarray], np.ndarray | None]:
-    """Each surface's UVs (F, 3, 2) on one texture that holds all theirs, if any has one."""
-    if all(surface.texture is None for surface in surfaces):
-        return [], None
-    mapped = [(each.uvs, each.texture) if each.texture is not None else _swatches(each) for each in surfaces]
-    textures = sorted({id(texture): texture for _, texture in mapped}.values(), key=len, reverse=True)
-    width = max(int(sum(each.size / 3 for each in textures) ** 0.5), *(each.shape[1] for each in textures))
-    corners, x, y, height = {}, 0, 0, 0
-    for texture in textures:
-        if x + texture.shape[1] > width:
-            x, y = 0, height
-        corners[id(texture)] = x, y
-        x, height = x + texture.shape[1], max(height, y + len(texture))
-    sheet = np.zeros((height, width, 3), np.uint8)
-    for texture in textures:
-        x, y = corners[id(texture)]
-        sheet[::-1][y : y + len(texture), x : x + texture.shape[1]] = texture[::-1]
-    return [
-        ((uvs * np.array(texture.shape[1::-1]) + corners[id(texture)]) / (width, height)).astype(np.float32)
-        for uvs, texture in mapped
-    ], sheet
-
-
-def on_one_texture(surfaces: Sequence[Surface]) -> list[Surface]:
-    """The same surfaces. If any has a texture, all have the very same one."""
-    if len({id(each.texture) for each in surfaces}) == 1:
-        return list(surfaces)
-    uvs, texture = shared_texture(surfaces)
-    return [replace(each, uvs=own, texture=texture) for each, own in zip(surfaces, uvs, strict=True)]
-
-
-def _swatches(surface: Surface) -> tuple[np.ndarray, np.ndarray]:
-    """UVs and a texture that show the faces' colours."""
-    used, rows = np.unique(surface.labels, return_inverse=True)
-    side = int(np.ceil(len(used) ** 0.5))
-    uvs = (np.column_stack([rows % side, rows // side]) + 0.5) / side
-    texture = np.resize(surface.palette.colours[used], (side, side, 3))[::-1]
-    return uvs[:, None].repeat(3, 1), texture.repeat(4, 0).repeat(4, 1)

@@ -1,6 +1,7 @@
 """The finished mesh, and its normals."""
 
-from dataclasses import dataclass, replace
+from collections.abc import Callable
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 
@@ -22,6 +23,25 @@ class Surface:
     uvs: np.ndarray | None = None  # (F, 3, 2) float32 per corner, origin at the texture's bottom left
     texture: np.ndarray | None = None  # (H, W, 3) uint8, sRGB, top row first
     notes: tuple[str, ...] = ()  # What the user should know about this result.
+    # Further images like the texture: "glow" (sRGB), "metal_roughness" (in blue and green) and "normal".
+    # The first two multiply the palette's materials.
+    maps: dict[str, np.ndarray] = field(default_factory=dict)
+    lods: tuple["Surface", ...] = ()  # Ever coarser levels of detail, on the same images.
+    unbaked: tuple["Unbaked", ...] = ()  # Only until the texture is baked.
+
+
+@dataclass(frozen=True)
+class Unbaked:
+    """Where the texture of a closed run of a surface's faces is to come from, all in block coordinates."""
+
+    first: int
+    count: int
+    to_blocks: np.ndarray  # (4, 4)
+    labeller: Callable[[np.ndarray, np.ndarray], np.ndarray]  # From points and normals to labels,
+    palette: Palette  # which are rows of this,
+    shown: np.ndarray  # and among these.
+    full: Surface | None  # The shape for its normal map, unless that is flat.
+    density: float  # Of its texels, as a share of the finest level's.
 
 
 def placed(surface: Surface, transform: np.ndarray) -> Surface:
@@ -41,6 +61,10 @@ def placed(surface: Surface, transform: np.ndarray) -> Surface:
         faces=surface.faces[:, order],
         normals=normals,
         uvs=None if surface.uvs is None else surface.uvs[:, order],
+        lods=tuple(placed(level, transform) for level in surface.lods),
+        unbaked=tuple(
+            replace(each, to_blocks=each.to_blocks @ np.linalg.inv(transform)) for each in surface.unbaked
+        ),
     )
 
 

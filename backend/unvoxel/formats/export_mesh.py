@@ -17,6 +17,7 @@ class ExportMesh:
     labels: np.ndarray  # (V,) uint16
     normals: np.ndarray | None = None  # (V, 3) float32
     uvs: np.ndarray | None = None  # (V, 2) float32
+    tangents: np.ndarray | None = None  # (V, 4) float32, with a normal map
 
 
 def split(surface: Surface, chosen: np.ndarray | slice = slice(None)) -> ExportMesh:
@@ -26,19 +27,20 @@ def split(surface: Surface, chosen: np.ndarray | slice = slice(None)) -> ExportM
     if plain and len(labels) == len(surface.faces) and (labels == labels[0]).all():
         return ExportMesh(surface.vertices, surface.faces, np.full(len(surface.vertices), labels[0]))
 
-    from unvoxel.formats.split_corners import shared_corners  # Numba is slow to import.
+    from unvoxel.core.split_corners import shared_corners  # Numba is slow to import.
+    from unvoxel.core.tangents import tangents
 
     corners = surface.faces[chosen].ravel()  # (C,)
     normals = None if surface.normals is None else surface.normals[chosen].reshape(-1, 3)
     uvs = None if surface.uvs is None else surface.uvs[chosen].reshape(-1, 2)
-    traits = [array for array in (labels.repeat(3)[:, None], normals, uvs) if array is not None]
+    frames = tangents(surface)[chosen].reshape(-1, 4) if "normal" in surface.maps else None
+    traits = [array for array in (labels.repeat(3)[:, None], normals, uvs, frames) if array is not None]
     kept, copies = shared_corners(corners, np.concatenate(traits, 1, dtype=np.float32))
     return ExportMesh(
         surface.vertices.take(corners.take(kept), 0),
         copies.reshape(-1, 3),
         labels.take(kept // 3),
-        None if normals is None else normals.take(kept, 0),
-        None if uvs is None else uvs.take(kept, 0),
+        *(None if values is None else values.take(kept, 0) for values in (normals, uvs, frames)),
     )
 
 

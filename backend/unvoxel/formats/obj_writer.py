@@ -9,22 +9,27 @@ from typing import BinaryIO
 
 import numpy as np
 
+from unvoxel.core.images import png_of
 from unvoxel.core.mesh import Surface, placed, with_normals
+from unvoxel.core.palette import Material
 from unvoxel.core.parts import Part, placements
 from unvoxel.core.seal import BLANK_SEAL, sealed
 from unvoxel.formats.export_mesh import split, write_rows
 
+# By their keys in a material file, what the names of the images end in.
+_IMAGES = {"map_Kd": "", "map_Ke": ".glow", "map_Pm": ".metal", "map_Pr": ".roughness", "map_Bump": ".normal"}
 
-def side_files(path: Path) -> tuple[Path, Path]:
-    """A textured `name.obj` comes with `name.obj.mtl` and `name.obj.png`, which spares a source's own."""
+
+def side_files(path: Path) -> list[Path]:
+    """A textured `name.obj` comes with `name.obj.mtl`, `name.obj.png` and maps, sparing a source's own."""
     # The format has no quoting: a space or # in a name is read as its end by many programs.
     name = re.sub(r"[\s#\\]", lambda found: f"_{ord(found[0]):x}", path.name)
-    return path.with_name(f"{name}.mtl"), path.with_name(f"{name}.png")
+    return [path.with_name(name + end) for end in (".mtl", *(f"{end}.png" for end in _IMAGES.values()))]
 
 
 def write_obj(path: Path, parts: Sequence[Part[Surface]]) -> None:
     """What is seen at frame 0. The surfaces have no texture, or all the same one."""
-    seen, (mtl, png) = placements(parts), side_files(path)
+    seen, (mtl, *pngs) = placements(parts), side_files(path)
     texture, first, uses = seen[0][1].texture, 1, Counter[str]()
     # The stack replaces none of the files unless all were written.
     with ExitStack() as stack:
@@ -40,15 +45,27 @@ def write_obj(path: Path, parts: Sequence[Part[Surface]]) -> None:
                 file.write(f"o {word}\ng {word}\n".encode(errors="replace"))
             first += _write_mesh(file, placed(surface, world), first)
         file.flush()
-
         if texture is not None:
-            from PIL import Image
+            _write_material(stack, mtl, dict(zip(_IMAGES, pngs, strict=True)), seen[0][1])
 
-            material = stack.enter_context(sealed(mtl))
-            text = f"# {BLANK_SEAL}\nnewmtl baked\nKd 1 1 1\nmap_Kd {png.name}\n"
-            material.write(text.encode(errors="surrogateescape"))
-            material.flush()
-            Image.fromarray(texture).save(stack.enter_context(sealed(png)), "PNG")
+
+def _write_material(stack: ExitStack, mtl: Path, pngs: dict[str, Path], surface: Surface) -> None:
+    images = {
+        "map_Kd": surface.texture,
+        "map_Ke": surface.maps.get("glow"),
+        "map_Bump": surface.maps.get("normal"),
+    }
+    if (both := surface.maps.get("metal_roughness")) is not None:
+        images |= {"map_Pr": both[..., 1], "map_Pm": both[..., 2]}
+    material = surface.palette.materials.get(surface.labels[0], Material())
+    lines = [f"# {BLANK_SEAL}", "newmtl baked", "Kd 1 1 1", "Ke" + f" {material.emission:g}" * 3]
+    lines += [f"Pm {material.metallic:g}", f"Pr {material.roughness:g}"]
+    files = {pngs[key]: png_of(image) for key, image in images.items() if image is not None}
+    lines += [f"{key} {png.name}" for key, png in pngs.items() if png in files]
+    for path, data in (files | {mtl: "\n".join([*lines, ""]).encode(errors="surrogateescape")}).items():
+        file = stack.enter_context(sealed(path))
+        file.write(data)
+        file.flush()
 
 
 def _write_mesh(file: BinaryIO, surface: Surface, first: int) -> int:

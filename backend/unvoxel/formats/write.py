@@ -7,9 +7,9 @@ from pathlib import Path
 import numpy as np
 
 from unvoxel.core.errors import UnvoxelError
-from unvoxel.core.joining import on_one_texture, whole
+from unvoxel.core.joining import whole
 from unvoxel.core.mesh import Surface, placed
-from unvoxel.core.parts import FRAME_RATE, Part, in_axes, models_of, with_models
+from unvoxel.core.parts import FRAME_RATE, Part, in_axes, with_models
 from unvoxel.core.seal import sealed
 from unvoxel.formats import MESH_FORMATS
 from unvoxel.formats.axes import file_to_z_up
@@ -32,19 +32,29 @@ def write_parts(
     kind, turn = path.suffix.lower()[1:], file_to_z_up(path, up).T
     if kind not in MESH_FORMATS:
         raise UnvoxelError(f"A mesh cannot be saved as {path.name}. End it in .{', .'.join(MESH_FORMATS)}.")
-    surfaces = iter(on_one_texture(models_of(parts)))
-    parts = in_axes(with_models(parts, lambda _: placed(next(surfaces), turn)), turn)
+    parts = in_axes(with_models(parts, lambda model: placed(model, turn)), turn)
     parts = [replace(part, name=part.name or path.stem) for part in parts]
     if kind == "obj":
-        write_obj(path, parts)
+        write_obj(path, _with_lod_groups(parts))
         return
     with sealed(path) as file:
         if kind == "glb":
-            write_glb(file, parts, frame_rate)
+            write_glb(file, _with_lod_groups(parts), frame_rate)
         elif kind == "ply":
             write_ply(file, whole(parts))
         else:
             write_stl(file, whole(parts))
+
+
+def _with_lod_groups(parts: Sequence[Part[Surface]]) -> list[Part[Surface]]:
+    """A part with levels of detail becomes a group of NAME_LOD0, NAME_LOD1 and so on, as engines expect."""
+    groups = [replace(part, model=None) if part.model and part.model.lods else part for part in parts]
+    return groups + [
+        Part(f"{part.name}_LOD{number}", level, parent=index, shown=part.shown)
+        for index, part in enumerate(parts)
+        if part.model and part.model.lods
+        for number, level in enumerate((part.model, *part.model.lods))
+    ]
 
 
 def write_points(path: Path, points: np.ndarray) -> None:

@@ -7,20 +7,19 @@ from functools import partial
 import numpy as np
 
 from unvoxel.blocks.grid import Blocks
-from unvoxel.core.mesh import Surface, scaled_normals
-from unvoxel.core.palette import GREY_PALETTE, Material, Palette
+from unvoxel.core.mesh import Surface
+from unvoxel.core.palette import GREY_PALETTE
 from unvoxel.core.progress import Progress, unwatched
 from unvoxel.field.mirrors import Mirrors
 from unvoxel.options import Options
 from unvoxel.surface.colour.cut import cut_along_borders
 from unvoxel.surface.colour.labeller import Labeller, labeller_for, plain_labeller
+from unvoxel.surface.levels import kinds_of, labels_at_middles, levels_of, unbaked
 from unvoxel.surface.mirroring import part_labeller, part_labels, part_of, whole_labels, whole_mesh
 from unvoxel.surface.normals import corner_normals
 from unvoxel.surface.separate import separated
 from unvoxel.surface.simplify.schedule import BORDERS_YIELD, Limits, simplify
-from unvoxel.surface.texture.bake import bake
 
-TEXELS_PER_STEP = 2  # Along a block, the texture has about this many texels for each step of `scale`.
 _MIRROR_COST = 8  # The most faces that mirrors add to a mesh, over the square root of their number.
 
 
@@ -35,12 +34,13 @@ def finish(
     """Colour and simplify a closed mesh of `vertices` (V, 3) and `faces` (F, 3), in block coordinates.
 
     Without `blocks` it stays grey, for pictures to paint. `mirrors` are those that it was meshed with.
+    A texture is left to `bake_together`.
     """
     progress("Colouring", 0.0)
     vertices, faces = np.ascontiguousarray(vertices, np.float32), np.ascontiguousarray(faces, np.int32)
     shown, labeller = labeller_for(blocks) if blocks else plain_labeller(1)
     palette = blocks.palette if blocks else GREY_PALETTE
-    kinds = _kinds(palette, shown, options.texture)
+    kinds = kinds_of(palette, shown, options)
     limits = _limits(vertices, blocks, options)._replace(mirrors=mirrors)
     if (kinds[shown] == shown[0]).all():
         labels = np.full(len(faces), shown[0], np.uint16)
@@ -53,24 +53,10 @@ def finish(
             vertices = separated(vertices, limits.part_walls)
         vertices, faces = whole_mesh(vertices, faces, mirrors)
         labels = whole_labels(labels, mirrors, len(kinds))
-    surface = Surface(vertices, faces, labels, palette)
-    if options.faces != 0:
-        surface = _simplified(surface, limits, labeller, partial(progress, "Simplifying"))
-    if options.texture:
-        progress("Baking", 0.0)
-        surface = _textured(surface, labeller, kinds, TEXELS_PER_STEP * options.scale)
-    return surface
-
-
-def _kinds(palette: Palette, shown: np.ndarray, textured: bool) -> np.ndarray:
-    """(P,) for each label, the first that it may share a face with."""
-    kinds = np.arange(len(palette.colours), dtype=np.uint16)
-    first: dict[Material, int] = {}
-    for label in shown.tolist() if textured else ():
-        material = palette.materials.get(label, Material())
-        if not material.emission:  # The texture holds neither materials nor the colour of a glow.
-            kinds[label] = first.setdefault(material, label)
-    return kinds
+    report = partial(progress, "Simplifying")
+    simplified = partial(_simplified, labeller=lambda *where: kinds[labeller(*where)], progress=report)
+    levels, full = levels_of(Surface(vertices, faces, labels, palette), limits, simplified, options)
+    return unbaked(levels, full, shown, labeller, options)
 
 
 def _limits(vertices: np.ndarray, blocks: Blocks | None, options: Options) -> Limits:
@@ -93,7 +79,7 @@ def _simplified(
     part = *part_of(dense.vertices, dense.faces, mirrors), part_labels(dense.labels, mirrors, colours)
     vertices, faces, labels, tolerance = simplify(*part, limits, progress)
     if labels is None:
-        labels = _labels_at_middles(vertices, faces, part_labeller(labeller, mirrors, colours))
+        labels = labels_at_middles(vertices, faces, part_labeller(labeller, mirrors, colours))
     vertices, faces = whole_mesh(separated(vertices, limits.part_walls), faces, mirrors)
     labels = whole_labels(labels, mirrors, colours)
     if (
@@ -112,15 +98,3 @@ def _simplified(
         notes.append(f"The result has {len(faces):,} faces, not {limits.budget:,}, so as to keep {kept}.")
     normals = corner_normals(vertices, faces, tolerance, limits.rounded, mirrors)
     return Surface(vertices, faces, labels, dense.palette, normals, notes=tuple(notes))
-
-
-def _textured(surface: Surface, labeller: Labeller, kinds: np.ndarray, density: float) -> Surface:
-    uvs, texture = bake(surface.vertices, surface.faces, labeller, surface.palette.colours, density)
-    # Formats without textures show the labels, so each face takes the colour at its middle if it may.
-    middles = _labels_at_middles(surface.vertices, surface.faces, labeller)
-    labels = np.where(kinds[middles] == surface.labels, middles, surface.labels)
-    return replace(surface, labels=labels, uvs=uvs, texture=texture)
-
-
-def _labels_at_middles(vertices: np.ndarray, faces: np.ndarray, labeller: Labeller) -> np.ndarray:
-    return labeller(vertices[faces].mean(1), scaled_normals(vertices, faces).astype(np.float32))

@@ -1,12 +1,11 @@
 """A surface in the layout of a Blender mesh, so that the add-on has only to copy it in."""
 
-import io
 from dataclasses import asdict, replace
 from typing import Any
 
 import numpy as np
-from PIL import Image
 
+from unvoxel.core.images import png_of
 from unvoxel.core.mesh import Surface
 from unvoxel.core.palette import Material
 
@@ -34,9 +33,7 @@ def mesh_arrays(surface: Surface) -> dict[str, Any]:
         arrays["normals"] = surface.normals
         arrays["sharp"] = _sharp_edges(surface.normals, corner_edges, starts < ends)
     if surface.texture is not None:
-        png = io.BytesIO()
-        Image.fromarray(surface.texture).save(png, "PNG")
-        arrays |= {"uvs": surface.uvs, "png": np.frombuffer(png.getvalue(), np.uint8)}
+        arrays |= {"uvs": surface.uvs, "png": np.frombuffer(png_of(surface.texture), np.uint8)}
     return arrays
 
 

@@ -17,6 +17,7 @@ from unvoxel.doctor import report, sample_blocks
 from unvoxel.formats.read import read_blocks
 from unvoxel.options import Options
 from unvoxel.result import Result
+from unvoxel.sets import baked
 from unvoxel.worker import photo_tasks, view_tasks
 from unvoxel.worker.events import load_torch, progress
 from unvoxel.worker.mesh_arrays import mesh_arrays, quads
@@ -104,7 +105,7 @@ def _run_networks(blocks: Blocks, options: Options) -> Result:
     load_torch(options.device)
     from unvoxel.upscaling.pipeline import upscale_blocks
 
-    return upscale_blocks(blocks, options, progress)
+    return baked([upscale_blocks(blocks, options, progress)], options, progress)[0]
 
 
 def _grid(blocks: Blocks) -> Values:

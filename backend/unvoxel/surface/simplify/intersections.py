@@ -4,37 +4,16 @@ import numpy as np
 
 from unvoxel.core.kernels import helper, inline, kernel
 from unvoxel.core.vectors import add, cross, dot, normal, row, scaled, set_row, sub
+from unvoxel.surface.box_tree import box_tree
 
 TOUCHING = 1e-5  # Blocks. An edge that pokes no further through a face only touches it.
 
 
 def intersections(vertices: np.ndarray, faces: np.ndarray) -> np.ndarray:
     """(N, 3) one point on each face that crosses another."""
-    corners = vertices.take(faces.T, 0)  # (3, F, 3)
-    order = np.argsort(_morton_codes(corners.sum(0)), kind="stable")
-    places = np.full((len(faces), 3), np.nan)
-    tree = _box_tree(corners.min(0)[order], corners.max(0)[order])
+    (order, tree), places = box_tree(vertices, faces), np.full((len(faces), 3), np.nan)
     _search(vertices, faces[order], tree, np.empty((256, 2), np.int64), places)
     return places[~np.isnan(places[:, 0])]
-
-
-def _morton_codes(points: np.ndarray) -> np.ndarray:
-    """(N,) keys that sort near points together."""
-    cells = ((points - points.min()) / np.ptp(points) * 1023).astype(np.int64)
-    for shift, mask in ((16, 0x030000FF), (8, 0x0300F00F), (4, 0x030C30C3), (2, 0x09249249)):
-        cells = (cells | cells << shift) & mask
-    return cells @ [1, 2, 4]
-
-
-def _box_tree(low: np.ndarray, high: np.ndarray) -> np.ndarray:
-    """(2L, 6) lows and negated highs. Box n holds 2n and 2n + 1, and the faces' own boxes start at L."""
-    level = 1 << (len(low) - 1).bit_length()
-    tree = np.full((2 * level, 6), np.inf, np.float32)
-    tree[level : level + len(low)] = np.hstack([low, -high])
-    while level > 1:
-        tree[level // 2 : level] = np.minimum(tree[level : 2 * level : 2], tree[level + 1 : 2 * level : 2])
-        level //= 2
-    return tree
 
 
 @kernel

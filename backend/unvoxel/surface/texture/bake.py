@@ -1,53 +1,69 @@
-"""Unwraps a mesh and bakes its colours to an image."""
+"""Bakes the colours and materials of any number of surfaces, and of their LODs, to one texture."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
 
-from unvoxel.core.colour import to_linear, to_srgb
-from unvoxel.core.kernels import inline, kernel
-from unvoxel.core.mesh import scaled_normals
-from unvoxel.core.raster import columns_touched, rows_touched, weights_at
-from unvoxel.core.threads import in_parallel
-from unvoxel.core.vectors import add, row, scaled, set_row
-from unvoxel.surface.colour.labeller import Labeller
-from unvoxel.surface.texture.charts import make_charts
-from unvoxel.surface.texture.pack import pack
+from unvoxel.core.kernels import kernel
+from unvoxel.core.mesh import Surface, Unbaked, placed, scaled_normals, with_normals, without_loose_vertices
+from unvoxel.core.palette import GREY_PALETTE, Material, Palette
+from unvoxel.options import Options
+from unvoxel.surface.texture.atlas import SAMPLES, Atlas, corner_values
+from unvoxel.surface.texture.maps import Looks, encoded
+from unvoxel.surface.texture.normal_map import FLAT, normal_map
+from unvoxel.surface.texture.pack import SWATCH
 
-BATCH = 1 << 15  # Texels coloured at a time.
-# Eight queens: no two samples of a texel share a row, a column or a diagonal.
-SAMPLES = (np.column_stack([np.arange(8), [3, 6, 2, 7, 1, 4, 0, 5]]) + 0.5) / 8
+TEXELS_PER_STEP = 2  # Along a block, the texture has about this many texels for each step of `scale`.
 
 
-class Atlas(NamedTuple):
-    """A mesh laid flat on a square texture."""
+class Piece(NamedTuple):
+    """Some faces of one level of one surface, with charts of their own."""
 
-    flat: np.ndarray  # (3F, 3) float64, each corner in texels, with z = 0
-    points: np.ndarray  # (3F, 3) float32, each corner in space
-    normals: np.ndarray  # (3F, 3) float32
-    owner: np.ndarray  # (H, W) int32, each texel's face or -1
+    level: int
+    faces: slice
+    mesh: Surface  # In block coordinates.
+    source: Unbaked
 
 
-def bake(
-    vertices: np.ndarray, faces: np.ndarray, labeller: Labeller, colours: np.ndarray, density: float
-) -> tuple[np.ndarray, np.ndarray]:
-    """UVs (F, 3, 2) and a texture (H, W, 3) of about `density` texels a block, in `colours` (P, 3)."""
-    atlas = _unwrapped(vertices, faces, scaled_normals(vertices, faces).repeat(3, 0), density)
-    labels, linear = np.zeros(atlas.owner.shape, np.uint16), to_linear(colours)
-    texture, on_border = np.zeros((*labels.shape, 3), np.uint8), np.zeros(labels.shape, bool)
+def bake_together(surfaces: Sequence[Surface], options: Options) -> list[Surface]:
+    """The same surfaces, on one texture and with one material besides glass, if the options ask for that.
 
-    def label(texels: np.ndarray) -> None:
-        labels.ravel()[texels] = labeller(*_located(atlas, texels))
-
-    def antialias(texels: np.ndarray) -> None:
-        light = sum(linear.take(labeller(*_located(atlas, texels, x, y)), 0) for x, y in SAMPLES)
-        texture.reshape(-1, 3)[texels] = to_srgb(np.divide(light, len(SAMPLES)))
-
-    list(in_parallel(label, _batches(atlas.owner >= 0)))
-    _colour(labels, np.ascontiguousarray(colours), texture, on_border)
-    list(in_parallel(antialias, _batches(on_border)))
-    return _finished(atlas, texture)
+    Faces that have no piece, as all do with a palette texture, lie on a swatch of their look.
+    """
+    if not options.is_textured:
+        return list(surfaces)
+    levels = [with_normals(level) for surface in surfaces for level in (surface, *surface.lods)]
+    pieces = [piece for number, level in enumerate(levels) for piece in _pieces_of(number, level)]
+    plain = [np.ones(len(level.faces), bool) for level in levels]
+    for piece in pieces:
+        plain[piece.level][piece.faces] = False
+    looks, tables = Looks.of(
+        [each.palette for each in levels] + [piece.source.palette for piece in pieces],
+        [np.unique(each.labels[mask]) for each, mask in zip(levels, plain, strict=True)]
+        + [piece.source.shown for piece in pieces],
+    )
+    meshes, shares = [piece.mesh for piece in pieces], [piece.source.density for piece in pieces]
+    swatches = len(looks.colours) if any(mask.any() for mask in plain) else 0
+    atlas = Atlas.of(meshes, shares, TEXELS_PER_STEP * options.scale, options.texture_size, swatches)
+    images = _images(atlas, pieces, tables[len(levels) :], looks)
+    if options.normal_map and pieces:
+        images["normal"] = normal_map(atlas, meshes, [piece.source.full for piece in pieces])
+    centres = _add_swatches(images, looks, swatches)
+    uvs = [
+        centres[table[each.labels], None].repeat(3, 1) for each, table in zip(levels, tables, strict=False)
+    ]
+    for number, piece in enumerate(pieces):
+        order = -1 if np.linalg.det(piece.source.to_blocks) < 0 else 1
+        uvs[piece.level][piece.faces] = atlas.uvs(number)[:, ::order]
+    maps = {name: np.ascontiguousarray(image[::-1]) for name, image in images.items()}
+    texture = maps.pop("colour")
+    baked = (
+        replace(each, palette=_palette(each.palette, looks), uvs=own, texture=texture, maps=maps, unbaked=())
+        for each, own in zip(levels, uvs, strict=True)
+    )
+    return [replace(next(baked), lods=tuple(next(baked) for _ in surface.lods)) for surface in surfaces]
 
 
 def bake_colours(
@@ -57,108 +73,84 @@ def bake_colours(
     colour_at: Callable[[np.ndarray, np.ndarray], np.ndarray],
     density: float,
 ) -> tuple[np.ndarray, np.ndarray]:
-    """As `bake`, for colours (N, 3) that vary smoothly with points and with corner `normals` (F, 3, 3)."""
-    atlas = _unwrapped(vertices, faces, normals.reshape(-1, 3), density)
-    texture = np.zeros((*atlas.owner.shape, 3), np.uint8)
+    """UVs (F, 3, 2) and a texture (H, W, 3) of about `density` texels a unit.
 
-    def colour(texels: np.ndarray) -> None:
-        texture.reshape(-1, 3)[texels] = colour_at(*_located(atlas, texels))
+    It holds colours (N, 3) that vary smoothly with points and with corner `normals` (F, 3, 3).
+    """
+    atlas = Atlas.of([Surface(vertices, faces, np.ones(len(faces), np.uint16), GREY_PALETTE)], [1], density)
+    texture, corners = np.zeros((*atlas.owner.shape, 3), np.uint8), corner_values(vertices[faces], normals)
 
-    list(in_parallel(colour, _batches(atlas.owner >= 0)))
-    return _finished(atlas, texture)
+    def colour(mesh: int, texels: np.ndarray) -> None:
+        texture.reshape(-1, 3)[texels] = colour_at(*atlas.blended(mesh, corners, texels))
 
-
-def _unwrapped(vertices: np.ndarray, faces: np.ndarray, normals: np.ndarray, density: float) -> Atlas:
-    corners, side = pack(*make_charts(vertices, faces), density)
-    flat = np.pad(corners.reshape(-1, 2), ((0, 0), (0, 1)))
-    owner = np.full((side, side), -1, np.int32)
-    _rasterise(flat, owner)
-    return Atlas(flat, vertices[faces.ravel()].astype(np.float32), normals.astype(np.float32), owner)
+    atlas.for_texels(atlas.owner >= 0, colour)
+    atlas.fill_gaps(texture)
+    return atlas.uvs(0), np.ascontiguousarray(texture[::-1])
 
 
-def _finished(atlas: Atlas, texture: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """UVs (F, 3, 2), and the texture with its gaps filled and its top row first."""
-    _pad(texture, (atlas.owner < 0) * np.int16(30_000))
-    uvs = atlas.flat[:, :2].reshape(-1, 3, 2) / len(texture)
-    return uvs.astype(np.float32), np.ascontiguousarray(texture[::-1])
+def _pieces_of(number: int, level: Surface) -> Iterator[Piece]:
+    assert level.normals is not None
+    for source in level.unbaked:
+        run = slice(source.first, source.first + source.count)
+        vertices, faces = without_loose_vertices(level.vertices, level.faces[run])
+        mesh = placed(
+            Surface(vertices, faces, level.labels[run], level.palette, level.normals[run]), source.to_blocks
+        )
+        yield Piece(number, run, replace(mesh, vertices=mesh.vertices.astype(np.float32)), source)
 
 
-def _batches(mask: np.ndarray) -> list[np.ndarray]:
-    texels = np.flatnonzero(mask)
-    return [texels[start : start + BATCH] for start in range(0, len(texels), BATCH)]
+def _images(
+    atlas: Atlas, pieces: list[Piece], tables: list[np.ndarray], looks: Looks
+) -> dict[str, np.ndarray]:
+    """The colour and the maps of the materials, antialiased in linear light."""
+    shown, values = np.full(atlas.owner.shape, -1, np.int32), looks.values()
+    corners = [
+        corner_values(mesh.vertices[mesh.faces], scaled_normals(mesh.vertices, mesh.faces).repeat(3, 0))
+        for mesh in (piece.mesh for piece in pieces)
+    ]
+
+    def looks_at(piece: int, texels: np.ndarray, x: float = 0.5, y: float = 0.5) -> np.ndarray:
+        return tables[piece].take(
+            pieces[piece].source.labeller(*atlas.blended(piece, corners[piece], texels, x, y))
+        )
+
+    def antialias(piece: int, texels: np.ndarray) -> None:
+        samples = [looks_at(piece, texels, x, y) for x, y in SAMPLES]
+        for name, image in images.items():
+            total = sum(values[name].take(each, 0) for each in samples)
+            image.reshape(-1, 3)[texels] = encoded(name, np.divide(total, len(samples)))
+
+    atlas.for_texels(atlas.owner >= 0, lambda piece, texels: shown.put(texels, looks_at(piece, texels)))
+    images = {name: encoded(name, each).take(shown, 0) for name, each in values.items()}
+    on_border = np.zeros(shown.shape, bool)
+    _mark_borders(shown, on_border)
+    atlas.for_texels(on_border, antialias)
+    for image in images.values():
+        atlas.fill_gaps(image)
+    return images
 
 
-def _located(
-    atlas: Atlas, texels: np.ndarray, x: float = 0.5, y: float = 0.5
-) -> tuple[np.ndarray, np.ndarray]:
-    """Points (N, 3) and normals (N, 3) at position (x, y) within each texel, in the plane of its face."""
-    points, normals = np.empty((2, len(texels), 3), np.float32)
-    _locate(atlas, texels, x, y, points, normals)
-    return points, normals
+def _add_swatches(images: dict[str, np.ndarray], looks: Looks, count: int) -> np.ndarray:
+    """Paint the first `count` looks from the top left. Returns the UVs (L, 2) of the middles of all."""
+    side, values = len(images["colour"]), looks.values()
+    rows, columns = np.divmod(np.arange(len(looks.colours)), side // SWATCH)
+    for name, image in images.items():
+        swatches = image[::-1].reshape(side // SWATCH, SWATCH, side // SWATCH, SWATCH, 3)
+        texels = FLAT if name == "normal" else encoded(name, values[name])[:count, None, None]
+        swatches[rows[:count], :, columns[:count]] = texels
+    return (np.column_stack([columns + 0.5, side / SWATCH - rows - 0.5]) * SWATCH / side).astype(np.float32)
 
 
-@kernel
-def _rasterise(flat: np.ndarray, owner: np.ndarray) -> None:
-    """Give each texel that the charts touch a face, and the one under its centre if there is one."""
-    for face in range(len(flat) // 3):
-        a, b, c = row(flat, 3 * face), row(flat, 3 * face + 1), row(flat, 3 * face + 2)
-        bottom, top = rows_touched(a, b, c)
-        for y in range(bottom, top):
-            left, right = columns_touched(a, b, c, y)
-            for x in range(left, right):
-                if owner[y, x] < 0 or min(weights_at(a, b, c, x + 0.5, y + 0.5)) >= 0:
-                    owner[y, x] = face
-
-
-@kernel
-def _locate(
-    atlas: Atlas, texels: np.ndarray, x: float, y: float, points: np.ndarray, normals: np.ndarray
-) -> None:
-    for index in range(len(texels)):
-        line, column = divmod(np.uint32(texels[index]), np.uint32(len(atlas.owner)))
-        first = 3 * atlas.owner[line, column]
-        a, b, c = row(atlas.flat, first), row(atlas.flat, first + 1), row(atlas.flat, first + 2)
-        weights = weights_at(a, b, c, column + x, line + y)
-        point = normal = (0.0, 0.0, 0.0)
-        for corner in range(3):
-            point = add(point, scaled(row(atlas.points, first + corner), weights[corner]))
-            normal = add(normal, scaled(row(atlas.normals, first + corner), weights[corner]))
-        set_row(points, index, point)
-        set_row(normals, index, normal)
-
-
-@kernel
-def _colour(labels: np.ndarray, colours: np.ndarray, texture: np.ndarray, on_border: np.ndarray) -> None:
-    """Colour the texels that have a label, and mark those beside another label."""
-    for y in range(1, len(labels)):  # The first row and column are gutter.
-        for x in range(1, len(labels)):
-            label = labels[y, x]
-            if label:
-                for channel in range(3):
-                    texture[y, x, channel] = colours[label, channel]
-                for v, u in ((y - 1, x), (y, x - 1)):
-                    if labels[v, u] and labels[v, u] != label:
-                        on_border[y, x] = on_border[v, u] = True
+def _palette(own: Palette, looks: Looks) -> Palette:
+    materials = {each: looks.material(each) for each in {Material(), *own.materials.values()}}
+    labels = range(len(own.colours))
+    return Palette(own.colours, {label: materials[own.materials.get(label, Material())] for label in labels})
 
 
 @kernel
-def _pad(texture: np.ndarray, distance: np.ndarray) -> None:
-    """Give every unused texel the colour of the nearest used one, so that no mipmap level shows a seam."""
-    side = len(distance)
-    for step, first, last in ((1, 0, side), (-1, side - 1, -1)):
-        for y in range(first, last, step):
-            for x in range(first, last, step):
-                if distance[y, x]:
-                    _take_nearer(texture, distance, y, x, y, x - step, 2)
-                    for sideways in (-1, 0, 1):
-                        _take_nearer(texture, distance, y, x, y - step, x + sideways, 2 + abs(sideways))
-
-
-@inline
-def _take_nearer(
-    texture: np.ndarray, distance: np.ndarray, y: int, x: int, v: int, u: int, cost: int
-) -> None:
-    if min(v, u) >= 0 and max(v, u) < len(distance) and distance[v, u] + cost < distance[y, x]:
-        distance[y, x] = distance[v, u] + cost
-        for channel in range(3):
-            texture[y, x, channel] = texture[v, u, channel]
+def _mark_borders(shown: np.ndarray, on_border: np.ndarray) -> None:
+    for y in range(1, len(shown)):  # The first row and column are gutter.
+        for x in range(1, len(shown)):
+            for v, u in ((y - 1, x), (y, x - 1)):
+                if shown[v, u] != shown[y, x] and min(shown[v, u], shown[y, x]) >= 0:
+                    on_border[y, x] = on_border[v, u] = True

@@ -9,8 +9,9 @@ from unvoxel.core.kernels import helper, kernel, whole
 from unvoxel.core.raster import columns_touched, rows_touched
 from unvoxel.core.vectors import row, scaled
 
-GUTTER = 4  # The fewest texels between two charts, so that no block of a compressed texture holds both.
-SMALLEST, LARGEST = 64, 4096  # Sides of a texture that is given none.
+GUTTER = 2  # The fewest cells between two charts. A cell has 2 texels a side up to 512 pixels, and else 4.
+SWATCH = 4  # The side of a patch of one colour: a whole block of a compressed texture.
+SMALLEST, LARGEST = 16, 4096  # Sides of a texture that is given none.
 POOR_USE, GOOD_USE = 0.62, 0.68  # Shares of a texture that charts cover.
 SHRINKING = (1.0, 0.92, 0.84)  # A chart that just fails to fit may be this much smaller than the others.
 SHUFFLED = 4000  # Charts that are placed again in other orders, in all, while the use is not good.
@@ -36,69 +37,71 @@ class Sheet(NamedTuple):
     free: np.ndarray  # (N, N) int16: how many cells in a row are free from here on or, negated, taken
     masks: np.ndarray  # (2, N, N) bool: the cells that the chart touches; then turned, with its gutter
     runs: np.ndarray  # (N * N, 3) int16: the row, start and length of each stretch of the latter
-    gap: int  # The gutter, in cells.
 
 
 def pack(
-    chart: np.ndarray, flat: np.ndarray, density: float, side: int | None = None
+    chart: np.ndarray, flat: np.ndarray, density: float, side: int | None = None, swatches: int = 0
 ) -> tuple[np.ndarray, int]:
     """Place corners `flat` (F, 3, 2) of faces in `chart` (F,), as large as they fit.
 
     Returns the corners in texels, and the texture's side. Unless that is given, it is a power of two that
-    gives about `density` texels to their unit.
+    gives about `density` texels to their unit. Rows at the top stay free for `swatches`.
     """
-    charts, flat = _at_origin(chart, flat)
-    least = len(charts.sizes) * (2 * GUTTER) ** 2
+    least = (chart.max(initial=-1) + 1) * (4 * GUTTER) ** 2 + swatches * SWATCH**2
+    (a, b), (c, d) = np.moveaxis(flat[:, 1:] - flat[:, :1], 0, 2)
+    areas = np.bincount(chart, np.abs(a * d - b * c) / 2)
     if side is None:
-        needed = np.sqrt(charts.areas.sum() * density**2 / POOR_USE + 4 * least)
+        needed = np.sqrt(areas.sum() * density**2 / POOR_USE + 8 * least if len(chart) else least)
         side = int(np.clip(2 ** np.ceil(np.log2(needed)), SMALLEST, LARGEST))
-    if least > side**2:
-        remedy = "Raise the texture's size" if side < LARGEST else "Split it"
-        raise UnvoxelError(
-            f"This model has too many parts for one texture of {side} pixels. {remedy}, or use a palette."
-        )
     cell = 2 if side <= 512 else 4
-    places, scales = _tightest(charts, side // cell, GUTTER // cell)
+    cells, rows = side // cell, (side - SWATCH * -(-swatches * SWATCH // side)) // cell
+    if len(areas) > rows // (GUTTER + 1) * (cells // (GUTTER + 1)):
+        remedy = "Raise the texture's size" if side < LARGEST else "Split it"
+        raise UnvoxelError(f"This model has too many parts for a texture of {side} pixels. {remedy}.")
+    if not len(chart):
+        return flat, side
+    charts, flat = _at_origin(chart, flat, areas)
+    places, scales = _tightest(charts, cells, rows)
     turns, boxes = _TURNS[places[:, 2]], np.floor(charts.sizes * scales[:, None]) + 1
     origins = places[:, :2] - np.einsum("ci,cij->cj", boxes, turns.clip(None, 0))
     turned = np.einsum("fki,fij->fkj", flat, (turns * scales[:, None, None])[chart])
-    return (turned + origins[chart, None]) * cell + GUTTER / 2, side
+    return (turned + origins[chart, None] + GUTTER / 2) * cell, side
 
 
-def _at_origin(chart: np.ndarray, flat: np.ndarray) -> tuple[Charts, np.ndarray]:
+def _at_origin(chart: np.ndarray, flat: np.ndarray, areas: np.ndarray) -> tuple[Charts, np.ndarray]:
     """Also returns the moved corners in the faces' own order."""
     order = np.argsort(chart, kind="stable")
     starts = np.flatnonzero(np.diff(chart[order], prepend=-1))
     corners = flat[order].reshape(-1, 2)
     low, high = np.minimum.reduceat(corners, 3 * starts), np.maximum.reduceat(corners, 3 * starts)
     flat = flat - low[chart, None]
-    (a, b), (c, d) = np.moveaxis(flat[:, 1:] - flat[:, :1], 0, 2)
-    listed, areas = np.pad(flat[order].reshape(-1, 2), ((0, 0), (0, 1))), np.abs(a * d - b * c) / 2
-    return Charts(listed, np.append(starts, len(chart)), high - low, np.bincount(chart, areas)), flat
+    listed = np.pad(flat[order].reshape(-1, 2), ((0, 0), (0, 1)))
+    return Charts(listed, np.append(starts, len(chart)), high - low, areas), flat
 
 
-def _tightest(charts: Charts, cells: int, gap: int) -> Layout:
-    """The layout that covers most of a square of `cells`."""
+def _tightest(charts: Charts, cells: int, rows: int) -> Layout:
+    """The layout that covers most of a square of `cells`, within its first `rows`."""
     masks, runs = np.empty((2, cells, cells), bool), np.empty((cells * cells, 3), np.int16)
     bulk, full = charts.sizes.prod(1) + charts.sizes.max(1) ** 2 / 4, cells / np.sqrt(charts.areas.sum())
     found: dict[float, Layout] = {}  # By the share that is used.
 
     def fits(scale: float, priority: np.ndarray) -> bool:
         free = np.tile(np.arange(cells, 0, -1, dtype=np.int16), (cells, 1))
+        free[rows:] *= -1
         layout = Layout(np.empty((len(bulk), 3), np.int64), np.empty(len(bulk)))
         order = np.argsort(-priority, kind="stable")
-        if fitted := _place_all(charts, order, scale, Sheet(free, masks, runs, gap), layout):
+        if fitted := _place_all(charts, order, scale, Sheet(free, masks, runs), layout):
             found[charts.areas @ layout.scales**2 / cells**2] = layout
         return fitted
 
-    widest = (cells - gap - 1) / charts.sizes.max() / SHRINKING[-1]
+    widest = (cells - GUTTER - 1) / charts.sizes.max() / SHRINKING[-1]
     low, high = 0.0, min(widest, full)
     while high > 1.02 * low:
         scale = max((low + high) / 2, 0.9 * high)
         low, high = (scale, high) if fits(scale, bulk) else (low, scale)
     random = np.random.default_rng(0)  # A few large charts are a puzzle, which another order may solve.
     for _ in range(min(SHUFFLED // len(bulk), 100)):
-        if max(found) < GOOD_USE:
+        if max(found) < GOOD_USE * rows / cells:
             scale = min(full * np.sqrt(max(found)) * random.uniform(1.02, 1.1), widest)
             fits(scale, bulk * random.lognormal(0, 0.5, len(bulk)))
     return found[max(found)]
@@ -125,7 +128,7 @@ def _place(charts: Charts, chart: int, scale: float, sheet: Sheet, floor: int, p
     """Take the place and turn in which its top is lowest. Returns a floor for the next, or -1 if it fails."""
     width, height = int(charts.sizes[chart, 0] * scale) + 1, int(charts.sizes[chart, 1] * scale) + 1
     top = len(sheet.free) + 1
-    if max(width, height) + sheet.gap >= top:
+    if max(width, height) + GUTTER >= top:
         return -1
     _draw(charts, chart, scale, sheet.masks[0], width, height)
     for turn in range(4):
@@ -161,18 +164,18 @@ def _turn(sheet: Sheet, width: int, height: int, turn: int) -> tuple[int, int, i
     """List the runs of the turned chart with its gutter. Returns their number, and its width and height."""
     across, up = (height, width) if turn % 2 else (width, height)
     drawn, turned, count = sheet.masks[0], sheet.masks[1], 0
-    for y in range(up + sheet.gap):
+    for y in range(up + GUTTER):
         end = -1  # Of the last run.
         for x in range(across):
             u, v = (y, across - 1 - x) if turn % 2 else (x, y)
             turned[y, x] = y < up and (drawn[height - 1 - v, width - 1 - u] if turn >= 2 else drawn[v, u])
-            if turned[y, x] or turned[max(y - 1, 0), x] or turned[max(y - sheet.gap, 0), x]:
+            if turned[y, x] or turned[max(y - 1, 0), x] or turned[max(y - GUTTER, 0), x]:
                 if x > end:
                     sheet.runs[count, 0], sheet.runs[count, 1] = y, x
                     count += 1
-                end = x + 1 + sheet.gap
+                end = x + 1 + GUTTER
                 sheet.runs[count - 1, 2] = end - sheet.runs[count - 1, 1]
-    return count, across + sheet.gap, up + sheet.gap
+    return count, across + GUTTER, up + GUTTER
 
 
 @helper
