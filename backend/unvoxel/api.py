@@ -5,6 +5,7 @@ The pipeline is imported only once the input has been read, because torch is slo
 
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -12,10 +13,12 @@ import numpy as np
 
 from unvoxel.blocks.from_array import blocks_from_array
 from unvoxel.blocks.grid import Blocks, noted, resized
+from unvoxel.blocks.model import Scene
 from unvoxel.blocks.source import SourceMesh
+from unvoxel.core.parts import Part
 from unvoxel.core.progress import Progress, part, unwatched
 from unvoxel.drawings.options import ViewOptions
-from unvoxel.formats.read import read_blocks
+from unvoxel.formats.read import read_blocks, read_scene
 from unvoxel.multiview.options import MapOptions
 from unvoxel.options import Options
 from unvoxel.photo.options import PhotoOptions
@@ -28,6 +31,7 @@ if TYPE_CHECKING:
     from unvoxel.pictures.cutout import Cutout
 
 Source = str | Path | np.ndarray | SourceMesh | Blocks
+_OF_FRAMES = ("frame", "frame_rate")
 
 
 def load(source: Source, **options: Any) -> Blocks:
@@ -35,11 +39,13 @@ def load(source: Source, **options: Any) -> Blocks:
     settings = Options(**options)
     if isinstance(source, Blocks | np.ndarray):
         blocks = source if isinstance(source, Blocks) else blocks_from_array(source)
-        return noted(resized(blocks, settings.block_size), settings.unused(("frame", "resolution"), "a grid"))
+        return noted(
+            resized(blocks, settings.block_size), settings.unused((*_OF_FRAMES, "resolution"), "a grid")
+        )
     if isinstance(source, SourceMesh):
         from unvoxel.blocks.from_mesh import blocks_from_mesh
 
-        return noted(blocks_from_mesh(source, settings), settings.unused(("frame",), "a mesh"))
+        return noted(blocks_from_mesh(source, settings), settings.unused(_OF_FRAMES, "a mesh"))
     return read_blocks(source, settings)
 
 
@@ -59,10 +65,24 @@ def upscale_set(sources: Iterable[Source], *, progress: Progress = unwatched, **
 
 
 def _unbaked(source: Source, progress: Progress, options: dict[str, Any]) -> Result:
-    blocks, settings = load(source, **options), Options(**options)
-    from unvoxel.upscaling import pipeline
+    scene = _scene_of(source, options)
+    from unvoxel.upscaling.scenes import upscale_scene
 
-    return _made_from([source], pipeline.upscale_blocks(blocks, settings, progress))
+    result = upscale_scene(scene, Options(**options), progress)
+    if result.scene and isinstance(source, str | Path):
+        result = replace(result, coarse=partial(load, Path(source).absolute(), **options))
+    return _made_from([source], result)
+
+
+def _scene_of(source: Source, options: dict[str, Any]) -> Scene:
+    settings = Options(**options)
+    if isinstance(source, Blocks | np.ndarray):
+        return Scene.of(load(source, **options))
+    if isinstance(source, SourceMesh):
+        from unvoxel.blocks.finding import scene_in
+
+        return scene_in([Part("", source)], settings).noted(settings.unused(_OF_FRAMES, "a mesh"))
+    return read_scene(source, settings)
 
 
 def upscale_grid(source: Source, **options: Any) -> np.ndarray:

@@ -5,6 +5,7 @@ from dataclasses import dataclass, field, fields
 from typing import Any
 
 from unvoxel.core.errors import UnvoxelError
+from unvoxel.core.parts import FRAME_RATE
 
 USUAL_SOFTNESS = {"blocks": 0.5, "crisp": 0.15, "auto": 0.3, "organic": 0.8}  # By style
 STYLE_NAMES = tuple(USUAL_SOFTNESS)
@@ -137,7 +138,18 @@ class Options(Checked):
         low=2,
         high=512,
     )
-    frame: int = option(0, int, "Frame", "Animation frame of a .vox file, from 0", low=0, high=1_000_000)
+    merge: bool = option(
+        False,
+        bool,
+        "Merge Parts",
+        "Models, nodes and limbs that touch become one shape, and do not stay apart",
+    )
+    frame: int | None = option(
+        None, int, "Frame", "Only this frame of an animated .vox file, from 0", low=0, high=1_000_000
+    )
+    frame_rate: float = option(
+        FRAME_RATE, float, "Frame Rate", "Frames a second of an animated .vox file", low=0.01, high=1000
+    )
     up: str | None = option(
         None, str, "Up", "Up axis of mesh files. By default y for glTF and OBJ, else z", choices=("y", "z")
     )

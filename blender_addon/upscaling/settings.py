@@ -11,7 +11,7 @@ def _style_property(label: str, help: str) -> object:
     return option_property(UPSCALING["style"] | {"label": label, "help": help, "default": "blocks"})
 
 
-@with_options(UPSCALING, but=("up", "frame"))  # Which are about files.
+@with_options(UPSCALING, but=("up", "frame", "frame_rate"))  # Which are about files.
 class Settings(bpy.types.PropertyGroup):
     as_one: props.BoolProperty(
         name="As One Model",

@@ -14,7 +14,10 @@ import voxel_files
 
 from unvoxel import UnvoxelError, load
 from unvoxel.blocks.to_mesh import block_mesh
+from unvoxel.core.parts import Part, placements
 from unvoxel.formats.glb_writer import write_glb
+from unvoxel.formats.read import read_scene
+from unvoxel.options import Options
 
 ROUNDS = 250
 MEMORY_CAP, SECONDS_CAP = 3 * 2**30, 120
@@ -27,7 +30,7 @@ def samples():
     grid = rng.integers(0, 2, (4, 4, 4, 1), np.uint8) * np.uint8([9, 8, 7, 255])
     npy, glb = io.BytesIO(), io.BytesIO()
     np.save(npy, grid)
-    write_glb(glb, block_mesh(load(grid[:2, :2, :2])), "sample")
+    write_glb(glb, [Part("sample", block_mesh(load(grid[:2, :2, :2])))], 10)
     return {
         "scene.vox": voxel_files.busy_vox(),
         "plain.qb": voxel_files.qb([((0, 0, 0), grid[:2, :2]), ((1, 2, 3), grid[:1])]),
@@ -65,7 +68,7 @@ def fuzz(folder, rounds):
     files = samples()
     for name, data in files.items():  # Libraries and compiled code load before the cap.
         (folder / name).write_bytes(data)
-        load(folder / name)
+        read_scene(folder / name, Options())
     in_use = int(Path("/proc/self/statm").read_text().split()[0]) * resource.getpagesize()
     resource.setrlimit(resource.RLIMIT_AS, (in_use + MEMORY_CAP, resource.RLIM_INFINITY))
     for name, data in files.items():
@@ -75,6 +78,8 @@ def fuzz(folder, rounds):
             (folder / name).write_bytes(damage(data, np.random.default_rng(seed)))
             try:
                 blocks = load(folder / name)
+                if name.endswith((".vox", ".glb", ".gltf")):
+                    assert placements(read_scene(folder / name, Options()).parts)
             except UnvoxelError as error:
                 assert not isinstance(error.__cause__, MemoryError)
                 refused += 1

@@ -1,9 +1,13 @@
-"""What a part holds on the way in."""
+"""What every input becomes: a scene of parts, which hold models."""
 
-from dataclasses import dataclass
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+
+import numpy as np
 
 from unvoxel.blocks.grid import Blocks
-from unvoxel.core.mesh import Surface
+from unvoxel.core.mesh import Surface, placed
+from unvoxel.core.parts import Part
 
 
 @dataclass(frozen=True, eq=False)
@@ -12,8 +16,38 @@ class Model:
 
     # Blocks lie where their transform puts them. A surface is in the model's space, and is left as it is.
     pieces: tuple[Blocks | Surface, ...]
-    notes: tuple[str, ...] = ()  # What the user should know about how the input was read.
+    limbs: tuple[int, ...] = ()  # For each piece, if bones part the model: its limb.
 
     @property
     def grids(self) -> list[Blocks]:
         return [piece for piece in self.pieces if isinstance(piece, Blocks)]
+
+    def with_grids(self, change: Callable[[Blocks], Blocks]) -> "Model":
+        pieces = (change(piece) if isinstance(piece, Blocks) else piece for piece in self.pieces)
+        return replace(self, pieces=tuple(pieces))
+
+    def moved(self, matrix: np.ndarray) -> "Model":
+        """By (4, 4)."""
+        pieces = (
+            moved(piece, matrix) if isinstance(piece, Blocks) else placed(piece, matrix)
+            for piece in self.pieces
+        )
+        return replace(self, pieces=tuple(pieces))
+
+
+@dataclass(frozen=True)
+class Scene:
+    parts: list[Part[Model]]
+    notes: tuple[str, ...] = ()  # What the user should know about how the input was read.
+
+    @classmethod
+    def of(cls, blocks: Blocks) -> "Scene":
+        return cls([Part("", Model((blocks,)))])
+
+    def noted(self, notes: tuple[str, ...]) -> "Scene":
+        return replace(self, notes=self.notes + notes)
+
+
+def moved(blocks: Blocks, matrix: np.ndarray) -> Blocks:
+    """By (4, 4)."""
+    return replace(blocks, transform=matrix @ blocks.transform)

@@ -1,12 +1,17 @@
 """A mesh as it comes in, from a file or from Blender."""
 
-from dataclasses import dataclass
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from typing import Any
 
 import numpy as np
 
 from unvoxel.core.errors import UnvoxelError
 from unvoxel.core.palette import Material
+from unvoxel.core.parts import Part, placements
+from unvoxel.core.transforms import transformed
 
+_OF_FACES = ("colours", "uvs", "face_materials", "locked")
 FAINTEST = 0.1  # Of a blended texture's alpha. Stained glass has more, and is no hole.
 
 
@@ -39,6 +44,7 @@ class SourceMesh:
     materials: tuple[SourceMaterial, ...] = ()
     locked: np.ndarray | None = None  # (F,) bool, faces whose blocks have the style Blocks
     notes: tuple[str, ...] = ()  # What the user should know about how it was read.
+    bones: np.ndarray | None = None  # (V,) int, the bone that moves each vertex most, or -1
 
     def __post_init__(self) -> None:
         if len(self.faces) == 0:
@@ -50,3 +56,32 @@ class SourceMesh:
             raise UnvoxelError(
                 f"The mesh has vertices at NaN or infinity ({broken.sum()} of them). Delete those first."
             )
+
+
+def some_faces(mesh: SourceMesh, chosen: np.ndarray) -> SourceMesh:
+    """Those that an index or a mask has `chosen`, with only their own vertices."""
+    used, faces = np.unique(mesh.faces[chosen], return_inverse=True)
+    return replace(
+        mesh,
+        vertices=mesh.vertices[used],
+        faces=faces.reshape(-1, 3),
+        bones=None if mesh.bones is None else mesh.bones[used],
+        **{name: values[chosen] for name in _OF_FACES if (values := getattr(mesh, name)) is not None},
+    )
+
+
+def whole_mesh(parts: Sequence[Part[SourceMesh]]) -> SourceMesh:
+    """In the world. The meshes share their materials, and each array is there in all of them or in none."""
+    meshes, start = [], 0
+    lists: dict[str, list[np.ndarray]] = {name: [] for name in ("vertices", "faces", "bones", *_OF_FACES)}
+    for _, mesh, world in placements(parts):
+        order = slice(None, None, -1 if np.linalg.det(world) < 0 else 1)
+        with np.errstate(invalid="ignore"):  # A loose vertex may be at infinity.
+            own = vars(mesh) | {"vertices": transformed(mesh.vertices, world), "faces": mesh.faces + start}
+        for name, arrays in lists.items():
+            if own[name] is not None:
+                arrays.append(own[name][:, order] if name in ("faces", "colours", "uvs") else own[name])
+        meshes.append(mesh)
+        start += len(mesh.vertices)
+    joined: dict[str, Any] = {name: np.concatenate(arrays) for name, arrays in lists.items() if arrays}
+    return replace(meshes[0], **joined)

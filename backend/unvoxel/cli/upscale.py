@@ -4,13 +4,16 @@ import argparse
 from collections.abc import Iterator
 from functools import partial
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from unvoxel.cli.batch import Job, Made, add_output, output_paths, run_jobs
 from unvoxel.cli.sets import set_job
 from unvoxel.cli.terminal import add_options, chosen_options
 from unvoxel.formats import MESH_FORMATS
 from unvoxel.options import Options
+
+if TYPE_CHECKING:
+    from unvoxel.result import Result
 
 _FORMATS = (*MESH_FORMATS, "npy")
 _IMAGES = ("texture", "palette", "texture_size", "normal_map", "atlas", "lods")
@@ -51,20 +54,28 @@ def _make(source: Path, ending: str, options: dict[str, Any]) -> Iterator[Made]:
     from unvoxel import api
     from unvoxel.formats.write import write_grid
 
-    blocks = api.load(source, **options)
     notes = Options(**options).unused(_NOT_IN_RESULT.get(ending, ()), f"{ending} results")
-    options = options | {"block_size": None, "resolution": None, "frame": 0}  # Loading has used them.
-    given = f"{_dimensions(blocks.labels.shape)} blocks"
     if ending == ".npy":
-        grid = api.upscale_grid(blocks, **options)
-        yield Made(
-            partial(write_grid, grid=grid),
-            f"{given} to {_dimensions(grid.shape)} cells",
-            blocks.notes + notes,
-        )
-    else:
-        result = api.upscale(blocks, **options)
-        yield Made(result.save, f"{given} to {len(result.surface.faces):,} triangles", result.notes + notes)
+        blocks = api.load(source, **options)
+        grid = api.upscale_grid(blocks, **options | {"block_size": None, "resolution": None, "frame": None})
+        summary = f"{_dimensions(blocks.labels.shape)} blocks to {_dimensions(grid.shape)} cells"
+        yield Made(partial(write_grid, grid=grid), summary, blocks.notes + notes)
+        return
+    if ending != ".glb" and source.suffix.lower() == ".vox":  # No other format holds frames.
+        options = options | {"frame": options["frame"] or 0}
+    result = api.upscale(source, **options)
+    summary = f"{_given(result)} to {len(result.surface.faces):,} triangles"
+    yield Made(result.save, summary, result.notes + notes)
+
+
+def _given(result: "Result") -> str:
+    from unvoxel.core.parts import frame_count, models_of, placements
+
+    if not result.scene and result.blocks:
+        return f"{_dimensions(result.blocks.labels.shape)} blocks"
+    counts = {"parts": len(placements(result.parts)), "models": len(models_of(result.parts))}
+    counts["frames"] = frame_count(result.parts)
+    return ", ".join(f"{count} {things}" for things, count in counts.items() if count > 1) or "one part"
 
 
 def _dimensions(shape: tuple[int, ...]) -> str:

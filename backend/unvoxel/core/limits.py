@@ -9,6 +9,7 @@ MAX_SIDE = 4096
 MAX_CELLS = 2**28  # Sixteen of MagicaVoxel's largest models.
 MAX_FILE_BYTES = 2**31
 MAX_PARTS = 100_000  # Nodes of a scene, counting every instance.
+MAX_POSES = 1_000_000  # Frames of an animation, counting those of every part that changes.
 MAX_TRIANGLES = 20_000_000
 MAX_CONCAVE_CORNERS = 5000
 MAX_FACETS = 30_000_000  # Block faces that a mesh covers, hidden ones included.

@@ -28,6 +28,7 @@ class Surface:
     maps: dict[str, np.ndarray] = field(default_factory=dict)
     lods: tuple["Surface", ...] = ()  # Ever coarser levels of detail, on the same images.
     unbaked: tuple["Unbaked", ...] = ()  # Only until the texture is baked.
+    limbs: np.ndarray | None = None  # (V,) int32, if bones part it
 
 
 @dataclass(frozen=True)

@@ -1,9 +1,9 @@
 """Parts: the named, placed and perhaps animated members of a scene, on the way in and on the way out."""
 
 from collections import defaultdict
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass, field, replace
-from typing import Any, Generic, TypeVar
+from typing import Generic, TypeVar
 
 import numpy as np
 
@@ -32,6 +32,9 @@ class Part(Generic[Content]):
         """At frame 0."""
         return self.shown is None or bool(self.shown[0])
 
+    def holding(self, model: Other | None) -> "Part[Other]":
+        return Part(self.name, model, self.transform, self.parent, self.poses, self.shown)
+
 
 def world_transforms(parts: Sequence[Part]) -> list[np.ndarray]:
     """(4, 4) for each part, at frame 0."""
@@ -57,9 +60,22 @@ def models_of(parts: Sequence[Part[Content]]) -> list[Content]:
 
 def with_models(parts: Sequence[Part[Content]], change: Callable[[Content], Other]) -> list[Part[Other]]:
     """The same parts, with each model changed once, so that instances stay instances."""
-    changed: dict[int, Any] = {id(model): change(model) for model in models_of(parts)}
-    loose: Sequence[Any] = parts
-    return [replace(part, model=changed.get(id(part.model))) for part in loose]
+    changed = {id(model): change(model) for model in models_of(parts)}
+    return [part.holding(changed.get(id(part.model))) for part in parts]
+
+
+def pruned(parts: Sequence[Part[Content]], spared: Collection[int] = ()) -> list[Part[Content]]:
+    """Without the groups that hold nothing and are not `spared`, nor a nameless root that does nothing."""
+    is_needed = [part.model is not None or index in spared for index, part in enumerate(parts)]
+    for index, part in reversed(list(enumerate(parts))):
+        if is_needed[index] and part.parent is not None:
+            is_needed[part.parent] = True
+    root = parts[0]
+    if not root.name and root.model is None and root.poses is None and (root.transform == np.eye(4)).all():
+        is_needed[0] &= any(part.parent == 0 and part.shown is not None for part in parts)
+    kept = [index for index, needed in enumerate(is_needed) if needed]
+    numbers: dict[int | None, int] = {index: number for number, index in enumerate(kept)}
+    return [replace(parts[index], parent=numbers.get(parts[index].parent)) for index in kept]
 
 
 def in_axes(parts: Sequence[Part[Content]], matrix: np.ndarray) -> list[Part[Content]]:
@@ -91,3 +107,22 @@ def moving(parts: Sequence[Part]) -> list[bool]:
         is_animated = part.poses is not None or part.shown is not None
         moves.append(is_animated or (part.parent is not None and moves[part.parent]))
     return moves
+
+
+def frame_count(parts: Sequence[Part]) -> int:
+    return max(
+        (len(each) for part in parts for each in (part.poses, part.shown) if each is not None), default=1
+    )
+
+
+def at_frame(parts: Sequence[Part[Content]], frame: int) -> list[Part[Content]]:
+    """A still scene."""
+    return [
+        Part(
+            part.name,
+            part.model if part.shown is None or part.shown[frame] else None,
+            part.transform if part.poses is None else part.poses[frame],
+            part.parent,
+        )
+        for part in parts
+    ]

@@ -1,16 +1,16 @@
-"""Reads the meshes of a glTF scene, at rest, with their base colours."""
+"""Reads the nodes and meshes of a glTF scene, at rest, with their base colours."""
 
-from collections.abc import Iterator
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
-from unvoxel.blocks.source import SourceMesh
+from unvoxel.blocks.source import SourceMesh, whole_mesh
 from unvoxel.core.errors import UnvoxelError
 from unvoxel.core.limits import MAX_PARTS, MAX_TRIANGLES, check_count
-from unvoxel.core.transforms import affine, transformed
+from unvoxel.core.parts import Part
+from unvoxel.core.transforms import affine
 from unvoxel.formats.cursor import damaged
 from unvoxel.formats.gltf_document import Document
 from unvoxel.formats.gltf_materials import Materials, main_texture
@@ -18,7 +18,7 @@ from unvoxel.formats.gltf_materials import Materials, main_texture
 _TRIANGLES, _STRIP, _FAN = 4, 5, 6
 
 
-def read_gltf(path: Path) -> SourceMesh:
+def read_gltf(path: Path) -> list[Part[SourceMesh]]:
     """In the file's own axes."""
     try:
         with np.errstate(all="ignore"):  # Vertices at NaN are reported in words.
@@ -27,52 +27,47 @@ def read_gltf(path: Path) -> SourceMesh:
         raise damaged(f"it is cut short, or not valid glTF ({type(error).__name__}: {error})") from error
 
 
-def _read_scene(document: Document) -> SourceMesh:
-    placements = list(_placements(document))
+def _read_scene(document: Document) -> list[Part[SourceMesh]]:
+    parts = _nodes(document)
+    uses = [part.model for part in parts if part.model is not None]
     primitives = {
         index: [entry for entry in document.json["meshes"][index]["primitives"] if _has_faces(entry)]
-        for index in {index for index, _ in placements}
+        for index in uses
     }
     # Instances multiply a small file, so the whole is counted before any of it is built.
-    check_count(sum(len(primitives[index]) for index, _ in placements), MAX_PARTS, "objects")
+    check_count(sum(len(primitives[index]) for index in uses), MAX_PARTS, "objects")
     sizes = {index: sum(_size(document, entry) for entry in entries) for index, entries in primitives.items()}
-    check_count(
-        sum(sizes[index] for index, _ in placements), MAX_TRIANGLES, "triangles", "Decimate it first."
-    )
+    check_count(sum(sizes[index] for index in uses), MAX_TRIANGLES, "triangles", "Decimate it first.")
+
+    slots: dict[tuple[int | None, bool], int] = {}
+
+    def filled_in(mesh: SourceMesh, kind: int | None) -> Part[SourceMesh]:
+        count = len(mesh.faces)
+        arrays: dict[str, Any] = {
+            "colours": np.ones((count, 3, 3), np.float32) if mesh.colours is None else mesh.colours,
+            "uvs": np.zeros((count, 3, 2), np.float32) if mesh.uvs is None else mesh.uvs,
+            "face_materials": np.full(count, slots.setdefault((kind, mesh.colours is not None), len(slots))),
+        }
+        return Part("", replace(mesh, **arrays))
 
     meshes = {
-        index: [_primitive(document, entry) for entry in entries] for index, entries in primitives.items()
+        index: whole_mesh([filled_in(*_primitive(document, entry)) for entry in entries])
+        for index, entries in primitives.items()
+        if entries
     }
-    parts = [(part, kind, matrix) for index, matrix in placements for part, kind in meshes[index]]
-    if not parts:
+    if not meshes:
         raise UnvoxelError("The mesh has no faces. Choose a model with a surface.")
-    starts = np.cumsum([0] + [len(part.vertices) for part, _, _ in parts])
-    vertices, faces, colours, uvs, face_materials = [], [], [], [], []
-    slots: dict[tuple[int | None, bool], int] = {}
-    for (part, kind, matrix), start in zip(parts, starts, strict=False):
-        order = slice(None, None, -1 if np.linalg.det(matrix) < 0 else 1)
-        count = len(part.faces)
-        vertices.append(transformed(part.vertices, matrix))
-        faces.append(part.faces[:, order] + start)
-        colours.append(np.ones((count, 3, 3), np.float32) if part.colours is None else part.colours[:, order])
-        uvs.append(np.zeros((count, 3, 2), np.float32) if part.uvs is None else part.uvs[:, order])
-        face_materials.append(np.full(count, slots.setdefault((kind, part.colours is not None), len(slots))))
-
     library = Materials(document)
     materials = tuple(library.read(kind, painted) for kind, painted in slots)
-    return SourceMesh(
-        np.concatenate(vertices),
-        np.concatenate(faces),
-        np.concatenate(colours),
-        np.concatenate(uvs),
-        np.concatenate(face_materials),
-        materials,
-        notes=tuple(library.notes),
-    )
+    whole: dict[int | None, SourceMesh] = {
+        index: replace(mesh, materials=materials, notes=tuple(library.notes))
+        for index, mesh in meshes.items()
+    }
+    return [part.holding(whole.get(part.model)) for part in parts]
 
 
-def _placements(document: Document) -> Iterator[tuple[int, np.ndarray]]:
-    """Each use of a mesh: its index, and its (4, 4) place in the scene."""
+def _nodes(document: Document) -> list[Part[int]]:
+    """The scene's nodes, which hold the numbers of their meshes."""
     nodes, scenes = document.json.get("nodes", []), document.json.get("scenes")
     if scenes:
         roots = scenes[document.json.get("scene", 0)].get("nodes", [])
@@ -80,25 +75,27 @@ def _placements(document: Document) -> Iterator[tuple[int, np.ndarray]]:
         roots = sorted(
             set(range(len(nodes))) - {child for node in nodes for child in node.get("children", ())}
         )
-    stack = [(root, np.eye(4)) for root in reversed(roots)]
-    seen, uses = set(), 0
+    stack: list[tuple[int, int | None]] = [(root, None) for root in reversed(roots)]
+    parts: list[Part[int]] = []
+    seen = set()
     while stack:
         index, parent = stack.pop()
         if index in seen:
             raise damaged("its scene uses a node twice")
         seen.add(index)
-        node = nodes[index]
-        matrix = parent @ _local_matrix(node)
-        stack += [(child, matrix) for child in reversed(node.get("children", ()))]
-        if "mesh" not in node:
-            continue
+        node, place = nodes[index], len(parts)
+        name, mesh = str(node.get("name", "")), node.get("mesh")
+        stack += [(child, place) for child in reversed(node.get("children", ()))]
         instancing = node.get("extensions", {}).get("EXT_mesh_gpu_instancing", {}).get("attributes", {})
         columns = {key.lower(): document.accessor(at) for key, at in instancing.items() if key[0] != "_"}
-        count = max(map(len, columns.values()), default=1)
-        uses += count
-        check_count(uses, MAX_PARTS, "objects")
+        count = max(map(len, columns.values()), default=0)
+        check_count(place + count, MAX_PARTS, "objects")
+        parts.append(Part(name, None if count else mesh, _local_matrix(node), parent))
         for row in range(count):
-            yield node["mesh"], matrix @ _local_matrix({key: values[row] for key, values in columns.items()})
+            parts.append(
+                Part(name, mesh, _local_matrix({key: each[row] for key, each in columns.items()}), place)
+            )
+    return parts
 
 
 def _local_matrix(node: dict[str, Any]) -> np.ndarray:
@@ -144,7 +141,7 @@ def _primitive(document: Document, primitive: dict[str, Any]) -> tuple[SourceMes
             faces[:, 0] = order[0]
         elif mode == _STRIP:
             faces[1::2] = faces[1::2, ::-1]
-    mesh = SourceMesh(vertices, faces)
+    mesh = SourceMesh(vertices, faces, bones=_bones(document, attributes, len(vertices)))
     if "COLOR_0" in attributes:
         colours = document.accessor(attributes["COLOR_0"])[:, [0, 1, 2]]
         mesh = replace(mesh, colours=colours.astype(np.float32)[faces])
@@ -158,3 +155,11 @@ def _primitive(document: Document, primitive: dict[str, Any]) -> tuple[SourceMes
             mesh, uvs=((uvs + shift.get("offset", 0)) * (1, -1) + (0, 1)).astype(np.float32)[faces]
         )
     return mesh, kind
+
+
+def _bones(document: Document, attributes: dict[str, int], count: int) -> np.ndarray:
+    """(V,) the joint with the most weight."""
+    if not {"JOINTS_0", "WEIGHTS_0"} <= attributes.keys():
+        return np.full(count, -1)
+    joints, weights = (document.accessor(attributes[name]) for name in ("JOINTS_0", "WEIGHTS_0"))
+    return joints[np.arange(count), weights[:count].argmax(1)].astype(np.int64)

@@ -7,9 +7,11 @@ from pathlib import Path
 
 import numpy as np
 
-from unvoxel.blocks.source import SourceMaterial, SourceMesh
+from unvoxel.blocks.source import SourceMaterial, SourceMesh, some_faces
 from unvoxel.core.colour import to_linear
 from unvoxel.core.errors import UnvoxelError
+from unvoxel.core.limits import MAX_PARTS, check_count
+from unvoxel.core.parts import Part
 from unvoxel.formats.cursor import damaged
 from unvoxel.formats.linked_files import PLAIN_GREY
 from unvoxel.formats.mtl import read_libraries
@@ -22,16 +24,18 @@ _LINES_AT_ONCE = 20_000
 _Parser = Callable[[list[str]], tuple[np.ndarray, list[int] | int]]
 
 
-def read_obj(path: Path) -> SourceMesh:
-    """In the file's own axes."""
+def read_obj(path: Path) -> list[Part[SourceMesh]]:
+    """A part for each object, in the file's own axes."""
     tables = {"v": _Table("v", _points), "vt": _Table("vt", _texture_points), "f": _Table("f", _corners)}
     libraries, names, switches = [], {"": 0}, [(0, 0)]  # A switch is a line number and a material's.
-    keyword = rest = ""
+    keyword, rest, objects = "", "", {0: ""}  # By line number
     for number, keyword, rest in statements(path):
         if keyword in tables:
             tables[keyword].add(number, rest.partition("#")[0])
         elif keyword == "usemtl":
             switches.append((number, names.setdefault(rest, len(names))))
+        elif keyword == "o":
+            objects[number] = rest
         elif keyword == "mtllib":
             libraries.append(rest)
     # Exporters write loose edges as faces of two corners, which give no triangles. But they end their lines.
@@ -56,7 +60,7 @@ def read_obj(path: Path) -> SourceMesh:
 
     colours = _vertex_colours(points[:, 3:])
     materials, notes = _materials(path, libraries, list(names), coloured=colours is not None)
-    return SourceMesh(
+    mesh = SourceMesh(
         points[:, :3],
         faces,
         colours=None if colours is None else colours[faces],
@@ -65,6 +69,16 @@ def read_obj(path: Path) -> SourceMesh:
         materials=materials,
         notes=notes,
     )
+    return _objects(mesh, objects, lines[firsts][polygons])
+
+
+def _objects(mesh: SourceMesh, names: dict[int, str], lines: np.ndarray) -> list[Part[SourceMesh]]:
+    """`names` are by the line on which each object begins, and `lines` (F,) are those of the faces."""
+    check_count(len(names), MAX_PARTS, "objects")
+    order = np.argsort(lines, kind="stable")
+    runs = zip(names.values(), np.split(order, np.searchsorted(lines[order], list(names)[1:])), strict=True)
+    named = [(name, faces) for name, faces in runs if len(faces)]
+    return [Part(name, some_faces(mesh, faces)) for name, faces in named] if named[1:] else [Part("", mesh)]
 
 
 class _Table:

@@ -6,10 +6,12 @@ from dataclasses import replace
 import numpy as np
 
 from unvoxel.blocks.from_array import blocks_from_array
-from unvoxel.blocks.grid import Blocks, cropped
+from unvoxel.blocks.grid import cropped
+from unvoxel.blocks.model import Model, Scene
 from unvoxel.core.errors import UnvoxelError
 from unvoxel.core.kernels import compiled
 from unvoxel.core.limits import MAX_CELLS, MAX_PARTS, check_count, check_grid
+from unvoxel.core.parts import Part
 from unvoxel.core.transforms import affine
 from unvoxel.formats.cursor import Cursor, cut_short, damaged
 
@@ -17,45 +19,36 @@ _RUN, _END_OF_SLICE = 2, 6
 _CUT_SHORT, _OVERRUN = -1, -2
 
 
-def read_qb(data: bytes) -> Blocks:
-    """All matrices in one grid, turned from Qubicle's Y up, one unit a block."""
+def read_qb(data: bytes) -> Scene:
+    """A part for each matrix, about its position, turned from Qubicle's Y up, one unit a block."""
     file = Cursor(data)
     _version, bgra, right_handed, compressed, _masked, count = file.unpack("6I")
     if max(bgra, right_handed, compressed) > 1:
         raise UnvoxelError("This is not a Qubicle Binary file. Export it from Qubicle as .qb.")
     check_count(count, MAX_PARTS, "matrices")
 
-    matrices, cells = [], 0
-    for _ in range(count):
-        file.take(*file.unpack("B"))  # Its name.
-        shape, corner = file.unpack("3I")[::-1], np.array(file.unpack("3i")[::-1])  # In z, y, x.
+    parts, cells = [], 0
+    for number in range(count):
+        name = bytes(file.take(*file.unpack("B"))).decode(errors="replace") or f"Matrix {number}"
+        shape, (x, y, z) = file.unpack("3I")[::-1], file.unpack("3i")  # The shape is in z, y, x.
         check_grid(shape[::-1])
         cells += math.prod(shape)
         check_count(cells, MAX_CELLS, "cells in its matrices")
         words = _take_runs(file, shape) if compressed else file.array("<u4", math.prod(shape))
-        if math.prod(shape):
-            matrices.append((shape, corner, words))
-    if not matrices:
-        raise UnvoxelError("The file holds no voxels. Choose one with a model in it.")
-
-    low = np.min([corner for _, corner, _ in matrices], 0)
-    high = np.max([corner + shape for shape, corner, _ in matrices], 0)
-    check_grid((high - low)[::-1], "Move its matrices closer together.")
-    grid = np.zeros(high - low, "<u4")  # (Z, Y, X) in Qubicle's axes
-    for shape, corner, words in matrices:
         if compressed:
             runs, words = words, np.zeros(math.prod(shape), np.uint32)
             _expand_runs(runs, shape[0], shape[1] * shape[2], words)
-        box = tuple(slice(start, start + side) for start, side in zip(corner - low, shape, strict=True))
+        if bgra:
+            words = words & 0xFF00FF00 | words >> 16 & 0xFF | (words & 0xFF) << 16
         # Alpha may be a mask of visible sides, but it is 0 only where there is no voxel.
-        np.copyto(grid[box], words.reshape(shape), where=words.reshape(shape) >= 1 << 24)
-
-    if bgra:
-        grid = grid & 0xFF00FF00 | grid >> 16 & 0xFF | (grid & 0xFF) << 16
-    rgba = grid.view(np.uint8).reshape(*grid.shape, 4).transpose(2, 0, 1, 3)
-    blocks = blocks_from_array(rgba[:, ::-1] if right_handed else rgba)
-    origin = (low[2], -high[0] if right_handed else low[0], low[1])
-    return cropped(replace(blocks, transform=affine(np.eye(3), origin)))
+        rgba = words.view(np.uint8).reshape(*shape, 4).transpose(2, 0, 1, 3)
+        if rgba[..., 3].any():
+            blocks = blocks_from_array(rgba[:, ::-1] if right_handed else rgba)
+            blocks = cropped(replace(blocks, transform=affine(np.eye(3), (0, -shape[0] * right_handed, 0))))
+            parts.append(Part(name, Model((blocks,)), affine(np.eye(3), (x, -z if right_handed else z, y))))
+    if not parts:
+        raise UnvoxelError("The file holds no voxels. Choose one with a model in it.")
+    return Scene(parts)
 
 
 def _take_runs(file: Cursor, shape: tuple[int, ...]) -> np.ndarray:

@@ -28,6 +28,8 @@ class Node:
     children: tuple[int, ...] = ()
     poses: dict[int, tuple[np.ndarray, np.ndarray]] = field(default_factory=dict)  # By frame: (3, 3), (3,)
     models: dict[int, int] = field(default_factory=dict)  # By frame
+    name: str = ""
+    loops: bool = False
 
 
 def default_palette() -> np.ndarray:
@@ -39,7 +41,7 @@ def default_palette() -> np.ndarray:
 
 
 @dataclass
-class Scene:
+class Chunks:
     models: list[Model] = field(default_factory=list)
     nodes: dict[int, Node] = field(default_factory=dict)
     hidden_layers: set[int] = field(default_factory=set)
@@ -47,7 +49,7 @@ class Scene:
     materials: dict[int, Material] = field(default_factory=dict)  # By colour index
 
 
-def parse_vox(data: bytes) -> Scene:
+def parse_vox(data: bytes) -> Chunks:
     """Chunks for cameras, rendering and the palette's order on screen (IMAP) do not affect the blocks."""
     file = Cursor(data)
     if file.take(4) != b"VOX ":
@@ -58,7 +60,7 @@ def parse_vox(data: bytes) -> Scene:
     file.take(own_size)
     if children_size > len(file.rest):
         raise cut_short()
-    scene, size, unpacked = Scene(), None, 0
+    scene, size, unpacked = Chunks(), None, 0
     # Some exporters understate MAIN's length, so the chunks run to the end of the file.
     for count in itertools.count():
         if len(file.rest) < 12 or not any(file.rest[:4]):
@@ -128,19 +130,29 @@ def _frame(attributes: dict[bytes, bytes], default: int) -> int:
 
 
 def _node(name: bytes, chunk: Cursor) -> Node:
-    hidden = _dictionary(chunk).get(b"_hidden") == b"1"
+    attributes = _dictionary(chunk)
+    hidden, loops = (attributes.get(key) == b"1" for key in (b"_hidden", b"_loop"))
     if name == b"nGRP":
         return Node(hidden, children=tuple(chunk.array("<i4", chunk.integer()).tolist()))
     if name == b"nSHP":
         models = [(chunk.integer(), _dictionary(chunk)) for _ in range(chunk.integer())]
-        return Node(hidden, models={_frame(keys, i): model for i, (model, keys) in enumerate(models)})
+        return Node(
+            hidden, models={_frame(keys, i): model for i, (model, keys) in enumerate(models)}, loops=loops
+        )
     child, _, layer, count = chunk.unpack("4i")
     frames = [_dictionary(chunk) for _ in range(count)]
     poses = {
         _frame(keys, i): (_rotation(keys.get(b"_r", b"4")), np.array(_integers(keys.get(b"_t", b"0 0 0"), 3)))
         for i, keys in enumerate(frames)
     }
-    return Node(hidden, layer, (child,), poses)
+    return Node(
+        hidden,
+        layer,
+        (child,),
+        poses,
+        name=attributes.get(b"_name", b"").decode(errors="replace"),
+        loops=loops,
+    )
 
 
 def _rotation(text: bytes) -> np.ndarray:

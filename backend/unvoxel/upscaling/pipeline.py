@@ -37,7 +37,7 @@ def upscale_blocks(
     blocks = settled(source, options)
     surroundings = Surroundings.of(blocks, options)
     scale = meshing_scale(surroundings, options)
-    field = _predict_and_constrain(surroundings, options, progress, model, stages)
+    field = predict_and_constrain(surroundings, options, progress, model, stages)
     progress("Meshing", 0.4)
     mirrors = mirrors_of(surroundings, options)
     vertices, faces = mesh(field, scale, mirrors=mirrors)
@@ -56,11 +56,11 @@ def upscale_grid(
             f"The grid would have over {MAX_VOXELS:,} cells. Lower the scale, or write a mesh."
         )
     surroundings = Surroundings.of(settled(blocks, options), options)
-    field = _predict_and_constrain(surroundings, options, unwatched, model, stages)
+    field = predict_and_constrain(surroundings, options, unwatched, model, stages)
     return field.voxels(options.scale, blocks.labels.shape)
 
 
-def _predict_and_constrain(
+def predict_and_constrain(
     surroundings: Surroundings,
     options: Options,
     progress: Progress,

@@ -1,0 +1,84 @@
+"""Keeps what does not move between frames from flickering.
+
+The networks see the whole model, so they answer a little differently everywhere when one limb moves.
+"""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+import numpy as np
+
+from unvoxel.blocks.grid import Blocks
+from unvoxel.blocks.model import Model
+from unvoxel.core.grids import CORNERS, widened
+from unvoxel.core.limits import MAX_CELLS
+from unvoxel.core.parts import Part, flipbooks, world_transforms
+from unvoxel.field.bounded import Field
+from unvoxel.field.bricks import FIRST_BRICK
+from unvoxel.field.lattice import MARGIN
+from unvoxel.upscaling.seams import bricks_at
+
+_REACH = 2  # Blocks, over which a change fades out.
+
+
+class Reel:
+    """The frames of one model, on one lattice."""
+
+    def __init__(self, grids: list[Blocks], corners: np.ndarray) -> None:
+        self.grids = grids
+        self.corners = corners - corners.min(0) + MARGIN  # (T, 3) where each grid begins on the lattice
+        self.shape = (self.corners + [grid.labels.shape for grid in grids]).max(0) + MARGIN
+        self._last: tuple[int, Field] | None = None
+
+    def steadied(self, frame: int, field: Field) -> Field:
+        """Away from what has changed since the frame that was given last, the field is that frame's."""
+        if self._last:
+            before, old = self._last
+            places = (field.cells[:, None] + (CORNERS - 1)).reshape(-1, 3) + field.origin - MARGIN
+            rows, firsts = np.unique(field.corners, return_index=True)
+            rows, places = (
+                rows[rows >= FIRST_BRICK],
+                places[firsts[rows >= FIRST_BRICK]] + self.corners[frame],
+            )
+            changed = self._spread(before, self.grids[before].filled) != self._spread(
+                frame, self.grids[frame].filled
+            )
+            grounds = self.corners[[before, frame], 2]
+            changed[:, :, grounds] |= grounds[0] != grounds[1]  # Each is cut flat at its own.
+            nearness = sum(widened(changed, reach)[tuple(places.T)] for reach in range(1, _REACH + 1))
+            shares = (nearness / _REACH).astype(np.float32)[:, None, None, None]
+            values = field.values.copy()
+            values[rows] = (
+                shares * values[rows]
+                + (1 - shares) * old.values[bricks_at(old, places - self.corners[before])]
+            )
+            field = replace(field, values=values)
+        self._last = frame, field
+        return field
+
+    def _spread(self, frame: int, values: np.ndarray) -> np.ndarray:
+        """A frame's (X, Y, Z) on the whole lattice."""
+        return np.pad(
+            values, np.stack([self.corners[frame], self.shape - self.corners[frame] - values.shape], 1)
+        )
+
+
+def reels(parts: Sequence[Part[Model]]) -> list[Reel]:
+    """Of the main grids of the models that take turns, if they share a lattice."""
+    worlds = {id(part.model): world for part, world in zip(parts, world_transforms(parts), strict=True)}
+    found = []
+    for models in flipbooks(parts):
+        grids = [model.grids[0] for model in models]
+        places = np.array([worlds[id(model)] @ model.grids[0].transform for model in models]).reshape(
+            -1, 4, 4
+        )
+        places = np.linalg.inv(places[:1]) @ places
+        corners = np.rint(places[:, :3, 3]).astype(np.int64)
+        places[:, :3, 3] -= corners
+        if (
+            grids[1:]
+            and abs(places - np.eye(4)).max() < 0.01
+            and np.ptp(corners, axis=0).prod(dtype=float) < MAX_CELLS
+        ):
+            found.append(Reel(grids, corners))
+    return found

@@ -1,0 +1,189 @@
+"""From blocky parts to smooth ones. Each is upscaled as if alone, but for seams and frames."""
+
+import hashlib
+import pickle
+from collections.abc import Sequence
+from dataclasses import replace
+
+import numpy as np
+
+from unvoxel.blocks.grid import Blocks
+from unvoxel.blocks.model import Model, Scene
+from unvoxel.core.grids import exposed
+from unvoxel.core.joining import joined, whole
+from unvoxel.core.mesh import Surface, placed
+from unvoxel.core.parts import Part, models_of, moving, placements, with_models
+from unvoxel.core.progress import Progress, part, unwatched
+from unvoxel.field.bounded import Field
+from unvoxel.field.surroundings import Surroundings, settled
+from unvoxel.options import Options
+from unvoxel.result import Result
+from unvoxel.surface.finish import finish
+from unvoxel.surface.mesher.mesh import mesh
+from unvoxel.surface.mesher.scale import meshing_scale
+from unvoxel.upscaling.frames import Reel, reels
+from unvoxel.upscaling.model import STAGES
+from unvoxel.upscaling.pipeline import predict_and_constrain, upscale_blocks
+from unvoxel.upscaling.seams import (
+    Chunk,
+    CutSurroundings,
+    chunk_sets,
+    corner_in,
+    cut_from,
+    with_hollows_of,
+    with_sequels,
+)
+
+_UNUSED_COLOUR = "No block has the colour"
+
+
+def upscale_scene(scene: Scene, options: Options, progress: Progress = unwatched) -> Result:
+    """Its `blocks` are those of the first model."""
+    first, notes = models_of(scene.parts)[0], scene.notes
+    if len(scene.parts) == len(first.pieces) == 1 and not any(moving(scene.parts)):
+        (part,) = scene.parts
+        if not part.name and np.array_equal(part.transform, np.eye(4)):
+            result = upscale_blocks(first.grids[0], options, progress)
+            return replace(result, notes=tuple(dict.fromkeys(notes + result.notes)))
+    area = (
+        sum(_area(grid) for _, model, _ in placements(scene.parts) for grid in model.grids)
+        if options.faces
+        else 0
+    )
+    surfaces = upscale_models(scene.parts, models_of(scene.parts), options, progress, area)
+    smooth = iter(surfaces)
+    parts = with_models(scene.parts, lambda _: next(smooth))
+    notes += tuple(note for surface in surfaces for note in surface.notes)
+    return Result(
+        whole(parts),
+        np.eye(4),
+        tuple(dict.fromkeys(notes)),
+        first.grids[0],
+        up=options.up,
+        scene=tuple(parts),
+        frame_rate=options.frame_rate,
+    )
+
+
+def upscale_models(
+    parts: Sequence[Part[Model]], wanted: Sequence[Model], options: Options, progress: Progress, area: int = 0
+) -> list[Surface]:
+    """Each `wanted` model in its own space, as it suits its place among the parts.
+
+    The face budget is for so much `area`, or else for each model.
+    """
+    grids = {id(grid): grid for model in wanted for grid in model.grids}
+    own_options = {id(grid): _share(options, grid, area, model) for model in wanted for grid in model.grids}
+    work = _Work(own_options, progress, sum(grid.labels.size ** (2 / 3) for grid in grids.values()))
+    for chunks in chunk_sets(parts) if not options.tileable and options.fit != "inside" else ():
+        work.do_chunks(chunks, options)
+    for reel in reels(parts):
+        work.do_frames(reel)
+    for grid in grids.values():
+        work.do(grid)
+    # A colour's style that one grid cannot use may well be used by another.
+    unused = (
+        set.intersection(*(set(work.surfaces[key].notes) for key in grids))
+        if options.styles_by_colour
+        else ()
+    )
+    surfaces = [_assembled(model, work.surfaces) for model in wanted]
+    return [
+        replace(
+            each,
+            notes=tuple(note for note in each.notes if note in unused or not note.startswith(_UNUSED_COLOUR)),
+        )
+        for each in surfaces
+    ]
+
+
+class _Work:
+    """The surfaces of the grids that are wanted, each in its own blocks."""
+
+    def __init__(self, options: dict[int, Options], progress: Progress, total: float) -> None:
+        self.surfaces: dict[int, Surface] = {}
+        self._options, self._progress, self._total, self._done = options, progress, total, 0.0
+        self._by_content: dict[bytes, Surface] = {}
+
+    def do(self, grid: Blocks) -> None:
+        """Grids that are alike, as a terrain's torches are, are upscaled once."""
+        if self._lacks(grid):
+            options, progress = self._options[id(grid)], self._step(grid)
+            content = hashlib.sha1(pickle.dumps([vars(grid) | {"transform": None}, options.faces])).digest()
+            if content not in self._by_content:
+                result = upscale_blocks(grid, options, progress)
+                self._by_content[content] = replace(result.surface, notes=result.notes)
+            self.surfaces[id(grid)] = self._by_content[content]
+
+    def do_chunks(self, chunks: Sequence[Chunk], options: Options) -> None:
+        if not any(self._lacks(chunk.blocks) for chunk in chunks):
+            return
+        together = with_sequels(chunks)
+        filled_up = settled(together, options)
+        around, waiting = Surroundings.of(filled_up, options), self._step(None)
+        field = _field(around, options, waiting)
+        for chunk in (chunk for chunk in chunks if self._lacks(chunk.blocks)):
+            blocks = settled(with_hollows_of(together, filled_up, chunk), options)
+            own, corner = Surroundings.of(blocks, options), corner_in(together, chunk)
+            stands = around.stands and corner[2] == around.origin[2]
+            own = CutSurroundings(own.lattice, own.origin, own.locked, stands=stands, ends=chunk.ends)
+            axes = "".join(name for name, ends in zip("xyz", chunk.ends.T, strict=True) if ends.any())
+            cut = replace(self._options[id(chunk.blocks)], tileable=axes)
+            own_field = cut_from(
+                field, own, corner, options.softness_for("blocks", "keep") * (own.locked is not None)
+            )
+            self.surfaces[id(chunk.blocks)] = _finished(own_field, own, blocks, cut, self._step(chunk.blocks))
+
+    def do_frames(self, reel: Reel) -> None:
+        if not any(map(self._lacks, reel.grids)):
+            return
+        for frame, grid in enumerate(reel.grids):
+            if self._lacks(grid):
+                options, progress = self._options[id(grid)], self._step(grid)
+                blocks = settled(grid, options)
+                own = Surroundings.of(blocks, options)
+                field = reel.steadied(frame, _field(own, options, progress))
+                self.surfaces[id(grid)] = _finished(field, own, blocks, options, progress)
+
+    def _lacks(self, grid: Blocks) -> bool:
+        return id(grid) in self._options and id(grid) not in self.surfaces
+
+    def _step(self, grid: Blocks | None) -> Progress:
+        start = self._done
+        self._done += grid.labels.size ** (2 / 3) / self._total if grid else 0
+        return part(self._progress, start, min(self._done, 1))
+
+
+def _assembled(model: Model, surfaces: dict[int, Surface]) -> Surface:
+    """Its pieces, from the `surfaces` of its grids."""
+    pieces = [
+        placed(surfaces[id(piece)], piece.transform) if isinstance(piece, Blocks) else piece
+        for piece in model.pieces
+    ]
+    limbs = np.repeat(np.int32(model.limbs), [len(each.vertices) for each in pieces]) if model.limbs else None
+    return replace(joined(pieces), limbs=limbs)
+
+
+def _share(options: Options, grid: Blocks, area: int, model: Model) -> Options:
+    """With the grid's share of a face budget."""
+    if not options.faces:
+        return options
+    return replace(
+        options, faces=max(options.faces * _area(grid) // (area or sum(map(_area, model.grids))), 1)
+    )
+
+
+def _area(grid: Blocks) -> int:
+    return int(np.count_nonzero(exposed(grid.filled)))
+
+
+def _field(surroundings: Surroundings, options: Options, progress: Progress) -> Field:
+    return predict_and_constrain(surroundings, options, progress, None, STAGES)
+
+
+def _finished(
+    field: Field, own: Surroundings, blocks: Blocks, options: Options, progress: Progress
+) -> Surface:
+    progress("Meshing", 0.4)
+    surface = finish(*mesh(field, meshing_scale(own, options)), blocks, options, part(progress, 0.5, 1))
+    return replace(surface, notes=blocks.notes + surface.notes)
