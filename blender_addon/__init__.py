@@ -15,7 +15,7 @@ MODULES = [
     for package, names in {
         "": "session records exporting scene.images jobs.deliver handwork.panel",
         "sidebar.": "panels options",
-        "upscaling.": "settings detect swatches importing operators panel",
+        "upscaling.": "settings detect swatches importing operators panel assets.panel",
         "upscaling.live.": "operators watching",
         "photos.": "settings operators correct panel",
         "drawings.": "settings operators panel",

@@ -16,6 +16,7 @@ UPSCALING, PHOTOS, DRAWINGS, TRAINING = (
     {option["name"]: option for option in BUILD[key]}
     for key in ("options", "photo_options", "view_options", "train_options")
 )
+GAME_ASSET = [name for name, option in UPSCALING.items() if option.get("is_asset")]
 OF_THE_COMPUTER = ("device", "pretrained", "download")  # The preferences hold these, and no scene.
 MODEL_KINDS = {"model": "upscaler", "photo_model": "photo", "views_model": "views"}  # By option.
 # What an automatic number shows once the artist takes it over.
@@ -82,7 +83,7 @@ def option_property(option: dict[str, Any]) -> Any:
     common = {"name": option["label"], "description": option["help"], "options": set()}
     if "choices" in option:
         labels = {"none": UNSET_LABELS.get(name, "Automatic")} if default is None else {}
-        labels |= {str(choice): _choice_label(choice) for choice in option["choices"]}
+        labels |= {str(choice): _choice_label(name, choice) for choice in option["choices"]}
         items = [(key, label, "", choice_number(key)) for key, label in labels.items()]
         return props.EnumProperty(items=items, default=str(default).lower(), **common)
     if "low" in option:
@@ -111,7 +112,7 @@ def choice_number(key: str) -> int:
     return zlib.crc32(key.encode()) >> 8
 
 
-def _choice_label(choice: str | int) -> str:
+def _choice_label(name: str, choice: str | int) -> str:
     if isinstance(choice, int):
-        return f"{choice}×"
+        return f"{choice}×" if name == "scale" else str(choice)
     return choice.capitalize() if len(choice) > 3 and choice != "cuda" else choice.upper()

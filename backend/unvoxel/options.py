@@ -2,6 +2,7 @@
 
 import re
 from dataclasses import dataclass, field, fields
+from functools import partial
 from typing import Any
 
 from unvoxel.core.errors import UnvoxelError
@@ -14,6 +15,9 @@ STYLE_NAMES = tuple(USUAL_SOFTNESS)
 def option(default: Any, kind: type, label: str, help: str, **allowed: Any) -> Any:
     """A field that describes itself. `allowed` holds `choices`, or `low` and `high`."""
     return field(default=default, metadata={"kind": kind, "label": label, "help": help, **allowed})
+
+
+_asset_option = partial(option, is_asset=True)  # One of those that finish a result for a game engine.
 
 
 def shared_option(options: type, name: str) -> Any:
@@ -100,26 +104,28 @@ class Options(Checked):
     symmetry: bool = option(
         True, bool, "Symmetry", "A symmetric model gives a mesh in which every vertex and face has its twin"
     )
-    texture: bool = option(False, bool, "Bake Texture", "Unwrap the result and bake its colours to an image")
-    palette: bool = option(
+    texture: bool = _asset_option(
+        False, bool, "Bake Texture", "Unwrap the result and bake its colours to an image"
+    )
+    palette: bool = _asset_option(
         False, bool, "Palette Texture", "A tiny image with a swatch for each colour, in place of unwrapping"
     )
-    texture_size: int | None = option(
+    texture_size: int | None = _asset_option(
         None,
         int,
         "Texture Size",
         "The side of the texture in pixels. By default what suits the model's size and Detail",
         choices=tuple(2**power for power in range(6, 14)),
     )
-    normal_map: bool = option(
+    normal_map: bool = _asset_option(
         False, bool, "Normal Map", "Bake the full shape's shading, for LODs or for fewer Faces"
     )
-    atlas: bool = option(
+    atlas: bool = _asset_option(
         False, bool, "One Atlas", "All models of a selection or batch share one texture and one material"
     )
-    lods: bool = option(False, bool, "LODs", "Add coarser levels of detail, which share one texture")
-    lod_count: int = option(4, int, "Levels", "How many LODs, counting the finest", low=2, high=8)
-    lod_ratio: float = option(
+    lods: bool = _asset_option(False, bool, "LODs", "Add coarser levels of detail, which share one texture")
+    lod_count: int = _asset_option(4, int, "Levels", "How many LODs, counting the finest", low=2, high=8)
+    lod_ratio: float = _asset_option(
         0.5, float, "Ratio", "Each LOD has this share of the triangles of the one before", low=0.1, high=0.9
     )
     block_size: float | None = option(
@@ -187,3 +193,6 @@ class Options(Checked):
         if self.softness is not None:
             return self.softness
         return USUAL_SOFTNESS[style] if fit == "keep" or style == "blocks" else 0.0
+
+
+ASSET_OPTIONS = tuple(each.name for each in fields(Options) if each.metadata.get("is_asset"))

@@ -17,15 +17,15 @@ from unvoxel.result import Result
 
 def baked(results: Sequence[Result], options: Options, progress: Progress = unwatched) -> list[Result]:
     """The pipeline's results, all on one texture if the options ask for any."""
+    notes = options.unused(("normal_map",) if options.palette else (), "a palette texture")
+    notes += options.unused(() if options.lods else ("lod_count", "lod_ratio"), "a result without lods")
     if not options.is_textured:
-        return list(results)
+        return [replace(result, notes=result.notes + notes) for result in results]
     from unvoxel.surface.texture.bake import bake_together  # Numba is slow to import.
 
     progress("Baking", 1.0)
     models = [model for result in results for model in models_of(result.scene) or [result.surface]]
     surfaces = iter(bake_together(models, options))
-    notes = options.unused(("normal_map",) if options.palette else (), "a palette texture")
-    notes += options.unused(() if options.lods else ("lod_count", "lod_ratio"), "a result without lods")
 
     def renewed(result: Result) -> Result:
         scene = tuple(with_models(result.scene, lambda _: next(surfaces)))

@@ -8,8 +8,8 @@ import bpy
 import numpy as np
 
 from ..scene import layers
+from ..scene.bakes import COLOUR_ATTRIBUTE
 from ..scene.layers import KEY, Layer, Layers
-from ..scene.materials import COLOUR_ATTRIBUTE
 from ..scene.nearest import Spots, Surface, moved, some
 from .placement import AS_MADE, pose_of
 from .rule import NORMALS

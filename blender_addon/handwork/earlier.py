@@ -3,7 +3,7 @@
 import bpy
 import numpy as np
 
-from ..scene.layers import BASIS, Layers, read_layers
+from ..scene.layers import BASIS, Layers
 from ..scene.materials import is_as_made
 from . import rule
 
@@ -43,20 +43,26 @@ def describe(names: set[str], layers: Layers) -> list[str]:
     return sorted(words)
 
 
-def keep(result: bpy.types.Object, mesh: bpy.types.Mesh, holds: list[str]) -> None:
+def hidden_child(result: bpy.types.Object, mesh: bpy.types.Mesh) -> bpy.types.Object:
     """As a child it moves with the result, and stays in place through Apply Transform and Set Origin."""
-    earlier = result.copy()
-    earlier.name, earlier.data, earlier[HOLDS_KEY] = f"{result.name} (earlier)", mesh, ", ".join(holds)
-    mesh.name = earlier.name
+    child = result.copy()
+    child.data = mesh
     for record in ("unvoxel", "unvoxel_views"):
-        earlier.property_unset(record)
-    earlier.animation_data_clear()
-    earlier.constraints.clear()
-    earlier.parent, earlier.parent_type = result, "OBJECT"
-    earlier.matrix_basis = np.eye(4).tolist()
-    earlier.matrix_parent_inverse.identity()
-    earlier.hide_render = True
-    link_hidden(earlier)
+        child.property_unset(record)
+    child.animation_data_clear()
+    child.constraints.clear()
+    child.parent, child.parent_type = result, "OBJECT"
+    child.matrix_basis = np.eye(4).tolist()
+    child.matrix_parent_inverse.identity()
+    child.hide_render = True
+    link_hidden(child)
+    return child
+
+
+def keep(result: bpy.types.Object, mesh: bpy.types.Mesh, holds: list[str]) -> None:
+    earlier = hidden_child(result, mesh)
+    earlier.name, earlier[HOLDS_KEY] = f"{result.name} (earlier)", ", ".join(holds)
+    mesh.name = earlier.name
     seal = rule.seal_of(mesh)
     seal.offered = True
     rule.set_seal(mesh, seal)
@@ -73,11 +79,11 @@ def link_hidden(earlier: bpy.types.Object) -> None:
 def bring_back(earlier: bpy.types.Object) -> None:
     """Its mesh goes back on the result. The mesh that was there is kept in turn, if it holds other work."""
     result, mesh, old = earlier.parent, earlier.data, earlier.parent.data
-    now = rule.checksums(old, read_layers(old, result.vertex_groups.keys())) | rule.habits(result)
+    is_changed = not rule.is_as_delivered(result)
     if not np.allclose(earlier.matrix_local, np.eye(4), atol=1e-6):
         mesh.transform(earlier.matrix_local, shape_keys=True)
     own = {each for each in old.materials if each and not is_as_made(each)} - set(mesh.materials)
-    if now != rule.seal_of(old).delivered or own or old.unvoxel.previous not in (None, mesh):
+    if is_changed or own or old.unvoxel.previous not in (None, mesh):
         keep(result, old, ["later edits"])
     bpy.data.objects.remove(earlier)
     result.data = mesh

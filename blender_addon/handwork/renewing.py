@@ -9,8 +9,8 @@ from mathutils import Matrix
 
 from ..jobs.drafts import Draft
 from ..scene import layers, materials, meshes
+from ..scene.bakes import BAKE_UVS, COLOUR_ATTRIBUTE, bake_of
 from ..scene.layers import GROUP, KEY, Layer, Layers
-from ..scene.materials import BAKE_UVS, COLOUR_ATTRIBUTE
 from . import carrying, earlier, placement, rule, slots
 from .rule import Seal
 from .survey import Survey
@@ -121,7 +121,7 @@ def _complete(
         found = layers.read_layers(mesh, result.vertex_groups.keys())
         seal.delivered = rule.checksums(mesh, found)
     used = int(found["material_index"].values.max()) + 1
-    slots.dress(mesh, recipes, used, materials.bake_of(result.name, reply, uv_map))
+    slots.dress(mesh, recipes, used, bake_of(result.name, reply, uv_map))
     seal.recipes, seal.delivered = recipes[: len(mesh.materials)], seal.delivered | rule.habits(result)
     rule.set_seal(mesh, seal)
     mesh.unvoxel.previous = previous

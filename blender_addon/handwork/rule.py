@@ -14,7 +14,7 @@ import bpy
 import numpy as np
 
 from ..scene import images, materials
-from ..scene.layers import Layers, get
+from ..scene.layers import Layers, get, read_layers
 
 # What else an artist can change, by the names under which it stands among the layers' checksums.
 NORMALS, PAINTED, MULTIRES, TEXTURED = "custom_normal", ":painted image", ":multires", ":textured"
@@ -70,6 +70,11 @@ def habits(obj: bpy.types.Object) -> Checksums:
         ),
     }
     return {name: 1 for name, holds in found.items() if holds}
+
+
+def is_as_delivered(obj: bpy.types.Object) -> bool:
+    layers = read_layers(obj.data, obj.vertex_groups.keys())
+    return checksums(obj.data, layers) | habits(obj) == seal_of(obj.data).delivered
 
 
 def changed(now: Checksums, then: Checksums) -> set[str]:

@@ -1,10 +1,15 @@
 """Gives a result its new mesh's materials. Slots keep their places, and the artist's materials stay."""
 
+import json
+
 import bpy
 
-from ..scene import materials
-from ..scene.materials import COLOUR_ATTRIBUTE, RECIPE_KEY, Bake
+from ..scene import bakes, materials
+from ..scene.bakes import COLOUR, COLOUR_ATTRIBUTE, Bake
+from ..scene.materials import RECIPE_KEY
 from . import rule
+
+FROM_KEY = "unvoxel_from"  # A custom property of a renewed material: the session_uid of the old one.
 
 
 def assign(before: list[str | None], count: int, recipes: list[str]) -> tuple[list[str | None], list[int]]:
@@ -34,10 +39,11 @@ def dress(mesh: bpy.types.Mesh, recipes: list[str | None], used: int, bake: Bake
         if _is_ours(material) and (recipe or material):
             mesh.materials[slot] = materials.material_for(recipe or material[RECIPE_KEY], bake)
         elif material and _outdated_nodes(material, bake):
-            mesh.materials[slot] = renewed[material] = renewed.get(material) or _renewed(material, bake)
+            copy = renewed.get(material) or _successor(material, bake) or _renewed(material, recipe, bake)
+            mesh.materials[slot] = renewed[material] = copy
     rule.discard_materials(before, copied=renewed)
-    if bake:
-        rule.discard_image(bake.image)
+    for image in bake.images.values() if bake else ():
+        rule.discard_image(image)
 
 
 def _is_ours(material: bpy.types.Material | None) -> bool:
@@ -46,31 +52,68 @@ def _is_ours(material: bpy.types.Material | None) -> bool:
 
 def _outdated_nodes(material: bpy.types.Material, bake: Bake | None) -> list[bpy.types.Node]:
     """Those that give the colours of the last mesh, in a way that does not hold for the new one."""
+    is_current = material.library or (bake and materials.shows(material, bake))
     return [
         node
-        for node in ([] if material.library else materials.nodes_of(material))
+        for node in ([] if is_current else materials.nodes_of(material))
         if materials.shows_bake(node, material)
         or (bake and node.type == "VERTEX_COLOR" and node.layer_name == COLOUR_ATTRIBUTE)
     ]
 
 
-def _renewed(material: bpy.types.Material, bake: Bake | None) -> bpy.types.Material:
+def _successor(material: bpy.types.Material, bake: Bake | None) -> bpy.types.Material | None:
+    """The copy that another wearer with the same bake has just been given."""
+    copies = [each for each in bpy.data.materials if each.get(FROM_KEY) == material.session_uid]
+    return next((each for each in copies if bake and materials.shows(each, bake)), None)
+
+
+def _renewed(material: bpy.types.Material, recipe: str | None, bake: Bake | None) -> bpy.types.Material:
     """A copy with the new colours, which takes over the name. Other wearers keep the old."""
     copy, name = material.copy(), material.name
-    material.name, copy.name = f"{name} (earlier)", name
-    tree = copy.node_tree
+    material.name, copy.name, copy[FROM_KEY] = f"{name} (earlier)", name, material.session_uid
     for old in _outdated_nodes(copy, bake):
-        feeders = [link.from_node for socket in old.inputs for link in socket.links]
-        new = materials.add_colour_node(tree, bake)
+        _replace(old, bakes.role_of(old.image) if old.type == "TEX_IMAGE" else COLOUR, bake)
+    if shader := materials.shader_of(copy):
+        _follow_maps(shader, materials.maps_of(copy), json.loads(recipe or "{}"), bake)
+    materials.note_maps(copy, bake)
+    return copy
+
+
+def _replace(old: bpy.types.Node, role: str, bake: Bake | None) -> None:
+    """A map that the new bake lacks goes, with the node that it fed."""
+    tree, links = old.id_data, [link for socket in old.outputs for link in socket.links]
+    feeders = [link.from_node for socket in old.inputs for link in socket.links]
+    stale = {node for node in feeders if node.type == "UVMAP" and len(node.outputs["UV"].links) == 1}
+    if role == COLOUR or (bake and role in bake.images):
+        new = bakes.add_image_node(tree, bake, role)
         new.location = old.location
         if new.type == old.type:
             new.interpolation = old.interpolation
-        for link in [link for socket in old.outputs for link in socket.links]:
-            tree.links.new(new.outputs[link.from_socket.identifier], link.to_socket)
-        if old.type == "TEX_IMAGE":
-            old.image = None  # Or Blender 4.2 counts the node among its users for good.
-        tree.nodes.remove(old)
-        for node in feeders:
-            if node.type == "UVMAP" and not node.outputs["UV"].links:
-                tree.nodes.remove(node)
-    return copy
+        for output, socket in [(link.from_socket.identifier, link.to_socket) for link in links]:
+            tree.links.new(new.outputs[output], socket)
+            if bake:
+                bakes.follow_uv_map(socket.node, bake)
+    else:
+        stale |= {link.to_node for link in links if link.to_node.bl_idname == bakes.MAPS[role][0]}
+    if old.type == "TEX_IMAGE":
+        old.image = None  # Or Blender 4.2 counts the node among its users for good.
+    for node in (old, *stale):
+        tree.nodes.remove(node)
+
+
+def _follow_maps(
+    shader: bpy.types.Node, had: list[str], properties: dict[str, float], bake: Bake | None
+) -> None:
+    """Add the maps that are new, unless the artist feeds their inputs, and set what maps leave to numbers."""
+    has, inputs = bake.maps if bake else [], shader.inputs
+    for role in (role for role in has if role not in had):
+        feeders = [link.from_node for name in bakes.MAPS[role][1].values() for link in inputs[name].links]
+        if bake and all(getattr(node, "image", None) == bake.images[COLOUR] for node in feeders):
+            bakes.add_map(shader, bake, role)
+    if "metal_roughness" in had and "metal_roughness" not in has and properties:
+        for key in ("metallic", "roughness"):
+            inputs[key.capitalize()].default_value = properties[key]
+    if ("glow" in had) != ("glow" in has):
+        inputs["Emission Strength"].default_value = properties.get("emission", 0)
+        if not inputs["Emission Color"].is_linked and inputs["Base Color"].is_linked:
+            shader.id_data.links.new(inputs["Base Color"].links[0].from_socket, inputs["Emission Color"])

@@ -6,8 +6,8 @@ the work from there, so that it does not fade from one Update to the next.
 
 import bpy
 
+from ..scene.bakes import BAKE_UVS, COLOUR_ATTRIBUTE
 from ..scene.layers import Layers, read_layers
-from ..scene.materials import BAKE_UVS, COLOUR_ATTRIBUTE
 from . import carrying, earlier, placement, rule
 
 

@@ -6,6 +6,7 @@ import bpy
 
 from ..process.runner import Reply, Steps
 from ..scene import materials, meshes
+from ..scene.bakes import bake_of
 from .deliver import interruption
 
 AT_ONCE = 40_000  # Face corners. A mesh with more is built a stage at a time.
@@ -45,7 +46,7 @@ class Draft:
     def as_object(self, name: str) -> bpy.types.Object:
         """With its materials, for a mesh that is never updated."""
         mesh = self.finish(name)
-        bake = materials.bake_of(name, self.reply)
+        bake = bake_of(name, self.reply)
         for recipe in materials.recipes_of(self.reply):
             mesh.materials.append(materials.material_for(recipe, bake))
         return bpy.data.objects.new(name, mesh)

@@ -25,6 +25,7 @@ class Order:
     request: dict[str, Any]
     arrays: dict[str, np.ndarray] = field(default_factory=dict)
     purpose: Any = None  # What else its feature needs at the delivery.
+    members: list["Order"] = field(default_factory=list)  # The orders that it stands for, if several.
 
 
 @dataclass
@@ -32,6 +33,15 @@ class Done:
     order: Order
     reply: Reply
     drafts: list[Draft]
+
+
+def as_one(name: str, task: str, orders: list[Order]) -> Order:
+    """One job for several orders of one mesh each. They are still done as themselves."""
+    arrays = {
+        f"{number}.{key}": each for number, order in enumerate(orders) for key, each in order.arrays.items()
+    }
+    members = [order.request | {"name": order.name} for order in orders]
+    return Order(name, {"task": task, "members": members}, arrays, members=orders)
 
 
 def fulfil(
@@ -49,7 +59,10 @@ def fulfil(
                     reply, drafts = (yield from ask(title, order.request, order.arrays)), []
                     for name, mesh in _meshes_in(order.name, reply):
                         drafts.append((yield from draft_mesh(name, mesh, leftovers)))
-                    done.append(Done(order, reply, drafts))
+                    parted = zip(order.members, drafts, strict=False)
+                    done += [Done(each, draft.reply, [draft]) for each, draft in parted] or [
+                        Done(order, reply, drafts)
+                    ]
                 except UnvoxelError as error:
                     problems.append((order.name, str(error).removeprefix(f"{order.request.get('path')}: ")))
             if done:
@@ -72,9 +85,7 @@ def _meshes_in(name: str, reply: Reply) -> Iterator[tuple[str, Reply]]:
         yield name, reply
     objects = reply.values.get("objects", ())
     for number, values in enumerate(objects):
-        keys = [key for key in reply.arrays if key.startswith(f"{number}.")]
-        arrays = {key.partition(".")[2]: reply.arrays[key] for key in keys}
-        yield f"{name} {number + 1}" if len(objects) > 1 else name, Reply(values, arrays)
+        yield f"{name} {number + 1}" if len(objects) > 1 else name, reply.member(str(number), values)
 
 
 def _summary(problems: list[tuple[str, str]]) -> str:

@@ -14,6 +14,7 @@ from ..errors import UnvoxelError
 from .child import Child, Program
 
 SILENCE_TO_WARN = 5.0  # Seconds. A working child sends a heartbeat every second.
+IMAGE_PREFIX = "png"  # Of the arrays that are baked images: "png" for the colour, and "png.ROLE" for a map.
 
 
 @dataclass(frozen=True)
@@ -28,6 +29,13 @@ class Job:
 class Reply:
     values: dict[str, Any]
     arrays: dict[str, np.ndarray]
+
+    def member(self, name: str, values: dict[str, Any]) -> "Reply":
+        """A mesh within it, whose arrays are named "NAME.ARRAY". Images that it lacks are shared by all."""
+        own = {key.partition(".")[2]: each for key, each in self.arrays.items() if key.startswith(f"{name}.")}
+        return Reply(
+            values, {key: each for key, each in self.arrays.items() if key.startswith(IMAGE_PREFIX)} | own
+        )
 
 
 # Steps that cannot go on yet yield the reason, as text, and are resumed at the next poll.

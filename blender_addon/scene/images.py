@@ -41,6 +41,12 @@ def is_as_made(image: bpy.types.Image) -> bool:
     return DIGEST_KEY in image and _digest(file_of(image) or b"") == image[DIGEST_KEY]
 
 
+def made_from(file: bytes) -> list[bpy.types.Image]:
+    """Those that still show it."""
+    digest = _digest(file)
+    return [image for image in _local_images() if image[DIGEST_KEY] == digest and is_as_made(image)]
+
+
 def unpack(image: bpy.types.Image) -> None:
     """It stays packed if its file cannot be written, or has been painted over from another .blend file."""
     file = image.packed_file.data

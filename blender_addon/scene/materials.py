@@ -1,51 +1,56 @@
 """The materials that Unvoxel makes. A recipe is the JSON of the backend's Material."""
 
 import json
-from dataclasses import dataclass
 from functools import cache
 
 import bpy
 
 from ..process.runner import Reply
 from . import images
+from .bakes import COLOUR, Bake, add_image_node, add_map
 from .looks import PROPERTY_SOCKETS
 
-COLOUR_ATTRIBUTE, BAKE_UVS = "Color", "UVMap"
 RECIPE_KEY = "unvoxel"  # A custom property. It is just "baked" on the baked materials of format version 1.
 NAME_KEY = "unvoxel_name"  # The same, for a baked material's first name.
+MAPS_KEY = "unvoxel_maps"  # The same, for the roles of the maps that it was last given.
 _KINDS = {"emission": " Glow", "metallic": " Metal", "transmission": " Glass"}
 # They change as Blender or the artist merely looks at a material.
 _PASSING = ("name", "location", "width", "height", "select", "hide", "show_", "paint_", "preview_", "bl_")
 _IGNORED = ("tag", "use_nodes", "use_extra_user", "use_preview_world", "uv_map")
 
 
-@dataclass(frozen=True)
-class Bake:
-    image: bpy.types.Image
-    uv_map: str
-
-
 def recipes_of(reply: Reply) -> list[str]:
     return [json.dumps(properties, sort_keys=True) for properties in reply.values["materials"]]
 
 
-def bake_of(name: str, reply: Reply, uv_map: str = BAKE_UVS) -> Bake | None:
-    if "png" not in reply.arrays:
-        return None
-    image = images.packed_image(name, reply.arrays["png"].tobytes(), "png")
-    images.unpack(image)
-    return Bake(image, uv_map)
-
-
 def material_for(recipe: str, bake: Bake | None) -> bpy.types.Material:
-    """Results without a bake share a material, for as long as nobody has changed it."""
-    for material in () if bake else bpy.data.materials:
-        if material.get(RECIPE_KEY) == recipe and NAME_KEY not in material and is_as_made(material):
+    """Results with the same bake, or none, share a material for as long as nobody has changed it."""
+    for material in bpy.data.materials:
+        is_alike = material.get(RECIPE_KEY) == recipe and (NAME_KEY in material) == bool(bake)
+        if is_alike and (not bake or shows(material, bake)) and is_as_made(material):
             return material
-    material = _build(recipe, bake.image.name if bake else "Unvoxel", bake)
+    name = bake.images[COLOUR].name if bake else "Unvoxel"
+    material = _build(recipe, name, bake)
     if bake:
-        material[NAME_KEY] = bake.image.name.partition(".")[0][:48]
+        material[NAME_KEY] = name.partition(".")[0][:48]
+        note_maps(material, bake)
     return material
+
+
+def shows(material: bpy.types.Material, bake: Bake) -> bool:
+    """Whether it was given this bake."""
+    uv_maps = {node.uv_map for node in nodes_of(material) if node.type == "UVMAP"}
+    shown = set(bakes_in(material))
+    is_same = bool(shown) and shown <= set(bake.images.values()) and maps_of(material) == bake.maps
+    return is_same and bake.uv_map in uv_maps
+
+
+def maps_of(material: bpy.types.Material) -> list[str]:
+    return material.get(MAPS_KEY, "").split()
+
+
+def note_maps(material: bpy.types.Material, bake: Bake | None) -> None:
+    material[MAPS_KEY] = " ".join(bake.maps if bake else ())
 
 
 def is_as_made(material: bpy.types.Material) -> bool:
@@ -58,7 +63,8 @@ def is_as_made(material: bpy.types.Material) -> bool:
     ):
         return False
     baked = NAME_KEY in material
-    return _describe(material) == _description_of_new(recipe, baked) and baked == bool(bakes_in(material))
+    roles = (COLOUR, *maps_of(material)) * baked
+    return _describe(material) == _description_of_new(recipe, roles) and len(roles) == len(bakes_in(material))
 
 
 def nodes_of(material: bpy.types.Material | None) -> list[bpy.types.Node]:
@@ -76,33 +82,27 @@ def shows_bake(node: bpy.types.Node, material: bpy.types.Material) -> bool:
     return bool(image and images.DIGEST_KEY in image)
 
 
-def add_colour_node(tree: bpy.types.NodeTree, bake: Bake | None) -> bpy.types.Node:
-    """It gives the bake, or else the colour attribute."""
-    if not bake:
-        node = tree.nodes.new("ShaderNodeVertexColor")
-        node.layer_name = COLOUR_ATTRIBUTE
-    else:
-        node, feeder = tree.nodes.new("ShaderNodeTexImage"), tree.nodes.new("ShaderNodeUVMap")
-        node.image, feeder.uv_map, feeder.location = bake.image, bake.uv_map, (-620, 300)
-        tree.links.new(feeder.outputs["UV"], node.inputs["Vector"])
-    node.location = (-420, 300)
-    return node
+def shader_of(material: bpy.types.Material) -> bpy.types.Node | None:
+    """By its type, as its name may be translated."""
+    return next((node for node in nodes_of(material) if node.type == "BSDF_PRINCIPLED"), None)
 
 
 def _build(recipe: str, name: str, bake: Bake | None) -> bpy.types.Material:
     properties = json.loads(recipe)
-    material = bpy.data.materials.new(name + "".join(word for key, word in _KINDS.items() if properties[key]))
+    kinds = ["transmission"] if bake and bake.maps else _KINDS  # With maps, it holds all the other kinds.
+    material = bpy.data.materials.new(name + "".join(_KINDS[key] for key in kinds if properties[key]))
     material[RECIPE_KEY] = recipe
     if bpy.app.version < (5, 0):
         material.use_nodes = True
-    tree = material.node_tree
-    shader = next(
-        node for node in tree.nodes if node.type == "BSDF_PRINCIPLED"
-    )  # Its name may be translated.
-    colour = add_colour_node(tree, bake).outputs["Color"]
+    tree, shader = material.node_tree, shader_of(material)
+    assert shader
+    colour = add_image_node(tree, bake).outputs["Color"]
     tree.links.new(colour, shader.inputs["Base Color"])
     if properties["emission"]:
         tree.links.new(colour, shader.inputs["Emission Color"])
+    if bake:
+        for role in bake.maps:
+            add_map(shader, bake, role)
     for key, socket in PROPERTY_SOCKETS.items():
         shader.inputs[socket].default_value = properties[key]
     material.use_raytrace_refraction = properties["transmission"] > 0
@@ -110,9 +110,9 @@ def _build(recipe: str, name: str, bake: Bake | None) -> bpy.types.Material:
 
 
 @cache
-def _description_of_new(recipe: str, baked: bool) -> list:
+def _description_of_new(recipe: str, roles: tuple[str, ...]) -> list:
     """Built here and not stored, since each version of Blender has other settings."""
-    material = _build(recipe, "Unvoxel", Bake(None, "") if baked else None)
+    material = _build(recipe, "Unvoxel", Bake(dict.fromkeys(roles), "") if roles else None)
     description = _describe(material)
     bpy.data.materials.remove(material)
     return description
@@ -125,7 +125,7 @@ def _describe(material: bpy.types.Material) -> list:
         for node in nodes
         for socket in node.inputs
     ]
-    extras = [key for key in material.keys() if key not in (RECIPE_KEY, NAME_KEY, "cycles")]  # noqa: SIM118
+    extras = [key for key in material.keys() if key not in (RECIPE_KEY, NAME_KEY, MAPS_KEY, "cycles")]  # noqa: SIM118
     animated = bool(material.animation_data or (tree and tree.animation_data))
     return [[_settings(each) for each in (material, *nodes)], sockets, extras, animated]
 

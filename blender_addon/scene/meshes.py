@@ -5,8 +5,8 @@ import bpy
 import numpy as np
 
 from ..process.runner import Reply
+from .bakes import BAKE_UVS, COLOUR_ATTRIBUTE
 from .looks import GREY
-from .materials import BAKE_UVS, COLOUR_ATTRIBUTE
 
 
 def fill(mesh: bpy.types.Mesh, reply: Reply) -> None:

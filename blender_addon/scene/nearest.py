@@ -1,9 +1,11 @@
 """Finds the nearest spots on a surface, so that values can pass from one mesh to another of similar shape."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 from mathutils.bvhtree import BVHTree
+
+from .layers import Layers
 
 
 @dataclass(frozen=True)
@@ -37,6 +39,14 @@ class Surface:
         own = values[spots.triangles]
         blended = own[:, 0] + np.einsum("ns,nsk->nk", shares, own[:, 1:] - own[:, :1])
         return blended.clip(values.min((0, 1)), values.max((0, 1)))
+
+    def layers_at(self, points: np.ndarray, layers: Layers) -> Layers:
+        """Those of its vertices, at the spots nearest to `points` (N, 3)."""
+        spots = self.nearest(points)
+        return {
+            name: replace(each, values=self.blend(each.values[self.triangles], spots))
+            for name, each in layers.items()
+        }
 
 
 def moved(matrix: np.ndarray, points: np.ndarray) -> np.ndarray:

@@ -1,7 +1,5 @@
 """Passes the blocks' vertex groups and shape keys to their result."""
 
-from dataclasses import replace
-
 import bpy
 import numpy as np
 
@@ -18,11 +16,7 @@ def rig_at(points: np.ndarray, source: Source) -> Layers:
         return {}
     to_object = np.array(source.description["to_object"])
     surface = Surface(moved(to_object, source.arrays["vertices"]), source.arrays["faces"])
-    spots = surface.nearest(points)
-    return {
-        name: replace(layer, values=surface.blend(layer.values[surface.triangles], spots))
-        for name, layer in turned(source.rig, to_object).items()
-    }
+    return surface.layers_at(points, turned(source.rig, to_object))
 
 
 def shape_key_names(obj: bpy.types.Object) -> set[str]:
@@ -34,11 +28,11 @@ def animate_new_keys(result: bpy.types.Object, before: set[str]) -> None:
     new = shape_key_names(result) - before
     for source in sources_of(result) if new else ():
         if names := source and shape_key_names(source) & new:
-            _copy_settings(source.data.shape_keys, result.data.shape_keys, names)
+            copy_key_settings(source.data.shape_keys, result.data.shape_keys, names)
             new -= names
 
 
-def _copy_settings(theirs: bpy.types.Key, ours: bpy.types.Key, names: set[str]) -> None:
+def copy_key_settings(theirs: bpy.types.Key, ours: bpy.types.Key, names: set[str]) -> None:
     for name in names:
         old, new = theirs.key_blocks[name], ours.key_blocks[name]
         for setting in ("slider_max", "slider_min", "value", "mute", "interpolation"):

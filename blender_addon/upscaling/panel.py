@@ -4,6 +4,7 @@ import bpy
 
 from .. import session
 from ..handwork.panel import draw_earlier
+from ..options import GAME_ASSET
 from ..scene.sources import selected_sources
 from ..sidebar import widgets
 from ..sidebar.options import draw_missing_models, draw_options
@@ -74,7 +75,9 @@ class UNVOXEL_PT_options(Fold, bpy.types.Panel):
     bl_label = "Options"
 
     def draw(self, context: bpy.types.Context) -> None:
-        draw_options(self.layout, shown_settings(context), but=(*GRID_OPTIONS, *STYLE_OPTIONS))
+        draw_options(
+            self.layout, shown_settings(context), but=(*GRID_OPTIONS, *STYLE_OPTIONS, *GAME_ASSET, "faces")
+        )
 
 
 class UNVOXEL_PT_parts(Fold, bpy.types.Panel):

@@ -15,7 +15,7 @@ from .. import session
 from ..errors import UnvoxelError
 from ..handwork import placement, renewing
 from ..jobs.drafts import Draft
-from ..jobs.orders import Done, Order, fulfil, listed
+from ..jobs.orders import Done, Order, as_one, fulfil, listed
 from ..options import UPSCALING, backend_options, restore, snapshot
 from ..preferences import computer_options
 from ..process.runner import Steps
@@ -24,6 +24,8 @@ from ..scene import meshes
 from ..scene.objects import present_objects
 from ..scene.sources import Reader, Source
 from . import inheriting, objects, snapping
+from .assets.levels import renew_levels
+from .assets.sets import with_their_sets
 from .settings import Settings, sources_of
 
 MADE_FROM_KEY = "unvoxel_made_from"  # On a result's mesh: its wish's fingerprint.
@@ -81,7 +83,9 @@ def upscale(selection: Objects, settings: Settings) -> Steps:
 
 
 def update(results: Objects) -> Steps:
-    return _order([(present_sources(result), result.unvoxel.settings, result) for result in results])
+    return _order(
+        [(present_sources(result), result.unvoxel.settings, result) for result in with_their_sets(results)]
+    )
 
 
 def present_sources(result: bpy.types.Object) -> Objects:
@@ -124,7 +128,10 @@ def _order(entries: list[tuple[Objects, Settings, bpy.types.Object | None]]) -> 
             continue
         order = orders.setdefault(wish.fingerprint, Order(wish.name, wish.request, wish.source.arrays, []))
         order.purpose.append(wish)
-    return fulfil(list(orders.values()), _place_all, refused)
+    shared = [order for order in orders.values() if order.request["options"]["atlas"]]
+    alone = [order for order in orders.values() if not order.request["options"]["atlas"]]
+    together = [as_one("Atlas", "upscale_set", shared)] if len(shared) > 1 else shared
+    return fulfil([*together, *alone], _place_all, refused)
 
 
 def _place_all(done: list[Done]) -> None:
@@ -172,10 +179,10 @@ def give_mesh(results: Objects, wishes: list[Wish], draft: Draft, is_new: bool =
     vertices, keys_before = draft.reply.arrays["vertices"], inheriting.shape_key_names(result)
     pose = np.eye(4) if is_new else placement.place_among(result, wish.parts, vertices)
     inherited = inheriting.rig_at(vertices, wish.source)
-    (renewing.start if is_new else renewing.renew)(
-        results, renewing.Delivery(draft, pose, inherited, wish.parts, grid["block_size"])
-    )
+    delivery = renewing.Delivery(draft, pose, inherited, wish.parts, grid["block_size"])
+    (renewing.start if is_new else renewing.renew)(results, delivery)
     inheriting.animate_new_keys(result, keys_before)
+    renew_levels(results, delivery, is_new)
     result.data[MADE_FROM_KEY] = wish.fingerprint
     is_on_grid = snapping.is_on_grid(wish.source.arrays["vertices"], grid["block_size"])
     for each, wish in zip(results, wishes, strict=True):

@@ -10,14 +10,13 @@ from unvoxel.cli.batch import Job, Made, add_output, output_paths, run_jobs
 from unvoxel.cli.sets import set_job
 from unvoxel.cli.terminal import add_options, chosen_options
 from unvoxel.formats import MESH_FORMATS
-from unvoxel.options import Options
+from unvoxel.options import ASSET_OPTIONS, Options
 
 if TYPE_CHECKING:
     from unvoxel.result import Result
 
 _FORMATS = (*MESH_FORMATS, "npy")
-_IMAGES = ("texture", "palette", "texture_size", "normal_map", "atlas", "lods")
-_NOT_IN_RESULT = {".npy": ("faces", *_IMAGES), ".stl": _IMAGES, ".ply": _IMAGES}
+_NOT_IN_RESULT = {".npy": ("faces", *ASSET_OPTIONS), ".stl": ASSET_OPTIONS, ".ply": ASSET_OPTIONS}
 
 
 def add_upscale(parser: argparse.ArgumentParser) -> None:

@@ -13,6 +13,34 @@ _SAME_NORMAL = 1e-3
 
 
 def mesh_arrays(surface: Surface) -> dict[str, Any]:
+    """With its images."""
+    return chain_arrays(surface) | image_arrays(surface)
+
+
+def image_arrays(surface: Surface) -> dict[str, np.ndarray]:
+    images = {} if surface.texture is None else {"png": surface.texture}
+    images |= {f"png.{role}": image for role, image in surface.maps.items()}
+    return {key: np.frombuffer(png_of(image), np.uint8) for key, image in images.items()}
+
+
+def chain_arrays(surface: Surface) -> dict[str, Any]:
+    """With its levels of detail, which are named lod1, lod2 and so on."""
+    levels = {f"lod{number}": _arrays(level) for number, level in enumerate(surface.lods, 1)}
+    return _arrays(surface) | with_members("lods", levels)
+
+
+def with_members(listed_as: str, members: dict[str, dict[str, Any]]) -> dict[str, Any]:
+    """The members' arrays as "NAME.ARRAY", and a list of their other values."""
+    reply: dict[str, Any] = {listed_as: []}
+    for name, member in members.items():
+        reply |= {f"{name}.{key}": each for key, each in member.items() if isinstance(each, np.ndarray)}
+        reply[listed_as].append(
+            {key: each for key, each in member.items() if not isinstance(each, np.ndarray)}
+        )
+    return reply
+
+
+def _arrays(surface: Surface) -> dict[str, Any]:
     faces = np.ascontiguousarray(surface.faces, np.int32)  # (F, K)
     starts, ends = faces.ravel().astype(np.int64), np.roll(faces, -1, 1).ravel()  # (C,), each corner's edge
     keys = np.minimum(starts, ends) << 32 | np.maximum(starts, ends)
@@ -32,8 +60,8 @@ def mesh_arrays(surface: Surface) -> dict[str, Any]:
     if surface.normals is not None:
         arrays["normals"] = surface.normals
         arrays["sharp"] = _sharp_edges(surface.normals, corner_edges, starts < ends)
-    if surface.texture is not None:
-        arrays |= {"uvs": surface.uvs, "png": np.frombuffer(png_of(surface.texture), np.uint8)}
+    if surface.uvs is not None:
+        arrays["uvs"] = surface.uvs
     return arrays
 
 

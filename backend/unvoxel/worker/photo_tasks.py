@@ -12,7 +12,7 @@ from unvoxel.pictures.cutout import Cutout, EmptyCutoutError
 from unvoxel.pictures.marks import Mark
 from unvoxel.pictures.picture import Picture, read_picture
 from unvoxel.worker.events import load_torch, progress
-from unvoxel.worker.mesh_arrays import mesh_arrays, quads
+from unvoxel.worker.mesh_arrays import mesh_arrays, quads, with_members
 from unvoxel.worker.serving import Values
 
 _PREVIEW, _THUMBNAIL = 1024, 256
@@ -45,16 +45,14 @@ def photo(request: Values, arrays: Values) -> Values:
     cutouts = _cutouts(_picture(request, arrays), request)
     from unvoxel.photo.pipeline import make_objects
 
-    options, objects = PhotoOptions(**request["options"]), []
-    reply: Values = {}
+    options, objects = PhotoOptions(**request["options"]), {}
     for number, result in enumerate(make_objects(cutouts, options, progress)):
         scale = result.transform[2, 2]
         surface = quads(result.surface) if options.blocks else result.surface
         mesh = mesh_arrays(placed(surface, np.diag([scale, scale, scale, 1])))
         matrix = result.transform / [scale, scale, scale, 1]
-        objects.append({"materials": mesh.pop("materials"), "matrix": matrix.tolist(), "notes": result.notes})
-        reply |= {f"{number}.{name}": array for name, array in mesh.items()}
-    return reply | {"objects": objects}
+        objects[str(number)] = mesh | {"matrix": matrix.tolist(), "notes": result.notes}
+    return with_members("objects", objects)
 
 
 def _picture(request: Values, arrays: Values) -> Picture:

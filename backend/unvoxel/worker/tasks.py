@@ -11,8 +11,10 @@ from unvoxel.blocks.from_mesh import blocks_from_mesh
 from unvoxel.blocks.grid import Blocks, resized
 from unvoxel.blocks.source import SourceMaterial, SourceMesh
 from unvoxel.blocks.to_mesh import block_mesh
+from unvoxel.core.files import about
 from unvoxel.core.mesh import placed
 from unvoxel.core.palette import Material
+from unvoxel.core.progress import Progress, part
 from unvoxel.doctor import report, sample_blocks
 from unvoxel.formats.read import read_blocks
 from unvoxel.options import Options
@@ -20,18 +22,47 @@ from unvoxel.result import Result
 from unvoxel.sets import baked
 from unvoxel.worker import photo_tasks, view_tasks
 from unvoxel.worker.events import load_torch, progress
-from unvoxel.worker.mesh_arrays import mesh_arrays, quads
+from unvoxel.worker.mesh_arrays import chain_arrays, image_arrays, mesh_arrays, quads, with_members
 from unvoxel.worker.serving import Tasks, Values
 
 MOST_SWATCHES = 48
 
 
 def upscale(request: Values, arrays: Values) -> Values:
-    options, mesh = _options(request), source_mesh(request, arrays)
-    blocks = _find_blocks(mesh, options, request)
-    result = _run_networks(blocks, options)
-    reply = mesh_arrays(placed(result.mesh, np.array(request["to_object"])))
-    return reply | {"grid": _grid(blocks), "notes": result.notes}
+    (result,) = baked([_unbaked(request, arrays)], _options(request), progress)
+    return _mesh_reply(result, request) | image_arrays(result.surface)
+
+
+def upscale_set(request: Values, arrays: Values) -> Values:
+    """Requests to upscale, whose arrays are named "NUMBER.NAME", on the texture that the first asks for."""
+    members, results = request["members"], []
+    for number, member in enumerate(members):
+        own = {key.partition(".")[2]: each for key, each in arrays.items() if key.startswith(f"{number}.")}
+        with about(member["name"]):
+            results.append(
+                _unbaked(member, own, part(progress, number / len(members), (number + 1) / len(members)))
+            )
+    results = baked(results, _options(members[0]), progress)
+    objects = {
+        str(number): _mesh_reply(result, members[number]) | {"texture_name": "Atlas"}
+        for number, result in enumerate(results)
+    }
+    return with_members("objects", objects) | image_arrays(results[0].surface)
+
+
+def _unbaked(request: Values, arrays: Values, report: Progress = progress) -> Result:
+    options = _options(request)
+    blocks = _find_blocks(source_mesh(request, arrays), options, request)
+    load_torch(options.device)
+    from unvoxel.upscaling.pipeline import upscale_blocks
+
+    return upscale_blocks(blocks, options, report)
+
+
+def _mesh_reply(result: Result, request: Values) -> Values:
+    assert result.blocks
+    reply = chain_arrays(placed(result.mesh, np.array(request["to_object"])))
+    return reply | {"grid": _grid(result.blocks), "notes": result.notes}
 
 
 def detect(request: Values, arrays: Values) -> Values:
@@ -62,6 +93,7 @@ def doctor(request: Values, arrays: Values) -> Values:
 
 TASKS: Tasks = {
     "upscale": upscale,
+    "upscale_set": upscale_set,
     "detect": detect,
     "import": import_file,
     "cut_out": photo_tasks.cut_out,
@@ -99,13 +131,6 @@ def _find_blocks(mesh: SourceMesh, options: Options, request: Values) -> Blocks:
     if blocks.locked is not None:
         blocks = replace(blocks, locked=None, styles={request["selection_style"]: blocks.locked})
     return replace(blocks, fit="inside") if request["fit"] == "inside" else blocks
-
-
-def _run_networks(blocks: Blocks, options: Options) -> Result:
-    load_torch(options.device)
-    from unvoxel.upscaling.pipeline import upscale_blocks
-
-    return baked([upscale_blocks(blocks, options, progress)], options, progress)[0]
 
 
 def _grid(blocks: Blocks) -> Values:

@@ -1,0 +1,1 @@
+"""Game Asset: levels of detail, and one atlas for several results."""

@@ -1,0 +1,24 @@
+"""The Game Asset section of the Upscale panel."""
+
+import bpy
+
+from ...sidebar import widgets
+from ...sidebar.options import draw_options
+from ..objects import selected_results, shown_settings
+from ..panel import Fold
+from .levels import levels_of
+
+
+class UNVOXEL_PT_game_asset(Fold, bpy.types.Panel):
+    bl_label = "Game Asset"
+
+    def draw(self, context: bpy.types.Context) -> None:
+        layout, settings = self.layout, shown_settings(context)
+        draw_options(layout, settings, ("faces", "lods", *("lod_count", "lod_ratio") * settings.lods))
+        draw_options(layout, settings, ("texture", "palette", "atlas"))
+        unwrapping = layout.column()
+        unwrapping.active = not settings.palette
+        draw_options(unwrapping, settings, ("normal_map", "texture_size"))
+        if (results := selected_results(context)) and (levels := levels_of(results[0])):
+            counts = " · ".join(f"{len(each.data.polygons):,}" for each in (results[0], *levels.values()))
+            widgets.draw_text(layout, context, f"{counts} faces", "MOD_DECIM")
