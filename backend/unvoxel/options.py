@@ -98,7 +98,7 @@ class Options(Checked):
         None,
         str,
         "Tileable",
-        "Along these axes the borders stay flush, so that copies join without a seam",
+        "Along these axes the borders stay flush, so that tiles join without a seam",
         choices=("x", "y", "z", "xy", "xz", "yz", "xyz"),
     )
     symmetry: bool = option(

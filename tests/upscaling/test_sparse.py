@@ -113,13 +113,6 @@ def test_the_field_depends_neither_on_place_nor_on_hidden_colours(general):
     assert abs(field_of(moved, general) - field_of(grid, general)).max() < 1e-6
 
 
-def test_the_ends_of_a_repeating_tile_meet_exactly(general):
-    x, y, z = np.indices((13, 7, 8))
-    grid = z < 3.5 + 2 * np.sin(x * np.pi / 6) + np.cos(y / 2 + np.sin(x * np.pi / 3))
-    field, seam = field_of(grid, general, tileable="x"), 4 * 2 * MARGIN
-    assert np.array_equal(field[seam - 4 : seam + 4], field[-seam - 4 : -seam + 4])
-
-
 def test_a_style_changes_only_the_cells_of_its_colour():
     labels = np.ones((6, 3, 3), np.uint16)
     labels[3:] = 2

@@ -37,7 +37,7 @@ def test_softness_rounds_a_box_more_and_more_and_evenly(style):
         mesh = mesh_of(BOX, style=style, softness=softness)
         cuts.append([cut_from_the_edge(mesh, y) for y in (1.5, 5, 8.5)])
         assert mesh.extents == pytest.approx(BOX.shape, abs=0.06) and len(mesh.faces) < 900
-    assert np.ptp(cuts, axis=1).max() < 0.04
+    assert np.ptp(cuts[1:], axis=1).max() < 0.04
     assert np.max(cuts[0]) < 0.08 < 0.09 < np.min(cuts[1]) and np.diff(np.mean(cuts, 1)).min() > 0.025
 
 

@@ -12,7 +12,9 @@ from unvoxel.field.lattice import MARGIN
 from unvoxel.field.on_device import Table, device_batches, download, upload
 from unvoxel.field.patches import add_to_rows
 from unvoxel.field.rods import hold_thin_parts
+from unvoxel.field.rounding import edge_radius
 from unvoxel.field.surroundings import Surroundings
+from unvoxel.field.tiles import flush_ends
 
 _CENTRE_DEPTH = 0.03  # How far each block centre is eased to its own side.
 _VOLUME_SLACK = 0.08  # The share of the blocks' volume that a result may gain or lose.
@@ -22,10 +24,12 @@ _GRAZE = 0.3  # How far from the shape all samples of a block that it touches ca
 
 
 @torch.inference_mode()
-def hold_to_blocks(bricks: Bricks, surroundings: Surroundings, softness: float = 0.0) -> Field:
+def hold_to_blocks(
+    bricks: Bricks, surroundings: Surroundings, softness: float = 0.0, end_softness: float = 0.0
+) -> Field:
     """Use up the predicted bricks, for a field that keeps the promises of the lattice's fit.
 
-    `softness` is that of the blocks with the style Blocks.
+    `softness` is that of the blocks with the style Blocks, and `end_softness` that of a tile's ends.
     """
     if surroundings.lattice.fit == "keep":
         _keep_volume(bricks)
@@ -35,6 +39,8 @@ def hold_to_blocks(bricks: Bricks, surroundings: Surroundings, softness: float =
             _reach_ground(bricks)
     else:
         _lift_thin_parts(bricks)
+    if surroundings.tile_axes:
+        flush_ends(bricks, surroundings, edge_radius(end_softness))
     return Field.bounded(surroundings, bricks, softness)
 
 

@@ -30,11 +30,15 @@ _LANES = 32  # Bricks that are worked on side by side, so that every step is a v
 _THREAD_BRICKS = 2000  # The fewest that are worth a thread.
 
 
+def edge_radius(softness: float) -> float:
+    return float(np.interp(softness, (0, 1), _RADII))
+
+
 def round_edges(bricks: Bricks, softness: float) -> Bricks:
     """Use up the bricks. If anything is to be rounded, the new ones are on the host."""
     if not softness:
         return bricks
-    layout, f, radius = bricks.layout, bricks.factor, float(np.interp(softness, (0, 1), _RADII))
+    layout, f, radius = bricks.layout, bricks.factor, edge_radius(softness)
     values, around = download(bricks.values), layout.bricks_near(layout.blocks, AROUND)
     values[:FIRST_BRICK] = _FAR
     samples, rows = values.reshape(len(values), -1), np.arange(FIRST_BRICK, len(values))

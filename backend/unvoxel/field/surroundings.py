@@ -15,6 +15,7 @@ from unvoxel.field.lattice import MARGIN, Lattice, padded
 from unvoxel.field.styles import styled_lattice, with_styles
 from unvoxel.options import Options
 
+RUN_ON = 4  # Blocks by which the networks see each end of a tile go on.
 _ROOT_DEPTH = 2  # In blocks. Windows there reach round to the far margin, which is just as empty.
 
 
@@ -57,8 +58,8 @@ class Surroundings:
 
     @cached_property
     def seen(self) -> Lattice:
-        """What the networks are shown. Along the tile axes it is wider, by MARGIN on either side."""
-        return _rooted(self._smoothed) if self.stands else self._smoothed
+        """What the networks are shown. Along the tile axes it is wider, by RUN_ON on either side."""
+        return rooted(self.smoothed) if self.stands else self.smoothed
 
     @cached_property
     def joints(self) -> Joints:
@@ -67,7 +68,7 @@ class Surroundings:
     @property
     def seen_joints(self) -> Joints:
         """The joints above the ground between the blocks that are `seen`."""
-        return self.joints if self._smoothed is self.lattice else find_joints(self._smoothed)
+        return self.joints if self.smoothed is self.lattice else find_joints(self.smoothed)
 
     @property
     def box(self) -> np.ndarray:
@@ -78,7 +79,8 @@ class Surroundings:
         return box
 
     @cached_property
-    def _smoothed(self) -> Lattice:
+    def smoothed(self) -> Lattice:
+        """The blocks that are `seen`, without their roots."""
         lattice = self.lattice if self.locked is None else _unlocked(self.lattice, self.locked)
         return _continued(lattice, self.tile_axes) if self.tile_axes else lattice
 
@@ -94,15 +96,13 @@ def _unlocked(lattice: Lattice, locked: np.ndarray) -> Lattice:
 
 def _continued(lattice: Lattice, axes: tuple[int, ...]) -> Lattice:
     """The blocks carried on past both ends of `axes`, so that no edge is rounded where tiles meet."""
-    labels = lattice.labels[(slice(MARGIN, -MARGIN),) * 3]
-    for axis in axes:
-        repeats = np.array_equal(labels.take(0, axis) > 0, labels.take(-1, axis) > 0)
-        widths = [(MARGIN, MARGIN) if other == axis else (0, 0) for other in range(3)]
-        labels = np.pad(labels, widths, "wrap" if repeats else "edge")
-    return replace(lattice, labels=padded(labels))
+    widths = [(RUN_ON, RUN_ON) if axis in axes else (0, 0) for axis in range(3)]
+    return replace(
+        lattice, labels=padded(np.pad(lattice.labels[(slice(MARGIN, -MARGIN),) * 3], widths, "edge"))
+    )
 
 
-def _rooted(lattice: Lattice) -> Lattice:
+def rooted(lattice: Lattice) -> Lattice:
     """Walls and legs carried on into the ground, so that they meet it squarely.
 
     A footprint that widens above, as a wheel's or a ball's does, is left to be rounded.
@@ -110,9 +110,9 @@ def _rooted(lattice: Lattice) -> Lattice:
     lowest, above = lattice.filled[None, :, :, MARGIN], lattice.filled[None, :, :, MARGIN + 1]
     starts, numbers = pieces(lowest)
     footprints = numbers.repeat(np.diff(starts, append=lowest.size)).reshape(lowest.shape)
-    rooted = lowest & ~np.isin(footprints, footprints[widened(above & ~lowest, corners=False)])
-    if not rooted.any():
+    roots = lowest & ~np.isin(footprints, footprints[widened(above & ~lowest, corners=False)])
+    if not roots.any():
         return lattice
     labels = lattice.labels.copy()
-    labels[:, :, MARGIN - _ROOT_DEPTH : MARGIN] = (labels[:, :, MARGIN] * rooted[0])[..., None]
+    labels[:, :, MARGIN - _ROOT_DEPTH : MARGIN] = (labels[:, :, MARGIN] * roots[0])[..., None]
     return replace(lattice, labels=labels)

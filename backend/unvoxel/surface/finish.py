@@ -7,7 +7,7 @@ from functools import partial
 import numpy as np
 
 from unvoxel.blocks.grid import Blocks
-from unvoxel.core.mesh import Surface
+from unvoxel.core.mesh import Surface, with_normals
 from unvoxel.core.palette import GREY_PALETTE
 from unvoxel.core.progress import Progress, unwatched
 from unvoxel.field.mirrors import Mirrors
@@ -17,6 +17,7 @@ from unvoxel.surface.colour.labeller import Labeller, labeller_for, plain_labell
 from unvoxel.surface.levels import kinds_of, labels_at_middles, levels_of, unbaked
 from unvoxel.surface.mirroring import part_labeller, part_labels, part_of, whole_labels, whole_mesh
 from unvoxel.surface.normals import corner_normals
+from unvoxel.surface.seams import seam_normals
 from unvoxel.surface.separate import separated
 from unvoxel.surface.simplify.schedule import BORDERS_YIELD, Limits, simplify
 
@@ -55,7 +56,10 @@ def finish(
         labels = whole_labels(labels, mirrors, len(kinds))
     report = partial(progress, "Simplifying")
     simplified = partial(_simplified, labeller=lambda *where: kinds[labeller(*where)], progress=report)
-    levels, full = levels_of(Surface(vertices, faces, labels, palette), limits, simplified, options)
+    dense = Surface(vertices, faces, labels, palette)
+    if options.faces == 0:
+        dense = _with_seams(dense, limits)
+    levels, full = levels_of(dense, limits, simplified, options)
     return unbaked(levels, full, shown, labeller, options)
 
 
@@ -82,19 +86,25 @@ def _simplified(
         labels = labels_at_middles(vertices, faces, part_labeller(labeller, mirrors, colours))
     vertices, faces = whole_mesh(separated(vertices, limits.part_walls), faces, mirrors)
     labels = whole_labels(labels, mirrors, colours)
-    if (
-        mirrors
-        and limits.budget
-        and limits.budget < len(faces) <= limits.budget + _MIRROR_COST * np.sqrt(len(faces))
-    ):
+    surplus = len(faces) - (limits.budget or len(faces))
+    if mirrors and 0 < surplus <= _MIRROR_COST * np.sqrt(len(faces)):
         uneven = replace(dense, vertices=dense.vertices.copy(), faces=dense.faces.copy())
         uneven = _simplified(uneven, limits._replace(mirrors=()), labeller, progress)
-        if len(uneven.faces) <= limits.budget:
+        if len(uneven.faces) <= len(faces) - surplus:
             return replace(uneven, notes=(*uneven.notes, "So few faces cannot be symmetric. Allow more."))
     if tolerance > BORDERS_YIELD and (dense.labels != dense.labels[0]).any():
         notes.append("So few faces lose some detail of the colours. Allow more, or bake a texture.")
-    if limits.budget and len(faces) > limits.budget:
+    if surplus > 0:
         kept = "every block, gap and piece" if limits.keep_centres else "every piece and hole"
         notes.append(f"The result has {len(faces):,} faces, not {limits.budget:,}, so as to keep {kept}.")
     normals = corner_normals(vertices, faces, tolerance, limits.rounded, mirrors)
-    return Surface(vertices, faces, labels, dense.palette, normals, notes=tuple(notes))
+    return _with_seams(Surface(vertices, faces, labels, dense.palette, normals, notes=tuple(notes)), limits)
+
+
+def _with_seams(surface: Surface, limits: Limits) -> Surface:
+    if not limits.seams:
+        return surface
+    normals = with_normals(surface).normals
+    assert normals is not None
+    normals = seam_normals(surface.vertices, surface.faces, normals, limits.walls, limits.seams)
+    return replace(surface, normals=normals)

@@ -16,7 +16,6 @@ from unvoxel.field.promises import hold_to_blocks
 from unvoxel.field.rounding import round_edges
 from unvoxel.field.styles import blend_styles, in_style
 from unvoxel.field.surroundings import Surroundings, settled
-from unvoxel.field.tiles import join_ends
 from unvoxel.models.store import find_model, run_model
 from unvoxel.options import Options
 from unvoxel.result import Result
@@ -78,7 +77,8 @@ def predict_and_constrain(
             bricks = predict(upscaler, surroundings, part(progress, 0, 0.4), stages, style)
             return round_edges(bricks, options.softness_for(style, fit))
 
-        return hold_to_blocks(blend_styles(surroundings.seen, bricks_in), surroundings, softness)
+        bricks = blend_styles(surroundings.seen, bricks_in)
+        return hold_to_blocks(bricks, surroundings, softness, options.softness_for(options.style, fit))
 
     return run_model(field_by, model or find_model(options.model), options.device, progress)
 
@@ -99,7 +99,4 @@ def predict(
             "This model has not learnt the styles crisp and organic. "
             "Choose the style auto or blocks, or the model general."
         )
-    bricks = model.predict(in_style(surroundings.seen, style), surroundings.stands, stages, progress)
-    for axis in surroundings.tile_axes:
-        join_ends(bricks, axis)
-    return bricks
+    return model.predict(in_style(surroundings.seen, style), surroundings.stands, stages, progress)

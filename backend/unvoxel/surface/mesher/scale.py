@@ -21,6 +21,10 @@ def meshing_scale(surroundings: Surroundings, options: Options) -> int:
         # The networks predict four samples a block, so simplifying drops nearly all that a finer mesh adds.
         # The exception is the crease beside blocks that stay blocky.
         needed = max(_FEW, _SPARE * (options.faces or 0)) if surroundings.locked is None else _MANY
+        if (
+            surroundings.tile_axes and surroundings.locked is None
+        ):  # Large and small tiles need the same rims.
+            needed = 0
         if scale > 4 and triangles(scale) > needed:
             scale //= 2
         while scale > 4 and triangles(scale) > _MANY:
