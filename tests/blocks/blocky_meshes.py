@@ -6,7 +6,7 @@ import numpy as np
 from scipy import ndimage
 
 from unvoxel.blocks.grid import Blocks, cropped
-from unvoxel.blocks.source import SourceMesh
+from unvoxel.blocks.source import SourceMaterial, SourceMesh
 from unvoxel.core.colour import to_linear
 from unvoxel.core.palette import Palette
 from unvoxel.core.transforms import transformed
@@ -79,6 +79,24 @@ def shell(blocks, merge=False):
                     quads.append(rectangle(axis, sign, layer - (sign < 0), (u, v), (end_u, end_v)))
                     labels.append(label)
     return from_quads(quads, blocks.palette.colours[labels])
+
+
+def with_texture(mesh, texture, pixel=1.0):
+    """Each face shows the texture from its corner, `pixel` units to a pixel, upright on walls."""
+    corners = mesh.vertices[mesh.faces]
+    axes = np.ptp(corners, axis=1).argmin(1)
+    flat = np.take_along_axis(corners, np.array([[1, 2], [0, 2], [0, 1]])[axes, None], 2)
+    uvs = (flat - flat.min(1, keepdims=True)) / pixel / texture.shape[1::-1]
+    return replace(mesh, colours=None, uvs=uvs, materials=(SourceMaterial(texture=texture),))
+
+
+def joined(*meshes):
+    starts = np.cumsum([0] + [len(mesh.vertices) for mesh in meshes])
+    return SourceMesh(
+        np.concatenate([mesh.vertices for mesh in meshes]),
+        np.concatenate([mesh.faces + start for mesh, start in zip(meshes, starts, strict=False)]),
+        np.concatenate([mesh.colours for mesh in meshes]),
+    )
 
 
 def moved(mesh, matrix):

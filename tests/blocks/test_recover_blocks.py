@@ -10,11 +10,13 @@ from blocky_meshes import (
     boxes,
     cubes,
     from_quads,
+    joined,
     moved,
     only,
     random_blocks,
     rectangle,
     shell,
+    with_texture,
 )
 from hypothesis import given, settings
 from hypothesis import strategies as st
@@ -36,24 +38,6 @@ BUILDS = {"sides": shell, "merged": lambda blocks: shell(blocks, merge=True), "c
 
 def colours_of(blocks):
     return blocks.palette.colours[blocks.labels]
-
-
-def with_texture(mesh, texture, pixel=1.0):
-    """Each face shows the texture from its corner, `pixel` units to a pixel, upright on walls."""
-    corners = mesh.vertices[mesh.faces]
-    axes = np.ptp(corners, axis=1).argmin(1)
-    flat = np.take_along_axis(corners, np.array([[1, 2], [0, 2], [0, 1]])[axes, None], 2)
-    uvs = (flat - flat.min(1, keepdims=True)) / pixel / texture.shape[1::-1]
-    return replace(mesh, colours=None, uvs=uvs, materials=(SourceMaterial(texture=texture),))
-
-
-def joined(*meshes):
-    starts = np.cumsum([0] + [len(mesh.vertices) for mesh in meshes])
-    return SourceMesh(
-        np.concatenate([mesh.vertices for mesh in meshes]),
-        np.concatenate([mesh.faces + start for mesh, start in zip(meshes, starts, strict=False)]),
-        np.concatenate([mesh.colours for mesh in meshes]),
-    )
 
 
 def test_every_srgb_level_survives_linear_light():

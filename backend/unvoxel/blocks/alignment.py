@@ -21,11 +21,15 @@ class Alignment:
         return float(self.areas[self.face_axes >= 0].sum() / self.areas.sum())
 
 
-def find_alignment(triangles: np.ndarray) -> Alignment:
-    """The alignment that most of `triangles` (F, 3, 3) follow. It may be sheared, as by a scaled parent."""
+def find_alignment(triangles: np.ndarray, weights: np.ndarray | float = 1) -> Alignment:
+    """The alignment that most of `triangles` (F, 3, 3) follow. It may be sheared, as by a scaled parent.
+
+    `weights` (F,) scale the faces' areas.
+    """
     spans = np.cross(triangles[:, 1] - triangles[:, 0], triangles[:, 2] - triangles[:, 0])
     areas = np.linalg.norm(spans, axis=1) / 2
     normals = spans / np.where(areas > 0, 2 * areas, 1)[:, None]
+    areas *= weights
 
     def aligned(axes: np.ndarray) -> Alignment:
         facing = np.abs(normals @ _unit(np.linalg.inv(axes)).T)

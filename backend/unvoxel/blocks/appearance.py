@@ -6,11 +6,12 @@ from dataclasses import replace
 import numpy as np
 
 from unvoxel.blocks.crossings import Crossings
-from unvoxel.blocks.source import SourceMesh
+from unvoxel.blocks.source import FAINTEST, SourceMesh
 from unvoxel.core.colour import GREY, to_linear, to_srgb
 from unvoxel.core.palette import Material
 
 _MOST_STRENGTHS = 4  # Of one glow map, before they are rounded. Each becomes a material of the result.
+_HAZY = 204  # Of 255. A blended pixel with less alpha is glass.
 
 
 def material_indices(mesh: SourceMesh, faces: np.ndarray) -> np.ndarray:
@@ -45,7 +46,7 @@ def colours_at(mesh: SourceMesh, crossings: Crossings) -> tuple[np.ndarray, np.n
     if mesh.uvs is not None:
         uvs = _interpolate(mesh.uvs, crossings)
         for chosen, texture in textured(mesh, crossings.faces):
-            texels = _texels(texture, uvs[chosen])
+            texels = texels_at(texture, uvs[chosen])
             light[chosen] *= to_linear(texels[:, :3])
             if texture.shape[2] == 4:
                 opaque[chosen] = texels[:, 3] >= 255 * mesh.materials[kinds[chosen[0]]].cutoff
@@ -58,7 +59,7 @@ def colours_at(mesh: SourceMesh, crossings: Crossings) -> tuple[np.ndarray, np.n
 def materials_at(
     mesh: SourceMesh, crossings: Crossings, colours: np.ndarray
 ) -> tuple[np.ndarray, list[Material]]:
-    """Indices (N,) into a list of materials, which make the `colours` (N, 3) glow as the mesh does."""
+    """Indices (N,) into a list of materials, with which `colours` (N, 3) glow and let light through."""
     kinds = material_indices(mesh, crossings.faces)
     materials = [material.properties for material in mesh.materials]
     for properties, chosen, glow in _glows(mesh, crossings, kinds.copy()):
@@ -68,7 +69,22 @@ def materials_at(
         shares, rows = np.unique(shares, return_inverse=True)
         kinds[chosen] = len(materials) + rows
         materials += [replace(properties, emission=properties.emission * share) for share in shares.tolist()]
+    for chosen, texture in textured(mesh, crossings.faces):
+        blends = mesh.materials[material_indices(mesh, crossings.faces[chosen[:1]])[0]].cutoff <= FAINTEST
+        if mesh.uvs is not None and blends and texture[..., 3:].min(initial=255) < _HAZY:
+            alphas = texels_at(texture, _interpolate(mesh.uvs, crossings[chosen]))[:, 3]
+            chosen, fifths = chosen[alphas < _HAZY], np.ceil(5 - alphas[alphas < _HAZY] / 51).astype(int)
+            pairs, rows = np.unique(kinds[chosen] * 6 + fifths, return_inverse=True)
+            kinds[chosen] = len(materials) + rows
+            materials += [_as_glass(materials[pair // 6], pair % 6 / 5) for pair in pairs.tolist()]
     return kinds, materials
+
+
+def _as_glass(material: Material, clearness: float) -> Material:
+    """For a surface that is blended with what lies behind it, which is neither blurred nor bent."""
+    if clearness <= material.transmission:
+        return material
+    return replace(material, transmission=clearness, roughness=min(material.roughness, 0.05), ior=1.05)
 
 
 def _glows(
@@ -81,7 +97,7 @@ def _glows(
             uvs = (
                 np.zeros((len(chosen), 2)) if mesh.uvs is None else _interpolate(mesh.uvs, crossings[chosen])
             )
-            yield material.properties, chosen, to_linear(_texels(material.glow, uvs)[:, :3])
+            yield material.properties, chosen, to_linear(texels_at(material.glow, uvs)[:, :3])
 
 
 def _outshines(glow: np.ndarray, strength: float, own: np.ndarray) -> np.ndarray:
@@ -91,7 +107,7 @@ def _outshines(glow: np.ndarray, strength: float, own: np.ndarray) -> np.ndarray
     return ~is_shade & (2 * strength * glowing > lit)[:, 0]
 
 
-def _texels(texture: np.ndarray, uvs: np.ndarray) -> np.ndarray:
+def texels_at(texture: np.ndarray, uvs: np.ndarray) -> np.ndarray:
     """(N, C): the pixels of `texture` (H, W, C) at `uvs` (N, 2)."""
     height, width = texture.shape[:2]
     uvs = np.nan_to_num(uvs, posinf=0, neginf=0)
@@ -101,12 +117,16 @@ def _texels(texture: np.ndarray, uvs: np.ndarray) -> np.ndarray:
     return texture[height - 1 - y, x]
 
 
+def face_middles(mesh: SourceMesh) -> Crossings:
+    """The middle of each face, as a place to look at. No line crosses it."""
+    count = len(mesh.faces)
+    nowhere, thirds = np.zeros(count, np.int8), np.full((count, 2), 1 / 3, np.float32)
+    return Crossings(nowhere, nowhere, nowhere, np.arange(count), thirds, nowhere)
+
+
 def face_colours(mesh: SourceMesh) -> np.ndarray:
     """(F, 3) uint8 sRGB, at the middle of each face."""
-    count = len(mesh.faces)
-    nowhere = np.zeros(count, np.int8)
-    thirds = np.full((count, 2), 1 / 3, np.float32)
-    return colours_at(mesh, Crossings(nowhere, nowhere, nowhere, np.arange(count), thirds, nowhere))[0]
+    return colours_at(mesh, face_middles(mesh))[0]
 
 
 def _interpolate(corners: np.ndarray, crossings: Crossings) -> np.ndarray:

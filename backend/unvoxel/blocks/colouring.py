@@ -1,10 +1,13 @@
 """Gives filled cells the colours of the mesh they came from."""
 
+from itertools import permutations
+
 import numpy as np
 
 from unvoxel.blocks.appearance import colours_at, materials_at
 from unvoxel.blocks.crossings import Crossings, find_crossings
 from unvoxel.blocks.flood import SHUT, spread
+from unvoxel.blocks.grid import Blocks
 from unvoxel.blocks.source import SourceMesh
 from unvoxel.core.colour import perceived
 from unvoxel.core.grids import AROUND, exposed, flat_strides
@@ -13,10 +16,9 @@ from unvoxel.core.limits import MAX_COLOURS
 from unvoxel.core.palette import GREY_PALETTE, Palette, label_colours
 from unvoxel.core.vectors import row, squared, sub
 
-Coloured = tuple[np.ndarray, Palette, np.ndarray | None]  # Labels, palette and locks, as in Blocks.
-
-# A block has one colour. Where its sides disagree, the front counts most and the underside least.
+# A block has one main colour. Where its sides disagree, the front counts most and the underside least.
 _SIDE_WEIGHTS = np.array([[1.02, 1.02], [1.1, 1.01], [0.4, 1.04]])  # By axis, then low or high side.
+_FEWEST_ALIKE = 8  # Blocks that must agree, before a hidden side is taken to be like theirs.
 
 _VOXELISED_COLOURS = 32
 _SAMPLES_ALONG_MODEL = 192
@@ -28,8 +30,8 @@ _NOISE = 0.07
 
 def colour_sides(
     mesh: SourceMesh, filled: np.ndarray, hollow: np.ndarray, crossings: Crossings, colours: np.ndarray
-) -> Coloured:
-    """Colour each block as its exposed sides, exactly. `colours` (N, 3) are those of the crossings."""
+) -> Blocks:
+    """The blocks, each exposed side in its own colour. `colours` (N, 3) are those of the crossings."""
     before, after = crossings.sides(filled.shape)
     high_side = filled.reshape(-1)[before]
     bare = np.flatnonzero(high_side != filled.reshape(-1)[after])
@@ -45,17 +47,45 @@ def colour_sides(
     behind = np.where(filled.reshape(-1)[before] & (crossings.facing > 0), before, after)
     behind[bare] = cells[bare]
     locked = _locks(mesh, filled, behind, crossings.faces)
-    return _filled_out(filled, *_vote(cells[seen], labels, weights)), palette, locked
+    grid = _filled_out(filled, *_vote(cells[seen], labels, weights))
+    facing = crossings.axes[seen] + 3 * ~high_side[seen]
+    return Blocks(grid, palette, locked=locked, sides=_own_sides(grid, cells[seen], facing, labels))
 
 
-def colour_regions(mesh: SourceMesh, vertices: np.ndarray, filled: np.ndarray) -> Coloured:
+def _own_sides(
+    grid: np.ndarray, cells: np.ndarray, facing: np.ndarray, labels: np.ndarray
+) -> np.ndarray | None:
+    """As `Blocks.sides`, from the flat `cells` (N,), rows of SIDES and labels of the sides that are seen.
+
+    Smoothing turns hidden sides into view. They get what the same side shows on blocks that look alike.
+    """
+    if (grid.take(cells) == labels).all():
+        return None
+    cells, rows = np.unique(cells, return_inverse=True)
+    seen = np.zeros((6, len(cells)), np.int64)
+    seen[facing, rows] = labels
+    known = seen.copy()
+    for side, other in permutations(range(6), 2):
+        both = (seen[side] > 0) & (seen[other] > 0)
+        clues, usual = _vote(seen[other, both], seen[side, both], np.ones(np.count_nonzero(both)))
+        guesses = np.zeros(labels.max() + 1, np.int64)
+        guesses[clues] = usual
+        right = guesses[seen[other, both]] == seen[side, both]
+        hits, tries = (np.bincount(seen[other, both], each, len(guesses)) for each in (right, None))
+        guesses *= (hits >= _FEWEST_ALIKE) & (hits >= 0.8 * tries)
+        known[side] = np.where(known[side] > 0, known[side], guesses[seen[other]])
+    facing, rows = np.nonzero((known > 0) & (known != grid.take(cells)))
+    return np.column_stack([*np.unravel_index(cells[rows], grid.shape), facing, known[facing, rows]])
+
+
+def colour_regions(mesh: SourceMesh, vertices: np.ndarray, filled: np.ndarray) -> Blocks:
     """Colour blocks as the surface near them, in few colours. `vertices` (V, 3) are in cells."""
     fineness = int(np.clip(_SAMPLES_ALONG_MODEL // max(filled.shape), 1, 5))
     crossings = find_crossings(vertices * fineness, mesh.faces)
     colours, opaque = colours_at(mesh, crossings)
     crossings, colours = crossings[opaque], colours[opaque]
     if len(colours) == 0:
-        return filled.astype(np.uint16), GREY_PALETTE, None
+        return Blocks(filled.astype(np.uint16), GREY_PALETTE)
 
     # A surface that no axis can see, such as a lining under a coat, has little say.
     weights = np.where(_outermost(crossings), 1, _HIDDEN_WEIGHT)
@@ -68,7 +98,7 @@ def colour_regions(mesh: SourceMesh, vertices: np.ndarray, filled: np.ndarray) -
     coloured, chosen = _vote(cells, labels, weights[near])
     if len(coloured):
         chosen = _calmed(coloured, chosen, palette, filled.shape)
-    return _filled_out(filled, coloured, chosen), palette, _locks(mesh, filled, cells, faces)
+    return Blocks(_filled_out(filled, coloured, chosen), palette, locked=_locks(mesh, filled, cells, faces))
 
 
 def _outermost(crossings: Crossings) -> np.ndarray:

@@ -1,4 +1,4 @@
-"""Finds the coarsest lattice that fits a blocky mesh's geometry and colours.
+"""Finds the coarsest lattice that fits all of a blocky mesh's geometry and colours.
 
 It starts from the finest lattice that the vertices and texture pixels suggest, looks where shape or
 colour really change on it, and merges the cells between.
@@ -21,6 +21,7 @@ from unvoxel.core.transforms import affine, transformed
 
 _WHOLLY_BLOCKY, _MOSTLY_BLOCKY = 0.999, 0.9  # Shares of the surface that follow the axes.
 _MOST_TEXELS = 256  # Along the model. A finer texture is a picture on the blocks, not more blocks.
+PICTURE_TEXELS = 4.5  # So are over this many along a modelled block.
 _MANY_PLANES = 8  # Enough along one axis that their common step is no accident.
 _LONGEST_PLAIN = 128.5  # Boxes with few steps that need more blocks than this were not built on a lattice.
 _TOO_FEW_BLOCKS = 4  # Along the model. Merging modelled blocks down to so few would lose the shape.
@@ -43,72 +44,106 @@ class LatticePose:
     def in_blocks(self, points: np.ndarray) -> np.ndarray:
         return transformed(points, np.linalg.inv(self.transform))
 
+    def in_mesh(self, points: np.ndarray) -> np.ndarray:
+        return transformed(points, self.transform)
 
-def find_lattice(mesh: SourceMesh, block_size: float | None = None) -> LatticePose | None:
-    """None if the mesh is not blocky. With `block_size`, only the axes and a corner are looked for."""
-    alignment = find_alignment(mesh.vertices[mesh.faces])
-    triangles = (mesh.vertices @ np.linalg.inv(alignment.axes).T)[mesh.faces]  # (F, 3, 3) along the axes
-    texels = texel_sizes(mesh, triangles, alignment.areas)
-    if texels is not None and (_extent(triangles) / texels).max() > _MOST_TEXELS + 0.5:
+
+@dataclass(frozen=True)
+class Survey:
+    """A mesh, measured along its own axes."""
+
+    alignment: Alignment
+    triangles: np.ndarray  # (F, 3, 3) along the axes
+    typical_texels: np.ndarray | None  # (3,) a pixel's sides, if the pixels are large enough to be blocks
+    texels: np.ndarray | None  # The same, if most of the mesh has pixels of that very size.
+
+    @property
+    def is_aligned(self) -> bool:
+        """Whether most faces follow the axes. Facing one way is not enough: a disc does that too."""
+        return self.alignment.aligned_share >= _MOSTLY_BLOCKY and (
+            all((self.alignment.face_axes == axis).any() for axis in range(3))
+            or _made_of_rectangles(self.triangles, self.alignment.areas)
+        )
+
+    @property
+    def is_square(self) -> bool:
+        """Whether all do."""
+        return self.alignment.aligned_share > 1 - 1e-12
+
+
+def surveyed(mesh: SourceMesh, weights: np.ndarray | float = 1) -> Survey:
+    """`weights` (F,) scale each face's say."""
+    alignment = find_alignment(mesh.vertices[mesh.faces], weights)
+    triangles = (mesh.vertices @ np.linalg.inv(alignment.axes).T)[mesh.faces]
+    texels, are_even = texel_sizes(mesh, triangles, alignment.areas)
+    if texels is not None and not _are_coarse(texels, triangles, alignment):
         texels = None
-    rectangles = _made_of_rectangles(triangles, alignment.areas)
-    # Facing one way is not enough for a flat mesh: a disc does that too.
-    walled = all((alignment.face_axes == axis).any() for axis in range(3))
-    aligned = alignment.aligned_share >= _MOSTLY_BLOCKY and (walled or rectangles)
-    pixel_boxes = texels is not None and rectangles
-    if not aligned and not pixel_boxes:
+    return Survey(alignment, triangles, texels, texels if are_even else None)
+
+
+def _are_coarse(texels: np.ndarray, triangles: np.ndarray, alignment: Alignment) -> bool:
+    """Whether pixels of this size (3,) can be blocks. A large creature of small, turned boxes has more."""
+    longest = (extent_of(triangles) / texels).max() - 0.5
+    return longest < _MOST_TEXELS or bool(
+        longest < 4 * _MOST_TEXELS
+        and alignment.aligned_share < _MOSTLY_BLOCKY
+        and 2 * np.median(alignment.areas) < (texels.min() * _MOST_TEXELS / 8) ** 2
+        and _made_of_rectangles(triangles, alignment.areas)
+    )
+
+
+def is_stepped(planes: list[np.ndarray]) -> bool:
+    """Whether faces in these planes, numbered in order along each axis, are unmistakably built of blocks."""
+    gaps = np.concatenate([np.diff(marks) for marks in planes])
+    return bool(len(gaps) >= 2 * _MANY_PLANES and np.median(gaps) <= 2)
+
+
+def is_picture(steps: np.ndarray | float, longest: float, texels: np.ndarray) -> bool:
+    """Whether `texels` (3,) are a picture on blocks of `steps` (3,), in a model `longest` blocks long."""
+    return bool(longest > _MANY_PLANES - 0.5 and (steps >= PICTURE_TEXELS * texels).all())
+
+
+def find_lattice(mesh: SourceMesh, survey: Survey, least: np.ndarray | float = 0) -> LatticePose | None:
+    """The lattice of all faces that follow the axes, unless it needs steps well under `least` (3,)."""
+    if not survey.is_aligned:
         return None
-    if block_size is not None:
-        corner = triangles[alignment.face_axes >= 0 if aligned else slice(None)].min((0, 1))
-        return LatticePose(alignment.axes, corner, np.full(3, block_size), exact=False)
-    lattice = _fit_geometry(mesh, alignment, triangles, texels) if aligned else None
-    if lattice is None and texels is not None and pixel_boxes:
-        return _fit_texels(alignment, triangles, texels)
-    return lattice
-
-
-def _fit_geometry(
-    mesh: SourceMesh, alignment: Alignment, triangles: np.ndarray, texels: np.ndarray | None
-) -> LatticePose | None:
+    alignment, texels = survey.alignment, survey.texels
     face_axes = alignment.face_axes[alignment.face_axes >= 0]
-    triangles = _without_gaps(triangles[alignment.face_axes >= 0], face_axes)
+    triangles = _without_gaps(survey.triangles[alignment.face_axes >= 0], face_axes)
     finest = _fit_vertices(triangles, face_axes)
-    if finest is None:
+    if finest is None or (finest[1] < 0.7 * least).any():
         return None
     start, steps, counts = finest
-    exact = alignment.aligned_share >= _WHOLLY_BLOCKY
-    lattice = LatticePose(alignment.axes, start, steps, exact)
+    lattice = LatticePose(alignment.axes, start, steps, alignment.aligned_share >= _WHOLLY_BLOCKY)
     planes = [np.unique(np.rint((triangles[face_axes == k, 0, k] - start[k]) / steps[k])) for k in range(3)]
-    gaps = np.concatenate([np.diff(marks) for marks in planes])
-    stepped = len(gaps) >= 2 * _MANY_PLANES and np.median(gaps) <= 2  # Unmistakably built of blocks.
-    if not exact and not stepped:
+    stepped = is_stepped(planes)
+    if not lattice.exact and not stepped:
         return None
     if stepped:
         check_grid(counts, "Give a larger block size, or split the model.")
     if counts.max() > MAX_SIDE or math.prod(counts.tolist()) > MAX_CELLS:
         return None
 
-    if texels is not None:
-        if (steps < 0.45 * texels).any() and not stepped:
-            return None  # Layers a fraction of a pixel apart, as Minecraft's clothes are.
-        if counts.max() < _MANY_PLANES or (steps < 4.5 * texels).any():
-            lattice = replace(lattice, steps=steps / _texels_in_step(steps / texels))
+    if texels is not None and not is_picture(steps, counts.max(), texels):
+        lattice = replace(lattice, steps=steps / np.rint(steps / texels).clip(1))
+    elif stepped and np.ptp(steps) < 1e-3 * steps.min() and all(1 in np.diff(marks) for marks in planes):
+        return lattice  # No colour could make these cubes any larger.
     # Where each block was given its own faces, they show its proportions.
-    unmerged = len(triangles) > 12 and (np.subtract(*_boxes(triangles)[::-1]) < 1.5 * steps).all()
+    unmerged = len(triangles) > 12 and (np.subtract(*boxes_of(triangles)[::-1]) < 1.5 * steps).all()
     trusted = unmerged and (counts.min() > 1 or np.ptp(steps) < 0.01 * steps.min())
     coarse = _coarsest(_changes(mesh, lattice), lattice.steps, steps if trusted else None)
     if not stepped and texels is None and not trusted and (counts * steps / coarse).max() > _LONGEST_PLAIN:
         return None
-    return replace(lattice, steps=coarse)
+    return None if (coarse < 0.7 * least).any() else replace(lattice, steps=coarse)
 
 
-def _boxes(triangles: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+def boxes_of(triangles: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """The lows and highs over the corners of (F, 3, ...). NumPy is slow to reduce so short an axis."""
     a, b, c = triangles.swapaxes(0, 1)
     return np.minimum(np.minimum(a, b), c), np.maximum(np.maximum(a, b), c)
 
 
-def _extent(triangles: np.ndarray) -> np.ndarray:
+def extent_of(triangles: np.ndarray) -> np.ndarray:
     return np.array([np.ptp(triangles[..., axis]) for axis in range(3)])
 
 
@@ -134,7 +169,7 @@ def _coarsest(changes: list[np.ndarray], steps: np.ndarray, modelled: np.ndarray
 
 def _without_gaps(triangles: np.ndarray, face_axes: np.ndarray) -> np.ndarray:
     """Equal cubes that stand a little apart, or overlap a little, resized to meet."""
-    low, high = _boxes(triangles)
+    low, high = boxes_of(triangles)
     ratios, sides = [], np.zeros(3)
     for axis in range(3):
         across = face_axes != axis
@@ -157,9 +192,9 @@ def _without_gaps(triangles: np.ndarray, face_axes: np.ndarray) -> np.ndarray:
 
 def _fit_vertices(triangles: np.ndarray, face_axes: np.ndarray) -> tuple[np.ndarray, ...] | None:
     """Start, step and count along each axis, (3,) each, of a lattice through the vertices."""
-    size = _extent(triangles).max()
+    size = extent_of(triangles).max()
     depths = triangles[np.arange(len(triangles)), :, face_axes]  # (F, 3)
-    noise = np.subtract(*_boxes(depths)[::-1]).max()
+    noise = np.subtract(*boxes_of(depths)[::-1]).max()
     spacings = []
     for axis in range(3):
         positions = triangles[..., axis].ravel()
@@ -176,12 +211,6 @@ def _fit_vertices(triangles: np.ndarray, face_axes: np.ndarray) -> tuple[np.ndar
         return None
     steps[counts == 0] = steps[counts > 0].min()
     return (start, steps, counts.astype(int)) if noise < 0.1 * steps.min() else None
-
-
-def _texels_in_step(ratios: np.ndarray) -> np.ndarray:
-    """Into how many parts (3,) to cut steps of `ratios` texels. Half texels count, as in 1.5."""
-    halves = (np.abs(ratios % 1 - 0.5) < 0.05) & (ratios < 8)
-    return np.maximum(np.rint(np.where(halves, 2 * ratios, ratios)), 1)
 
 
 def _changes(mesh: SourceMesh, lattice: LatticePose) -> list[np.ndarray]:
@@ -230,15 +259,3 @@ def _made_of_rectangles(triangles: np.ndarray, areas: np.ndarray) -> bool:
     short, middle, long = np.sort(np.einsum("fki,fki->fk", sides, sides), 1).T
     right = np.abs(short + middle - long) <= 0.01 * np.sqrt(short * middle)
     return len(triangles) > 1 and bool(areas[right].sum() >= 0.95 * areas.sum())
-
-
-def _fit_texels(alignment: Alignment, triangles: np.ndarray, texels: np.ndarray) -> LatticePose:
-    """One block a pixel, through the planes that hold the most area."""
-    start = triangles.min((0, 1))
-    for axis in range(3):
-        facing = alignment.face_axes == axis
-        if facing.any():
-            planes = triangles[facing, 0, axis]
-            phases = np.rint((planes - start[axis]) / texels[axis] * 16).astype(int) % 16
-            start[axis] = planes[phases == np.bincount(phases, alignment.areas[facing]).argmax()][0]
-    return LatticePose(alignment.axes, start, texels, exact=False)

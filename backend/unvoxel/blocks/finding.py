@@ -6,7 +6,7 @@ from itertools import permutations
 import numpy as np
 
 from unvoxel.blocks.alignment import find_alignment
-from unvoxel.blocks.from_mesh import blocks_from_mesh
+from unvoxel.blocks.from_mesh import pieces_of
 from unvoxel.blocks.grouping import limbs_of, with_shapes_whole
 from unvoxel.blocks.model import Model, Scene
 from unvoxel.blocks.sizing import with_common_size
@@ -49,8 +49,8 @@ def model_in(mesh: SourceMesh, options: Options, limbs: np.ndarray | None = None
     """Faces that bones part are searched apart, and so stay apart. `limbs` (F,) are those, if known."""
     limbs = limbs_in(mesh, options) if limbs is None else limbs
     if not limbs.any():
-        return Model(_pieces_in(mesh, options))
-    each = [_pieces_in(some_faces(mesh, limbs == limb), options) for limb in range(limbs.max() + 1)]
+        return Model(pieces_of(mesh, options))
+    each = [pieces_of(some_faces(mesh, limbs == limb), options) for limb in range(limbs.max() + 1)]
     return Model(sum(each, ()), tuple(limb for limb, pieces in enumerate(each) for _ in pieces))
 
 
@@ -61,10 +61,6 @@ def limbs_in(mesh: SourceMesh, options: Options) -> np.ndarray:
     limbs = limbs_of(mesh)
     apart = [("", some_faces(mesh, limbs == limb), np.eye(4)) for limb in range(limbs.max() + 1)]
     return limbs * (len(apart) > 1 and _is_blocky(apart))
-
-
-def _pieces_in(mesh: SourceMesh, options: Options) -> tuple:
-    return (blocks_from_mesh(mesh, options),)
 
 
 def _found_upright(mesh: SourceMesh, world: np.ndarray, options: Options) -> Model:

@@ -8,12 +8,14 @@ from unvoxel.blocks.appearance import colours_at, textured
 from unvoxel.blocks.clear import solid_centres, touched_only_by_clear
 from unvoxel.blocks.colouring import colour_regions, colour_sides
 from unvoxel.blocks.crossings import find_crossings
-from unvoxel.blocks.find_lattice import LatticePose, find_lattice
-from unvoxel.blocks.grid import Blocks, cropped
+from unvoxel.blocks.find_lattice import LatticePose
+from unvoxel.blocks.grid import Blocks, cropped, noted
+from unvoxel.blocks.kept import Kept, kept_as_it_is
+from unvoxel.blocks.layout import Layout, find_layout
 from unvoxel.blocks.pieces import without_cavities
 from unvoxel.blocks.rooms import with_hollows_filled
 from unvoxel.blocks.solid import add_sheets, add_thin_parts, sealed_hollows, touched_cells
-from unvoxel.blocks.source import SourceMesh
+from unvoxel.blocks.source import SourceMesh, some_faces
 from unvoxel.core.errors import UnvoxelError
 from unvoxel.core.limits import MAX_TRIANGLES, check_count, check_grid
 from unvoxel.core.mesh import without_loose_vertices
@@ -23,21 +25,52 @@ from unvoxel.options import Options
 DEFAULT_RESOLUTION = 32
 
 
+def pieces_of(mesh: SourceMesh, options: Options) -> tuple[Blocks | Kept, ...]:
+    """The main blocks, with all notes; those of parts with lattices of their own; and what fits none."""
+    mesh, layout = _laid_out(mesh, options)
+    if layout is None or layout.is_whole:
+        return (_on_one_lattice(mesh, layout, options),)
+    grids = [recovered(some_faces(layout.mesh, faces), lattice) for faces, lattice in layout.groups]
+    grids = [cropped(blocks) for blocks in grids if blocks and blocks.labels.any()]
+    if not grids:
+        return (_on_one_lattice(mesh, layout, options),)
+    kept = kept_as_it_is(some_faces(layout.mesh, layout.rest), grids[0]) if layout.rest.any() else None
+    notes = ("Parts that are not made of whole blocks were left as they are.",) if kept else ()
+    return (noted(grids[0], mesh.notes + notes), *grids[1:], *([kept] if kept else []))
+
+
 def blocks_from_mesh(mesh: SourceMesh, options: Options) -> Blocks:
-    """The blocks, with a transform that lays them over the mesh."""
+    """All of the mesh as one grid, with a transform that lays it over the mesh."""
+    return _on_one_lattice(*_laid_out(mesh, options), options)
+
+
+def _laid_out(mesh: SourceMesh, options: Options) -> tuple[SourceMesh, Layout | None]:
     if options.block_size is not None and options.resolution is not None:
         raise UnvoxelError("Block size and resolution both set the size of the blocks. Give only one.")
     check_count(len(mesh.faces), MAX_TRIANGLES, "triangles", "Decimate it first.")
     mesh = _tidied(mesh)
-    lattice = None if options.resolution else find_lattice(mesh, options.block_size)
-    blocks = _voxelise(mesh, options) if lattice is None else _recover(mesh, lattice)
-    notes = [*mesh.notes, *blocks.notes]
-    if options.block_size is None and options.resolution is None:
-        if lattice is None:
-            notes.append(f"The mesh is not blocky, so it was voxelised {DEFAULT_RESOLUTION} blocks long.")
-        elif not lattice.exact:
-            notes.append("Some parts are slanted or off the grid, so they were rebuilt from whole blocks.")
-    return cropped(replace(blocks, notes=tuple(notes)))
+    return mesh, None if options.resolution else find_layout(mesh, options.block_size)
+
+
+def _on_one_lattice(mesh: SourceMesh, layout: Layout | None, options: Options) -> Blocks:
+    if layout is None:
+        blocks, note = (
+            _voxelise(mesh, options),
+            f"The mesh is not blocky, so it was voxelised {DEFAULT_RESOLUTION} blocks long.",
+        )
+    else:
+        lattice = layout.groups[0].lattice
+        lattice = replace(lattice, exact=lattice.exact and layout.is_whole)
+        if (found := recovered(layout.mesh, lattice)) is None:
+            raise UnvoxelError("The mesh's texture is transparent all over. Check its alpha.")
+        blocks = found
+        note = (
+            ""
+            if lattice.exact
+            else "Some parts are slanted or off the grid, so they were rebuilt from whole blocks."
+        )
+    is_news = note and options.block_size is None and options.resolution is None
+    return cropped(replace(blocks, notes=(*mesh.notes, *blocks.notes, *([note] if is_news else []))))
 
 
 def _tidied(mesh: SourceMesh) -> SourceMesh:
@@ -48,7 +81,7 @@ def _tidied(mesh: SourceMesh) -> SourceMesh:
     first, second, third = vertices[faces.T]
     if np.abs(np.cross(second - first, third - first)).max() < 1e-60:
         raise UnvoxelError("The mesh has no area. Check that it is not scaled to zero.")
-    return replace(mesh, vertices=vertices, faces=faces)
+    return replace(mesh, vertices=vertices, faces=faces, bones=None)
 
 
 def _fitted(mesh: SourceMesh, lattice: LatticePose) -> tuple[np.ndarray, tuple[int, ...], np.ndarray]:
@@ -60,12 +93,13 @@ def _fitted(mesh: SourceMesh, lattice: LatticePose) -> tuple[np.ndarray, tuple[i
     return vertices - corner, shape, lattice.transform @ affine(np.eye(3), corner)
 
 
-def _recover(mesh: SourceMesh, lattice: LatticePose) -> Blocks:
+def recovered(mesh: SourceMesh, lattice: LatticePose) -> Blocks | None:
+    """None if all of the mesh is clear."""
     vertices, shape, transform = _fitted(mesh, lattice)
     crossings = find_crossings(vertices, mesh.faces)
     colours, opaque = colours_at(mesh, crossings)
     if len(opaque) and not opaque.any():
-        raise UnvoxelError("The mesh's texture is transparent all over. Check its alpha.")
+        return None
     filled = solid_centres(crossings, opaque, shape)
     if not opaque.all():
         crossings, colours = crossings[opaque], colours[opaque]
@@ -76,8 +110,7 @@ def _recover(mesh: SourceMesh, lattice: LatticePose) -> Blocks:
             solid[chosen] = not filled.any() or texture[..., 3:].min(initial=255) >= 128
         add_thin_parts(filled, touched_cells(vertices, mesh.faces[solid], shape))
     hollow = sealed_hollows(filled, crossings)
-    labels, palette, locked = colour_sides(mesh, filled & ~hollow, hollow, crossings, colours)
-    blocks = Blocks(labels, palette, transform, "keep", locked)
+    blocks = replace(colour_sides(mesh, filled & ~hollow, hollow, crossings, colours), transform=transform)
     if (
         2 * np.count_nonzero(hollow) > np.count_nonzero(filled)
         and with_hollows_filled(blocks).labels[hollow].all()
@@ -106,5 +139,4 @@ def _voxelise(mesh: SourceMesh, options: Options) -> Blocks:
         add_thin_parts(filled, touched)
     else:
         filled = without_cavities(filled | touched)
-    labels, palette, locked = colour_regions(mesh, vertices, filled)
-    return Blocks(labels, palette, transform, options.fit or "inside", locked)
+    return replace(colour_regions(mesh, vertices, filled), transform=transform, fit=options.fit or "inside")

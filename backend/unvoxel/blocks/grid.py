@@ -21,11 +21,21 @@ class Blocks:
     locked: np.ndarray | None = None  # (X, Y, Z) bool, short for `styles["blocks"]`
     notes: tuple[str, ...] = ()  # What the user should know about how the input was read.
     styles: dict[str, np.ndarray] = field(default_factory=dict)  # By style, (X, Y, Z) bool: its blocks
+    # (N, 5) the sides that have another label than their block: x, y, z, a row of SIDES, the label
+    sides: np.ndarray | None = None
 
     @property
     def filled(self) -> np.ndarray:
         """(X, Y, Z) bool."""
         return self.labels > 0
+
+    def labels_from(self, side: int) -> np.ndarray:
+        """(X, Y, Z) uint16: the labels on one side of the blocks, a row of SIDES. Often they are `labels`."""
+        if self.sides is None or not (chosen := self.sides[:, 3] == side).any():
+            return self.labels
+        labels = self.labels.copy()
+        labels[tuple(self.sides[chosen, :3].T)] = self.sides[chosen, 4]
+        return labels
 
     @property
     def block_size(self) -> float:
@@ -43,6 +53,7 @@ def cropped(blocks: Blocks) -> Blocks:
         labels=np.ascontiguousarray(blocks.labels[box]),
         locked=None if blocks.locked is None else np.ascontiguousarray(blocks.locked[box]),
         styles={style: marked[box] for style, marked in blocks.styles.items()},
+        sides=None if blocks.sides is None else blocks.sides - [*corners_of(box)[0], 0, 0],
         transform=blocks.transform @ affine(np.eye(3), corners_of(box)[0]),
     )
 

@@ -7,6 +7,8 @@ from dataclasses import replace
 
 import numpy as np
 
+from unvoxel.blocks.dressing import dressed_sets
+from unvoxel.blocks.shells import linked
 from unvoxel.blocks.source import SourceMesh, whole_mesh
 from unvoxel.core.parts import Part, world_transforms
 from unvoxel.core.transforms import transformed
@@ -22,7 +24,7 @@ def limbs_of(mesh: SourceMesh) -> np.ndarray:
         return np.zeros(len(mesh.faces), np.int32)
     bones = np.unique(mesh.bones, return_inverse=True)[1]
     joints = np.unique(_places(mesh.vertices) * (bones.max() + 1) + bones, return_inverse=True)[1][mesh.faces]
-    islands = _linked(joints.max() + 1, joints[:, [0, 0]].ravel(), joints[:, 1:].ravel())[joints[:, 0]]
+    islands = linked(joints.max() + 1, joints[:, [0, 0]].ravel(), joints[:, 1:].ravel())[joints[:, 0]]
     pairs, votes = np.unique(islands[:, None] * np.int64(len(bones)) + bones[mesh.faces], return_counts=True)
     main_bones = dict(divmod(pair, len(bones)) for pair in pairs[votes.argsort(kind="stable")].tolist())
     limbs = np.unique([main_bones[island] for island in sorted(main_bones)], return_inverse=True)[1][islands]
@@ -32,7 +34,7 @@ def limbs_of(mesh: SourceMesh) -> np.ndarray:
 def with_shapes_whole(parts: Sequence[Part[SourceMesh]]) -> list[Part[SourceMesh]]:
     """Parts that only make a shape together, as a node for each material or block does, become one."""
     parts, worlds = list(parts), world_transforms(parts)
-    for find in (_bricks, _patches):
+    for find in (_bricks, _patches, _dressing):
         meshes = {
             at: replace(part, transform=worlds[at], parent=None)
             for at, part in enumerate(parts)
@@ -79,6 +81,12 @@ def _patches(parts: list[Part[SourceMesh]], meshes: dict[int, Part[SourceMesh]])
     return [indices[shapes == shape].tolist() for shape in np.flatnonzero(np.bincount(shapes) > 1)]
 
 
+def _dressing(parts: list[Part[SourceMesh]], meshes: dict[int, Part[SourceMesh]]) -> list[list[int]]:
+    counts = [len(part.model.faces) for part in meshes.values() if part.model]
+    sets = dressed_sets(whole_mesh(list(meshes.values())), np.arange(len(counts)).repeat(counts))
+    return [np.array(list(meshes))[each].tolist() for each in sets]
+
+
 def _completed(mesh: SourceMesh, groups: np.ndarray) -> np.ndarray:
     """(G,) a number from 0 for each of the `groups` (F,), which is equal for patches of one surface.
 
@@ -100,7 +108,7 @@ def _completed(mesh: SourceMesh, groups: np.ndarray) -> np.ndarray:
     is_closed = np.all([abs(np.bincount(places, line)) < 0.05 for line in left[is_open].T], 0)[places]
     is_patch = np.bincount(owners, is_closed, count) > _COMPLETED * np.bincount(owners, minlength=count)
     joins = is_closed & (np.bincount(places, is_patch[owners]) > 0)[places]
-    return _linked(count, owners[joins], owners[firsts[places[joins]]])
+    return linked(count, owners[joins], owners[firsts[places[joins]]])
 
 
 def _places(vertices: np.ndarray) -> np.ndarray:
@@ -108,12 +116,3 @@ def _places(vertices: np.ndarray) -> np.ndarray:
     vertices = np.nan_to_num(vertices, posinf=0, neginf=0)  # Loose ones may be anywhere.
     steps = (vertices - vertices.min(0)) / (np.ptp(vertices, axis=0).max() * _WELD + 1e-300)
     return np.unique((steps + 0.31).astype(np.int64) @ [1, 1 << 20, 1 << 40], return_inverse=True)[1]
-
-
-def _linked(count: int, ones: np.ndarray, others: np.ndarray) -> np.ndarray:
-    """(count,) the set of each number, given which are linked."""
-    from scipy.sparse import coo_array
-    from scipy.sparse.csgraph import connected_components
-
-    links = coo_array((np.ones(len(ones), bool), (ones, others)), (count, count))
-    return connected_components(links, directed=False)[1]

@@ -2,20 +2,22 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass, replace
+from typing import TYPE_CHECKING
 
 import numpy as np
 
 from unvoxel.blocks.grid import Blocks
-from unvoxel.core.mesh import Surface, placed
 from unvoxel.core.parts import Part
+
+if TYPE_CHECKING:
+    from unvoxel.blocks.kept import Kept
 
 
 @dataclass(frozen=True, eq=False)
 class Model:
     """Pieces that are upscaled each on its own, and come back as one mesh. The main one is first."""
 
-    # Blocks lie where their transform puts them. A surface is in the model's space, and is left as it is.
-    pieces: tuple[Blocks | Surface, ...]
+    pieces: tuple["Blocks | Kept", ...]  # Each lies where its transform puts it.
     limbs: tuple[int, ...] = ()  # For each piece, if bones part the model: its limb.
 
     @property
@@ -28,10 +30,7 @@ class Model:
 
     def moved(self, matrix: np.ndarray) -> "Model":
         """By (4, 4)."""
-        pieces = (
-            moved(piece, matrix) if isinstance(piece, Blocks) else placed(piece, matrix)
-            for piece in self.pieces
-        )
+        pieces = (replace(piece, transform=matrix @ piece.transform) for piece in self.pieces)
         return replace(self, pieces=tuple(pieces))
 
 

@@ -23,7 +23,8 @@ def block_mesh(blocks: Blocks) -> Surface:
             cells = np.flatnonzero(filled & ~np.roll(filled, -sign, axis))
             check_count(2 * (len(cells) + sum(map(len, quads))), MAX_TRIANGLES, "triangles as blocks")
             quads.append(cells[:, None] + np.array([0, u, u + v, v])[::sign] + along * (sign > 0))
-            labels.append(padded.reshape(-1)[cells])
+            shown = blocks.labels_from(axis + 3 * (sign < 0))
+            labels.append((padded if shown is blocks.labels else np.pad(shown, 1)).reshape(-1)[cells])
             normals.append(np.tile(np.float32(sign) * np.eye(3, dtype=np.float32)[axis], (len(cells), 1)))
     corners, index = np.unique(np.concatenate(quads).ravel(), return_inverse=True)
     return Surface(

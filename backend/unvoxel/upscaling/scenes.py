@@ -9,6 +9,7 @@ import numpy as np
 
 from unvoxel.blocks.grid import Blocks
 from unvoxel.blocks.model import Model, Scene
+from unvoxel.blocks.seating import seated
 from unvoxel.core.grids import exposed
 from unvoxel.core.joining import joined, whole
 from unvoxel.core.mesh import Surface, placed
@@ -73,7 +74,11 @@ def upscale_models(
     The face budget is for so much `area`, or else for each model.
     """
     grids = {id(grid): grid for model in wanted for grid in model.grids}
-    own_options = {id(grid): _share(options, grid, area, model) for model in wanted for grid in model.grids}
+    own_options = {
+        id(grid): _standing(_share(options, grid, area, model), grid, model)
+        for model in wanted
+        for grid in model.grids
+    }
     work = _Work(own_options, progress, sum(grid.labels.size ** (2 / 3) for grid in grids.values()))
     for chunks in chunk_sets(parts) if not options.tileable and options.fit != "inside" else ():
         work.do_chunks(chunks, options)
@@ -109,7 +114,7 @@ class _Work:
         """Grids that are alike, as a terrain's torches are, are upscaled once."""
         if self._lacks(grid):
             options, progress = self._options[id(grid)], self._step(grid)
-            content = hashlib.sha1(pickle.dumps([vars(grid) | {"transform": None}, options.faces])).digest()
+            content = hashlib.sha1(pickle.dumps([vars(grid) | {"transform": None}, options])).digest()
             if content not in self._by_content:
                 result = upscale_blocks(grid, options, progress)
                 self._by_content[content] = replace(result.surface, notes=result.notes)
@@ -156,12 +161,32 @@ class _Work:
 
 def _assembled(model: Model, surfaces: dict[int, Surface]) -> Surface:
     """Its pieces, from the `surfaces` of its grids."""
-    pieces = [
-        placed(surfaces[id(piece)], piece.transform) if isinstance(piece, Blocks) else piece
-        for piece in model.pieces
-    ]
+    pieces = []
+    mains: dict[int, Blocks] = {}
+    for piece, limb in zip(model.pieces, model.limbs or [0] * len(model.pieces), strict=True):
+        if isinstance(piece, Blocks):
+            surface = surfaces[id(piece)]
+            mains.setdefault(limb, piece)
+        else:
+            ground = placed(
+                surfaces[id(mains[limb])], np.linalg.solve(piece.transform, mains[limb].transform)
+            )
+            surface = seated(piece, ground)
+        pieces.append(placed(surface, piece.transform))
     limbs = np.repeat(np.int32(model.limbs), [len(each.vertices) for each in pieces]) if model.limbs else None
     return replace(joined(pieces), limbs=limbs)
+
+
+def _standing(options: Options, grid: Blocks, model: Model) -> Options:
+    """Of a model's grids, only those that are upright and reach its lowest level have a base to keep flat."""
+    if len(model.grids) == 1:
+        return options
+    frames = np.linalg.solve(grid.transform, [each.transform for each in model.grids])
+    lows = frames[:, 2, 3] + (frames[:, 2, :3] * [each.labels.shape for each in model.grids]).clip(max=0).sum(
+        1
+    )
+    is_upright = abs(frames[0, 2, :2]).max() < 0.01 * abs(frames[0, 2, 2])
+    return options if is_upright and lows.min() > -0.5 else replace(options, flat_base=False)
 
 
 def _share(options: Options, grid: Blocks, area: int, model: Model) -> Options:

@@ -26,7 +26,7 @@ def cut_along_borders(
     keys = np.minimum(starts, ends) * len(vertices) + np.maximum(starts, ends)
     keys, cut_number = np.unique(keys[is_cut], return_inverse=True)
     low, high = np.divmod(keys, len(vertices))
-    cuts = _cuts(vertices[low], vertices[high], normals[low] + normals[high], labels[low], labeller)
+    cuts = _cuts(vertices[low], vertices[high], normals[np.stack([low, high])], labels[low], labeller)
 
     # The new vertex on each side of a mixed face, and the one in its middle if three colours meet there.
     new = np.full((len(mixed), 4), -1)
@@ -45,11 +45,11 @@ def cut_along_borders(
 def _cuts(
     start: np.ndarray, end: np.ndarray, normals: np.ndarray, labels: np.ndarray, labeller: Labeller
 ) -> np.ndarray:
-    """(N, 3) where each edge leaves the label of its start."""
-    along = end - start
+    """(N, 3) where each edge leaves the label of its start. `normals` (2, N, 3) are those at its ends."""
+    along, turn = end - start, normals[1] - normals[0]
     share = np.full((len(start), 1), 0.5, np.float32)
     for halving in range(BISECTIONS):
-        inside = labeller(start + share * along, normals) == labels
+        inside = labeller(start + share * along, normals[0] + share * turn) == labels
         share += np.where(inside, 0.25, -0.25)[:, None] / 2**halving
     least = np.minimum(SHORTEST_CUT / np.linalg.norm(along, axis=1, keepdims=True), 0.5)
     return start + share.clip(least, 1 - least) * along

@@ -1,6 +1,7 @@
 """The colour at any point near the blocks' surface."""
 
 from collections.abc import Callable
+from dataclasses import replace
 from functools import partial
 from typing import NamedTuple
 
@@ -35,6 +36,8 @@ _HIDDEN, _APART = 1.0, 4.0
 _IN_VIEW = 0.25  # The least cosine between the normals of the surface and of a face on its side.
 _ALONG = 0.9  # The least for a face that the surface runs along.
 _LOCKED = 1 << 6  # Among a block's flags. The lower bits mark its exposed faces, by row of DIRECTIONS.
+# Tops reach down slopes of 56 degrees, as grass does. No two sides tie, or a bevel would be speckled.
+_FACING = (DIRECTIONS * [1, 1.15, 1] * [[1], [1], [1.5], [1], [1], [0.85]]).astype(np.float32)
 _THREAD_POINTS = 3000  # The fewest that are worth a thread.
 
 
@@ -53,7 +56,27 @@ class Colouring(NamedTuple):
 
 
 def labeller_for(blocks: Blocks) -> tuple[np.ndarray, Labeller]:
-    """The labels of the exposed blocks, in order, and the function that says where each shows."""
+    """The labels of the exposed sides, in order, and the function that says where each shows."""
+    if blocks.sides is None:
+        return _block_labeller(blocks)
+    grids = [blocks.labels_from(side) for side in range(6)]
+    found = {id(grid): grid for grid in grids}
+    made = {key: _block_labeller(replace(blocks, labels=grid)) for key, grid in found.items()}
+    shown = np.unique(np.concatenate([labels for labels, _ in made.values()]))
+    return shown, partial(_labels_by_side, [made[id(grid)][1] for grid in grids])
+
+
+def _labels_by_side(labellers: list[Labeller], points: np.ndarray, normals: np.ndarray) -> np.ndarray:
+    """The surface shows the side of the blocks that it faces most."""
+    sides, labels = (normals @ _FACING.T).argmax(1), np.empty(len(points), np.uint16)
+    for side, labeller in enumerate(labellers):
+        chosen = np.flatnonzero(sides == side)
+        labels[chosen] = labeller(points[chosen], normals[chosen])
+    return labels
+
+
+def _block_labeller(blocks: Blocks) -> tuple[np.ndarray, Labeller]:
+    """As `labeller_for`, with one label a block."""
     exposed = exposed_labels(blocks.labels)
     if blocks.locked is not None:  # A smooth part may draw back from a locked block that it covered.
         np.maximum(exposed, exposed_labels(blocks.labels * blocks.locked), out=exposed)
