@@ -70,6 +70,21 @@ def keep_blocky(tour: Tour) -> Action:
     yield from _toggle_options(tour, (1, 2, 3))  # Or they would push the other panels off the screen.
 
 
+def game_asset(tour: Tour) -> Action:
+    settings = bpy.context.object.unvoxel.settings
+    settings.lods = settings.normal_map = True
+    yield from hands.click("unvoxel.update")
+    yield from tour.idle()
+    assert len(bpy.context.object.children) == 3 and tour.visible() == ["statue Smooth"]
+    yield from _toggle_options(tour, (4,))
+    yield from tour.shot("game-asset")
+    yield from _toggle_options(tour, (4,))
+    settings.lods = settings.normal_map = False
+    yield from hands.click("unvoxel.update")
+    yield from tour.idle()
+    assert not bpy.context.object.children
+
+
 def hand_work(tour: Tour) -> Action:
     """A sculpted dent outlasts an Update on an earlier result, which a click brings back."""
     result = bpy.context.object

@@ -41,7 +41,7 @@ def levels_of(
         coarser = limits._replace(budget=budget, keep_centres=False, crispness=0)
         levels.append(replace(simplified(_copy(full), coarser), notes=()))
         if len(levels[-1].faces) > 1.1 * budget + 12:
-            notes.append(f"LOD{number} has more faces than its share, so as to keep every piece and hole.")
+            notes = ["The last LODs have more faces than their share, so as to keep every piece and hole."]
     if has_normal_map and full is levels[-1]:
         notes.append("The mesh has the full shape, so its normal map is flat. Set fewer faces, or add LODs.")
     levels[0] = replace(levels[0], notes=(*levels[0].notes, *notes))

@@ -120,8 +120,16 @@ def _images(
             total = sum(values[name].take(each, 0) for each in samples)
             image.reshape(-1, 3)[texels] = encoded(name, np.divide(total, len(samples)))
 
-    atlas.for_texels(atlas.owner >= 0, lambda piece, texels: shown.put(texels, looks_at(piece, texels)))
-    images = {name: encoded(name, each).take(shown, 0) for name, each in values.items()}
+    def label(piece: int, texels: np.ndarray) -> None:
+        shown.ravel()[texels] = looks_at(piece, texels)
+
+    is_even = np.arange(len(shown)) % 2 == 0
+    atlas.for_texels(is_even[:, None] & is_even, label)
+    _fill_between(shown, atlas.owner)
+    atlas.for_texels(shown < 0, label)
+    images = {name: np.empty((*shown.shape, 3), np.uint8) for name in values}
+    for name, image in images.items():
+        _paint(shown, np.ascontiguousarray(encoded(name, values[name])), image)
     on_border = np.zeros(shown.shape, bool)
     _mark_borders(shown, on_border)
     atlas.for_texels(on_border, antialias)
@@ -145,6 +153,25 @@ def _palette(own: Palette, looks: Looks) -> Palette:
     materials = {each: looks.material(each) for each in {Material(), *own.materials.values()}}
     labels = range(len(own.colours))
     return Palette(own.colours, {label: materials[own.materials.get(label, Material())] for label in labels})
+
+
+@kernel
+def _fill_between(shown: np.ndarray, owner: np.ndarray) -> None:
+    """Most texels lie between four of even row and column that agree, and need no labeller."""
+    for y in range(len(shown) - 2):
+        for x in range(len(shown) - 2):
+            bottom, top, left, right = y - y % 2, y + y % 2, x - x % 2, x + x % 2
+            look = shown[bottom, left]
+            if owner[y, x] >= 0 and look == shown[bottom, right] == shown[top, left] == shown[top, right]:
+                shown[y, x] = look
+
+
+@kernel
+def _paint(shown: np.ndarray, colours: np.ndarray, image: np.ndarray) -> None:
+    for y in range(len(shown)):
+        for x in range(len(shown)):
+            for channel in range(3):
+                image[y, x, channel] = colours[max(shown[y, x], 0), channel]
 
 
 @kernel

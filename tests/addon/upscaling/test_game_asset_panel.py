@@ -5,6 +5,7 @@ import json
 import bpy
 import numpy as np
 import pytest
+from mathutils.interpolate import poly_3d_calc
 from scenes import (
     CELLS,
     add_block,
@@ -126,3 +127,31 @@ def test_an_export_of_the_selection_groups_the_lods_and_changes_nothing(tmp_path
     assert group.type == "EMPTY" and [each.name[-5:] for each in levels(group)] == ["_LOD0", "_LOD1"]
     for level in group.children:
         np.testing.assert_allclose(world_points(level).min(0), low, atol=0.3)
+
+
+def test_with_blenders_tangents_the_normal_map_gives_the_full_shapes_normals():
+    source, full = stairs(), upscale(scale="4", style="organic")
+    source.hide_set(False)
+    select(source)
+    mesh = upscale(auto_faces=False, faces=60, normal_map=True).data
+    mesh.calc_tangents()
+    (image,) = (each for each in bpy.data.images if each.colorspace_settings.is_data)
+    pixels, errors = np.reshape(image.pixels[:], (*image.size, 4))[..., :3] * 2 - 1, []
+    for face in mesh.polygons:
+        loops = [mesh.loops[index] for index in face.loop_indices]
+        tangent, normal = np.mean([(loop.tangent, loop.normal) for loop in loops], 0)
+        u, v = np.mean([mesh.uv_layers[0].uv[loop.index].vector for loop in loops], 0) * image.size[0]
+        mapped = pixels[int(v), int(u)] @ [
+            tangent,
+            loops[0].bitangent_sign * np.cross(normal, tangent),
+            normal,
+        ]
+        _, spot, _, nearest = full.closest_point_on_mesh(face.center)
+        near = full.data.polygons[nearest]
+        shares = poly_3d_calc([full.data.vertices[index].co for index in near.vertices], spot)
+        wanted = shares @ np.array([full.data.corner_normals[index].vector for index in near.loop_indices])
+        errors.append(
+            [face.area * np.linalg.norm(each / np.linalg.norm(each) - wanted) for each in (mapped, normal)]
+        )
+    with_map, without = np.sum(errors, 0)
+    assert with_map < 0.4 * without
