@@ -38,6 +38,7 @@ def dress(mesh: bpy.types.Mesh, recipes: list[str | None], used: int, bake: Bake
         material = mesh.materials[slot]
         if _is_ours(material) and (recipe or material):
             mesh.materials[slot] = materials.material_for(recipe or material[RECIPE_KEY], bake)
+            _pass_name_on(material, mesh.materials[slot])
         elif material and _outdated_nodes(material, bake):
             copy = renewed.get(material) or _successor(material, bake) or _renewed(material, recipe, bake)
             mesh.materials[slot] = renewed[material] = copy
@@ -48,6 +49,13 @@ def dress(mesh: bpy.types.Mesh, recipes: list[str | None], used: int, bake: Bake
 
 def _is_ours(material: bpy.types.Material | None) -> bool:
     return material is None or materials.is_as_made(material)
+
+
+def _pass_name_on(old: bpy.types.Material | None, new: bpy.types.Material) -> None:
+    """Engines know a material by its name, so a new bake must not get Blender's next number."""
+    if old and new.users == 1 and old != new and old.name == new.name.rpartition(".")[0]:
+        name, spare, new.name = old.name, new.name, "Renamed"
+        old.name, new.name = spare, name
 
 
 def _outdated_nodes(material: bpy.types.Material, bake: Bake | None) -> list[bpy.types.Node]:

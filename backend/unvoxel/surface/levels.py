@@ -13,6 +13,8 @@ from unvoxel.surface.simplify.schedule import Limits
 from unvoxel.surface.texture.maps import glass_of
 
 Simplifier = Callable[[Surface, Limits], Surface]
+# Engines show a LOD at between its share of the faces and the root of that. So its texels get this power.
+_FADING = 0.75
 
 
 def kinds_of(palette: Palette, shown: np.ndarray, options: Options) -> np.ndarray:
@@ -58,7 +60,7 @@ def unbaked(
             # Formats without textures show the labels, so each face takes the colour at its middle if it may.
             middles = labels_at_middles(level.vertices, level.faces, labeller)
             target = None if full and full.faces is level.faces else full
-            density = options.lod_ratio**number  # An engine shows it at about that size.
+            density = options.lod_ratio ** (_FADING * number)
             source = Unbaked(0, len(level.faces), np.eye(4), labeller, level.palette, shown, target, density)
             labels = np.where(kinds[middles] == level.labels, middles, level.labels)
             levels[number] = replace(level, labels=labels, unbaked=(source,))

@@ -61,6 +61,7 @@ def test_lods_take_the_results_weights_and_go_unless_they_hold_work():
     select(result)
     bpy.ops.object.transform_apply()
     update(result)
+    assert [each.name for each in worn()] == ["Stairs Smooth"]
     for level in levels(result):
         points, top = world_points(level), weights(level, "Top")
         assert level.modifiers[0].object == rig and points[:, 0].min() > 2.5
