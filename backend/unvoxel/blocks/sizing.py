@@ -14,7 +14,7 @@ from unvoxel.core.transforms import affine
 _FEW = 4  # Blocks along a grid. So few may each stand for several.
 _LONGEST = 128  # Blocks that such a grid may be cut into.
 _LONGEST_GUESS = 32  # The same, if no other grid shows the size.
-_MOST_CUTS = 4  # Of the smallest block, in search of a size that all are made of.
+_MOST_CUTS = 16  # Of the smallest block, in search of a size that all are made of.
 
 
 def with_common_size(parts: Sequence[Part[Model]], known: float | None = None) -> list[Part[Model]]:
@@ -52,7 +52,7 @@ def _is_plain(grid: Blocks) -> bool:
 
 
 def _shared_size(grids: Sequence[Blocks]) -> float:
-    """The largest size that the most of the grids' blocks, and of the steps between the grids, are made of."""
+    """The largest size that the most of the blocks, and the steps between the grids, are made of."""
     steps, first = np.array([_steps(grid) for grid in grids]), grids[0].transform
     places = np.linalg.solve(first, [grid.transform for grid in grids])[:, :3, 3] * steps[0]
     longest = (steps * [grid.labels.shape for grid in grids]).max()
