@@ -109,7 +109,8 @@ def _applied(then: dict[str, Any], now: Part, overlay: np.ndarray) -> np.ndarray
     same = some(now.points, LANDMARKS) if len(now.points) == then["count"] else None
     if same is not None and _agree(landmarks, same).all():
         return np.eye(4)
-    guesses = [np.eye(4), pinv(now.world) @ then["world"], overlay]
+    # A frame that is not shown has no size, and so no overlay.
+    guesses = [np.eye(4), pinv(now.world) @ then["world"], *[overlay] * bool(np.linalg.det(overlay))]
     if same is not None and _is_solid(landmarks) and not np.array_equal(now.world, then["world"]):
         fit = _fitted(landmarks, same)  # It was moved as well. A stretch would be an edit of the blocks.
         sizes = np.linalg.svd((now.world @ fit @ pinv(then["world"]))[:3, :3], compute_uv=False)

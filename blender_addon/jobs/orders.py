@@ -26,6 +26,7 @@ class Order:
     arrays: dict[str, np.ndarray] = field(default_factory=dict)
     purpose: Any = None  # What else its feature needs at the delivery.
     members: list["Order"] = field(default_factory=list)  # The orders that it stands for, if several.
+    can_part: bool = False  # Whether those are still worth doing one by one, if it fails.
 
 
 @dataclass
@@ -35,12 +36,16 @@ class Done:
     drafts: list[Draft]
 
 
-def as_one(name: str, task: str, orders: list[Order]) -> Order:
-    """One job for several orders of one mesh each. They are still done as themselves."""
+def as_one(name: str, task: str, orders: list[Order], neighbours: Sequence[Order] = ()) -> Order:
+    """One job for several orders of one mesh each. All but `neighbours` are still done as themselves."""
+    sent = [*orders, *neighbours]
     arrays = {
-        f"{number}.{key}": each for number, order in enumerate(orders) for key, each in order.arrays.items()
+        f"{number}.{key}": each for number, order in enumerate(sent) for key, each in order.arrays.items()
     }
-    members = [order.request | {"name": order.name} for order in orders]
+    members = [
+        order.request | {"name": order.name, "is_neighbour": at >= len(orders)}
+        for at, order in enumerate(sent)
+    ]
     return Order(name, {"task": task, "members": members}, arrays, members=orders)
 
 
@@ -53,7 +58,7 @@ def fulfil(
     def steps() -> Steps:
         done, problems = [], list(refused)
         with ExitStack() as leftovers:
-            for number, order in enumerate(orders, 1):
+            for number, order in enumerate(orders, 1):  # The list may grow.
                 title = order.name + (f" ({number} of {len(orders)})" if len(orders) > 1 else "")
                 try:
                     reply, drafts = (yield from ask(title, order.request, order.arrays)), []
@@ -64,7 +69,9 @@ def fulfil(
                         Done(order, reply, drafts)
                     ]
                 except UnvoxelError as error:
-                    problems.append((order.name, str(error).removeprefix(f"{order.request.get('path')}: ")))
+                    message = str(error).removeprefix(f"{order.request.get('path')}: ")
+                    orders.extend(order.members if order.can_part else ())
+                    problems += [] if order.can_part else [(order.name, message)]
             if done:
                 yield from deliver(lambda: use(done), place)
         if problems:

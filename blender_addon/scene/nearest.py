@@ -49,6 +49,23 @@ class Surface:
         }
 
 
+def limb_layers(
+    vertices: np.ndarray,
+    faces: np.ndarray,
+    layers: Layers,
+    points: np.ndarray,
+    limbs: tuple[np.ndarray, np.ndarray] | None,
+) -> Layers:
+    """A mesh's layers at `points` (N, 3), each from its own limb. `limbs` are the faces' and the points'."""
+    of_faces, of_points = limbs or (np.zeros(len(faces)), np.zeros(len(points)))
+    found = {name: np.empty((len(points), each.values.shape[1])) for name, each in layers.items()}
+    for limb in np.unique(of_points):
+        own = of_points == limb
+        for name, each in Surface(vertices, faces[of_faces == limb]).layers_at(points[own], layers).items():
+            found[name][own] = each.values
+    return {name: replace(each, values=found[name]) for name, each in layers.items()}
+
+
 def moved(matrix: np.ndarray, points: np.ndarray) -> np.ndarray:
     """(N, 3) through a (4, 4) matrix."""
     return points @ matrix[:3, :3].T + matrix[:3, 3]

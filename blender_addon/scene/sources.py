@@ -13,7 +13,8 @@ from mathutils import Matrix, Vector
 from ..errors import UnvoxelError
 from .atlas import lay_out
 from .baking import Shape, bake, varies_by_object
-from .layers import KEY, Layer, Layers, get, integers, positions, read_groups, triangles
+from .frames import FRAME_KEY, with_their_parts
+from .layers import GROUP, KEY, Layer, Layers, get, integers, positions, read_groups, triangles
 from .looks import Look, read_look, read_pixels
 from .nearest import moved
 
@@ -48,8 +49,13 @@ class Source:
 
     arrays: dict[str, np.ndarray]
     description: dict[str, Any]  # What else the worker needs, as JSON values.
-    unit: float  # Length in the world of one unit of that space.
+    to_world: np.ndarray  # (4, 4)
     rig: Layers  # Its vertex groups and shape keys.
+
+    @property
+    def unit(self) -> float:
+        """Length in the world of one unit of its space."""
+        return float(abs(np.linalg.det(self.to_world)) ** (1 / 3))
 
 
 def can_have_faces(obj: bpy.types.Object) -> bool:
@@ -57,9 +63,10 @@ def can_have_faces(obj: bpy.types.Object) -> bool:
 
 
 def selected_sources(context: bpy.types.Context) -> list[bpy.types.Object]:
-    """The selected objects that can have faces, the active one first."""
+    """The selected objects that can have faces, with their parts and frames; the active one first."""
     objects = context.view_layer.objects
-    sources = [obj for obj in objects.selected if obj and can_have_faces(obj)]
+    selected = with_their_parts([obj for obj in objects.selected if obj], context.view_layer)
+    sources = [obj for obj in selected if can_have_faces(obj)]
     return sorted(sources, key=lambda obj: obj != objects.active)
 
 
@@ -130,7 +137,10 @@ class Reader:
             "to_object": to_object.tolist(),
             "fit": objects[0].get(FIT_KEY),
         }
-        return Source(arrays, description, float(abs(np.linalg.det(to_world)) ** (1 / 3)), _join_rigs(copies))
+        rig = _join_rigs(copies)
+        if weights := [rig[name].values for name in _bone_groups(objects) if name in rig]:
+            arrays["bones"] = np.hstack([np.zeros_like(weights[0]), *weights]).argmax(1) - 1
+        return Source(arrays, description, to_world, rig)
 
     def points(self, obj: bpy.types.Object) -> np.ndarray:
         """(V, 3): the vertices of the object's first piece, in the object's space."""
@@ -221,6 +231,14 @@ class Reader:
         return replace(piece, looks=looks, uvs=uvs, shape=None)
 
 
+def _bone_groups(objects: list[bpy.types.Object]) -> list[str]:
+    """The layers that the objects' armatures go by."""
+    rigs = [
+        each.object for obj in objects for each in obj.modifiers if each.type == "ARMATURE" and each.object
+    ]
+    return sorted({GROUP + bone.name for rig in rigs for bone in rig.data.bones if bone.use_deform})
+
+
 def _colour_attribute(mesh: bpy.types.Mesh, name: str) -> bpy.types.Attribute | None:
     named = mesh.attributes.get(name or mesh.color_attributes.default_color_name)
     return named or next(iter(mesh.color_attributes), None)
@@ -265,6 +283,9 @@ def _shown_at_rest(objects: list[bpy.types.Object], is_rigged: bool) -> Iterator
                 obj.hide_set(False)
                 undo.callback(obj.hide_set, True)
             _set_for_now(undo, obj, "hide_viewport", False)
+            if FRAME_KEY in obj and not any(obj.scale):
+                undo.callback(setattr, obj, "scale", (0, 0, 0))
+                obj.scale = (1, 1, 1)
             for modifier in obj.modifiers:
                 if modifier.type == "ARMATURE":
                     _set_for_now(undo, modifier, "show_viewport", False)

@@ -5,16 +5,17 @@ from pathlib import Path
 
 import bpy
 from bpy import props
-from mathutils import Vector
+from mathutils import Matrix, Vector
 
 from .. import session
 from ..jobs.operators import Dropped, FileOperator, file_filter
 from ..jobs.orders import Done, Order, fulfil
 from ..options import UPSCALING, option_property
 from ..process.runner import Steps
-from ..scene import meshes
+from ..scene import frames, meshes
 from ..scene.objects import select_only
 from ..scene.sources import FIT_KEY
+from ..until_set import until_set
 
 EXTENSIONS = (".vox", ".qb", ".binvox")
 
@@ -29,26 +30,58 @@ class UNVOXEL_OT_import_voxels(FileOperator, bpy.types.Operator):
     block_size: props.FloatProperty(
         name="Block Size", description="Side of one block in the scene", default=0.1, min=1e-6, unit="LENGTH"
     )
-    frame: option_property(UPSCALING["frame"])
+    merge: option_property(UPSCALING["merge"])
+    all_frames: props.BoolProperty(
+        name="All Frames", description="Play an animated file on the timeline", **until_set("frame")
+    )
+    frame: props.IntProperty(
+        name="Frame", description=UPSCALING["frame"]["help"], min=0, options={"SKIP_SAVE"}
+    )
+    frame_rate: option_property(UPSCALING["frame_rate"])
 
     def steps(self, context: bpy.types.Context) -> Steps:
-        request = {"task": "import", "size": self.block_size, "options": {"frame": self.frame}}
+        options = {"frame": None if self.all_frames else self.frame, "merge": self.merge}
+        request = {"task": "import", "size": self.block_size, "options": options}
         orders = [Order(path.name, request | {"path": str(path)}) for path in self.chosen_paths()]
-        return fulfil(orders, partial(_place_all, context.scene.cursor.location.copy()))
+        return fulfil(orders, partial(_place_all, context.scene.cursor.location.copy(), self.frame_rate))
 
 
-def _place_all(cursor: Vector, done: list[Done]) -> None:
+def _place_all(cursor: Vector, frame_rate: float, done: list[Done]) -> None:
     made = []
     for each in done:
-        obj = each.drafts[0].as_object(Path(each.order.name).stem)
-        obj.data.shade_flat()
-        obj[FIT_KEY], obj.location = each.reply.values["fit"], cursor
-        bpy.context.view_layer.active_layer_collection.collection.objects.link(obj)
-        made.append(obj)
+        name = Path(each.order.name).stem
+        objects = _objects_of(name, each, frame_rate)
+        objects[0].location += cursor
+        made = objects + made
         for note in each.reply.values["notes"]:
-            session.say("WARNING", f"{obj.name}: {note}")
-    select_only(made[::-1])
-    meshes.show_colours(obj)
+            session.say("WARNING", f"{objects[0].name}: {note}")
+    select_only(made)
+    meshes.show_colours(next(obj for obj in made if obj.data))
+
+
+def _objects_of(name: str, done: Done, frame_rate: float) -> list[bpy.types.Object]:
+    """The first has the file's name, and holds the others. Instances share their mesh."""
+    parts, objects, built = done.reply.values["parts"], [], {}
+    for part in parts:
+        own, model = part["name"] or name, part["model"]
+        if model is None or model in built:
+            obj = bpy.data.objects.new(own, built.get(model))
+        else:
+            obj = done.drafts[model].as_object(own)
+            obj.data.shade_flat()
+            built[model] = obj.data
+        obj.parent = None if part["parent"] is None else objects[part["parent"]]
+        obj.matrix_basis = Matrix(part["transform"])
+        if model is None:
+            obj[frames.GROUP_KEY], obj.empty_display_size = True, 4 * done.order.request["size"]
+        else:
+            obj[FIT_KEY] = done.reply.values["fit"]
+        if part["shown"]:
+            obj[frames.FRAME_KEY] = True
+        bpy.context.view_layer.active_layer_collection.collection.objects.link(obj)
+        objects.append(obj)
+    frames.animate(name, dict(zip(objects, parts, strict=True)), frame_rate)
+    return objects
 
 
 class UNVOXEL_FH_voxels(Dropped, bpy.types.FileHandler):

@@ -5,18 +5,22 @@ import numpy as np
 
 from ..handwork.carrying import turned
 from ..scene.layers import Layers
-from ..scene.nearest import Surface, moved
+from ..scene.nearest import limb_layers, moved
 from ..scene.sources import Source, has_shape_keys
 from .settings import sources_of
 
 
-def rig_at(points: np.ndarray, source: Source) -> Layers:
-    """From the nearest spot of the surface. A limb of merged faces has vertices only at its far corners."""
+def rig_at(arrays: dict[str, np.ndarray], source: Source) -> Layers:
+    """For a reply's vertices, from the nearest spot of their own limb.
+
+    A spot, because a limb of merged faces has vertices only at its far corners.
+    """
     if not source.rig:
         return {}
     to_object = np.array(source.description["to_object"])
-    surface = Surface(moved(to_object, source.arrays["vertices"]), source.arrays["faces"])
-    return surface.layers_at(points, turned(source.rig, to_object))
+    vertices, rig = moved(to_object, source.arrays["vertices"]), turned(source.rig, to_object)
+    limbs = (arrays["face_limbs"], arrays["limbs"]) if "limbs" in arrays else None
+    return limb_layers(vertices, source.arrays["faces"], rig, arrays["vertices"], limbs)
 
 
 def shape_key_names(obj: bpy.types.Object) -> set[str]:

@@ -3,6 +3,7 @@
 import bpy
 
 from ..scene.sources import selected_sources
+from .company import lineage
 from .settings import Settings, sources_of
 
 # On the result's mesh, so that undoing the switch also restores the mesh, which Live changes between steps.
@@ -45,16 +46,12 @@ def follow_hierarchy(new: set[bpy.types.Object]) -> None:
             child = child.parent
         parent = result_of.get(child.parent, child)
         is_new = parent in new or result in new
-        if is_new and child.is_editable and {child, result}.isdisjoint(_lineage(parent)):
+        if is_new and child.is_editable and {child, result}.isdisjoint(lineage(parent)):
             frame = child.parent.matrix_world @ child.matrix_parent_inverse
             if child.parent_type != "OBJECT":
                 frame = child.matrix_world @ child.matrix_basis.inverted_safe()
             child.parent, child.parent_type = parent, "OBJECT"
             child.matrix_parent_inverse = parent.matrix_world.inverted_safe() @ frame
-
-
-def _lineage(obj: bpy.types.Object | None) -> list[bpy.types.Object]:
-    return [obj, *_lineage(obj.parent)] if obj else []
 
 
 def swap(hidden: list[bpy.types.Object], shown: list[bpy.types.Object]) -> None:

@@ -44,6 +44,7 @@ class Record(bpy.types.PropertyGroup):
     settings: props.PointerProperty(type=Settings)
     grid: props.StringProperty()  # The panel's line about the blocks.
     block_size: props.FloatProperty()  # In the model's own units; 0 unless all its vertices were on the grid.
+    shared_size: props.FloatProperty()  # The same, if it came from the parts around it; else 0.
     colours: props.StringProperty()  # The blocks' colours as #rrggbb, commonest first.
 
 

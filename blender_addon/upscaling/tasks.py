@@ -3,7 +3,8 @@
 import hashlib
 import json
 from collections import defaultdict
-from dataclasses import dataclass
+from contextlib import suppress
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
 
@@ -23,13 +24,14 @@ from ..records import RECORD_VERSION, check_can_update
 from ..scene import meshes
 from ..scene.objects import present_objects
 from ..scene.sources import Reader, Source
-from . import inheriting, objects, snapping
+from . import company, inheriting, objects, snapping
 from .assets.levels import renew_levels
 from .assets.sets import with_their_sets
 from .settings import Settings, sources_of
 
 MADE_FROM_KEY = "unvoxel_made_from"  # On a result's mesh: its wish's fingerprint.
 Objects = list[bpy.types.Object]
+Entry = tuple[Objects, Settings, bpy.types.Object | None]  # Sources, and the result that they have.
 
 
 @dataclass
@@ -43,6 +45,8 @@ class Wish:
     settings: dict[str, Any]
     source: Source
     request: dict[str, Any]
+    place: dict[str, Any]  # Among other objects. Like the next, it is no part of the fingerprint.
+    shared_size: float
 
     @cached_property
     def fingerprint(self) -> str:
@@ -71,7 +75,7 @@ def describe_grid(grid: dict[str, Any], unit: float) -> str:
     size = grid["block_size"] * unit * units.scale_length
     length = bpy.utils.units.to_string(units.system, "LENGTH", size, precision=3)
     shape = " × ".join(map(str, grid["shape"]))
-    return f"{shape} blocks of {length}"
+    return f"{grid['limbs']} limbs, in blocks of {length}" if grid["limbs"] else f"{shape} blocks of {length}"
 
 
 def groups_of(selection: Objects, settings: Settings) -> list[Objects]:
@@ -113,25 +117,77 @@ def wish_for(reader: Reader, group: Objects, settings: Settings, result: bpy.typ
         notes.append(snapping.NOTE)
     uids, replaces = [obj.session_uid for obj in group], result.session_uid if result else 0
     request = request_for("upscale", source, settings)
-    return Wish(group[0].name, uids, parts, replaces, snapshot(settings), source, request)
+    place, shared_size = (
+        company.place_of(group[0], source.to_world),
+        result.unvoxel.shared_size if result else 0,
+    )
+    return Wish(group[0].name, uids, parts, replaces, snapshot(settings), source, request, place, shared_size)
 
 
-def _order(entries: list[tuple[Objects, Settings, bpy.types.Object | None]]) -> Steps:
-    """Linked duplicates are upscaled once, and stay linked."""
-    reader, refused = Reader([obj for group, _, _ in entries for obj in group]), []
-    orders: dict[str, Order] = {}
+def _order(entries: list[Entry]) -> Steps:
+    reader, refused, wishes, firsts = Reader([obj for group, _, _ in entries for obj in group]), [], [], []
     for group, settings, result in entries:
         try:
-            wish = wish_for(reader, group, settings, result)
+            wishes.append(wish_for(reader, group, settings, result))
+            firsts.append(group[0])
         except UnvoxelError as error:
             refused.append((group[0].name, str(error)))
-            continue
-        order = orders.setdefault(wish.fingerprint, Order(wish.name, wish.request, wish.source.arrays, []))
-        order.purpose.append(wish)
-    shared = [order for order in orders.values() if order.request["options"]["atlas"]]
-    alone = [order for order in orders.values() if not order.request["options"]["atlas"]]
-    together = [as_one("Atlas", "upscale_set", shared)] if len(shared) > 1 else shared
-    return fulfil([*together, *alone], _place_all, refused)
+    return fulfil(orders_for(wishes, firsts), _place_all, refused)
+
+
+def orders_for(wishes: list[Wish], firsts: Objects) -> list[Order]:
+    """Wishes that bear on each other go in one job. `firsts` are their first sources."""
+    alike: dict[str, int] = {}
+    links = company.families(firsts)
+    for index, wish in enumerate(wishes):
+        keys = [wish.fingerprint, *["atlas"] * wish.request["options"]["atlas"]]
+        links += [(alike.setdefault(key, index), index) for key in keys]
+    own = {uid for wish in wishes for uid in wish.sources}
+    beside = [
+        (index, result)
+        for index, result in company.neighbours(firsts)
+        if sources_of(result)[0].session_uid not in own
+    ]
+    orders = []
+    for family in company.linked_sets(len(wishes), links):
+        neighbours = _neighbour_wishes(
+            list(dict.fromkeys(result for index, result in beside if index in family))
+        )
+        members, others = _by_mesh([wishes[index] for index in family], neighbours)
+        if len(members) + len(others) > 1:
+            is_atlas = any(order.request["options"]["atlas"] for order in members[1:])
+            order = as_one(
+                "Atlas" if is_atlas else listed([each.name for each in members]),
+                "upscale_set",
+                members,
+                others,
+            )
+            members = [replace(order, can_part=not is_atlas)]
+        orders += members
+    return orders
+
+
+def _by_mesh(wishes: list[Wish], neighbours: list[Wish]) -> tuple[list[Order], list[Order]]:
+    """Linked duplicates are upscaled once, and stay linked. The second list has what only neighbours use."""
+    orders: dict[str, Order] = {}
+    for number, wish in enumerate([*wishes, *neighbours]):
+        request = wish.request | {"places": [], "shared_size": wish.shared_size, "is_new": not wish.replaces}
+        order = orders.setdefault(wish.fingerprint, Order(wish.name, request, wish.source.arrays, []))
+        order.request["places"].append(wish.place)
+        order.purpose += [wish] * (number < len(wishes))
+    return [each for each in orders.values() if each.purpose], [
+        each for each in orders.values() if not each.purpose
+    ]
+
+
+def _neighbour_wishes(results: Objects) -> list[Wish]:
+    """One that cannot be read has no say."""
+    wishes = []
+    for result in results:
+        with suppress(UnvoxelError):
+            sources = present_sources(result)
+            wishes.append(wish_for(Reader(sources), sources, result.unvoxel.settings, result))
+    return wishes
 
 
 def _place_all(done: list[Done]) -> None:
@@ -178,7 +234,7 @@ def give_mesh(results: Objects, wishes: list[Wish], draft: Draft, is_new: bool =
     result, wish, grid = results[0], wishes[0], draft.reply.values["grid"]
     vertices, keys_before = draft.reply.arrays["vertices"], inheriting.shape_key_names(result)
     pose = np.eye(4) if is_new else placement.place_among(result, wish.parts, vertices)
-    inherited = inheriting.rig_at(vertices, wish.source)
+    inherited = inheriting.rig_at(draft.reply.arrays, wish.source)
     delivery = renewing.Delivery(draft, pose, inherited, wish.parts, grid["block_size"])
     (renewing.start if is_new else renewing.renew)(results, delivery)
     inheriting.animate_new_keys(result, keys_before)
@@ -188,4 +244,5 @@ def give_mesh(results: Objects, wishes: list[Wish], draft: Draft, is_new: bool =
     for each, wish in zip(results, wishes, strict=True):
         record = each.unvoxel
         record.version, record.grid = RECORD_VERSION, describe_grid(grid, wish.source.unit)
+        record.shared_size = grid["block_size"] * grid["is_resized"]
         record.colours, record.block_size = " ".join(grid["colours"]), grid["block_size"] * is_on_grid

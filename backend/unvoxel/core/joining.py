@@ -28,6 +28,7 @@ def joined(surfaces: Sequence[Surface]) -> Surface:
     starts = np.cumsum([0, *(len(surface.vertices) for surface in surfaces)]).tolist()
     normals = [surface.normals for surface in surfaces if surface.normals is not None]
     uvs = [surface.uvs for surface in surfaces if surface.uvs is not None]
+    limbs = [surface.limbs for surface in surfaces if surface.limbs is not None]
     firsts = np.cumsum([0, *(len(surface.faces) for surface in surfaces)]).tolist()
     # One that has no levels of detail is in all of them as it is.
     depth = max(len(surface.lods) for surface in surfaces)
@@ -48,6 +49,7 @@ def joined(surfaces: Sequence[Surface]) -> Surface:
             for surface, first in zip(surfaces, firsts, strict=False)
             for run in surface.unbaked
         ),
+        np.concatenate(limbs) if len(limbs) == len(surfaces) else None,
     )
 
 

@@ -78,6 +78,16 @@ def pruned(parts: Sequence[Part[Content]], spared: Collection[int] = ()) -> list
     return [replace(parts[index], parent=numbers.get(parts[index].parent)) for index in kept]
 
 
+def under_one_root(parts: Sequence[Part[Content]]) -> list[Part[Content]]:
+    """The first part is nameless and still, and holds all the others."""
+    if not parts[0].name and parts[0].poses is None and all(part.parent is not None for part in parts[1:]):
+        return list(parts)
+    return [
+        Part(""),
+        *(replace(part, parent=0 if part.parent is None else part.parent + 1) for part in parts),
+    ]
+
+
 def in_axes(parts: Sequence[Part[Content]], matrix: np.ndarray) -> list[Part[Content]]:
     """For parts whose models are turned or scaled by `matrix` (4, 4): the whole scene then is."""
     back = np.linalg.inv(matrix)

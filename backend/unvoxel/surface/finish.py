@@ -14,7 +14,7 @@ from unvoxel.field.mirrors import Mirrors
 from unvoxel.options import Options
 from unvoxel.surface.colour.cut import cut_along_borders
 from unvoxel.surface.colour.labeller import Labeller, labeller_for, plain_labeller
-from unvoxel.surface.levels import kinds_of, labels_at_middles, levels_of, unbaked
+from unvoxel.surface.levels import Simplifier, kinds_of, labels_at_middles, levels_of, unbaked
 from unvoxel.surface.mirroring import part_labeller, part_labels, part_of, whole_labels, whole_mesh
 from unvoxel.surface.normals import corner_normals
 from unvoxel.surface.seams import seam_normals
@@ -31,11 +31,12 @@ def finish(
     options: Options,
     progress: Progress = unwatched,
     mirrors: Mirrors = (),
+    steady: Callable[[Simplifier, Surface, Limits], Surface] | None = None,
 ) -> Surface:
     """Colour and simplify a closed mesh of `vertices` (V, 3) and `faces` (F, 3), in block coordinates.
 
     Without `blocks` it stays grey, for pictures to paint. `mirrors` are those that it was meshed with.
-    A texture is left to `bake_together`.
+    A texture is left to `bake_together`. The frames of an animation are simplified through `steady`.
     """
     progress("Colouring", 0.0)
     vertices, faces = np.ascontiguousarray(vertices, np.float32), np.ascontiguousarray(faces, np.int32)
@@ -59,7 +60,7 @@ def finish(
     dense = Surface(vertices, faces, labels, palette)
     if options.faces == 0:
         dense = _with_seams(dense, limits)
-    levels, full = levels_of(dense, limits, simplified, options)
+    levels, full = levels_of(dense, limits, partial(steady, simplified) if steady else simplified, options)
     return unbaked(levels, full, shown, labeller, options)
 
 

@@ -11,6 +11,7 @@ import numpy as np
 from unvoxel.blocks.grid import Blocks
 from unvoxel.blocks.model import Model
 from unvoxel.core.grids import CORNERS, widened
+from unvoxel.core.joining import shared_palette
 from unvoxel.core.limits import MAX_CELLS
 from unvoxel.core.parts import Part, flipbooks, world_transforms
 from unvoxel.field.bounded import Field
@@ -55,6 +56,18 @@ class Reel:
             field = replace(field, values=values)
         self._last = frame, field
         return field
+
+    def still_cells(self) -> np.ndarray:
+        """(X, Y, Z) bool: the cells of the lattice whose surface is the same in all frames."""
+        looks = shared_palette([grid.palette for grid in self.grids])[1]
+        first, changed = self._spread(0, looks[0][self.grids[0].labels]), np.zeros(self.shape, bool)
+        for frame, grid in enumerate(self.grids):
+            changed |= self._spread(frame, looks[frame][grid.labels]) != first
+        changed[:, :, self.corners[:, 2]] |= np.ptp(self.corners[:, 2]) > 0
+        near = widened(changed, _REACH)
+        for axis in range(3):  # A cell has a corner in the block before it too.
+            near |= np.roll(near, 1, axis)
+        return ~near
 
     def _spread(self, frame: int, values: np.ndarray) -> np.ndarray:
         """A frame's (X, Y, Z) on the whole lattice."""

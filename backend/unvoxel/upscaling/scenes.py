@@ -4,6 +4,7 @@ import hashlib
 import pickle
 from collections.abc import Sequence
 from dataclasses import replace
+from functools import partial
 
 import numpy as np
 
@@ -22,6 +23,7 @@ from unvoxel.result import Result
 from unvoxel.surface.finish import finish
 from unvoxel.surface.mesher.mesh import mesh
 from unvoxel.surface.mesher.scale import meshing_scale
+from unvoxel.surface.still import StillPart
 from unvoxel.upscaling.frames import Reel, reels
 from unvoxel.upscaling.model import STAGES
 from unvoxel.upscaling.pipeline import predict_and_constrain, upscale_blocks
@@ -137,18 +139,24 @@ class _Work:
             own_field = cut_from(
                 field, own, corner, options.softness_for("blocks", "keep") * (own.locked is not None)
             )
-            self.surfaces[id(chunk.blocks)] = _finished(own_field, own, blocks, cut, self._step(chunk.blocks))
+            dense = mesh(own_field, meshing_scale(own, cut))
+            surface = finish(*dense, blocks, cut, self._step(chunk.blocks))
+            self.surfaces[id(chunk.blocks)] = replace(surface, notes=blocks.notes + surface.notes)
 
     def do_frames(self, reel: Reel) -> None:
         if not any(map(self._lacks, reel.grids)):
             return
+        still, scale = StillPart(reel.still_cells()), 0
         for frame, grid in enumerate(reel.grids):
             if self._lacks(grid):
                 options, progress = self._options[id(grid)], self._step(grid)
                 blocks = settled(grid, options)
                 own = Surroundings.of(blocks, options)
+                scale = scale or meshing_scale(own, options)
                 field = reel.steadied(frame, _field(own, options, progress))
-                self.surfaces[id(grid)] = _finished(field, own, blocks, options, progress)
+                steady = partial(still.simplified, reel.corners[frame])
+                surface = finish(*mesh(field, scale), blocks, options, part(progress, 0.5, 1), steady=steady)
+                self.surfaces[id(grid)] = replace(surface, notes=blocks.notes + surface.notes)
 
     def _lacks(self, grid: Blocks) -> bool:
         return id(grid) in self._options and id(grid) not in self.surfaces
@@ -173,8 +181,12 @@ def _assembled(model: Model, surfaces: dict[int, Surface]) -> Surface:
             )
             surface = seated(piece, ground)
         pieces.append(placed(surface, piece.transform))
-    limbs = np.repeat(np.int32(model.limbs), [len(each.vertices) for each in pieces]) if model.limbs else None
-    return replace(joined(pieces), limbs=limbs)
+    return joined([*map(_as_limb, pieces, model.limbs)] or pieces)
+
+
+def _as_limb(surface: Surface, limb: int) -> Surface:
+    levels = tuple(_as_limb(level, limb) for level in surface.lods)
+    return replace(surface, limbs=np.full(len(surface.vertices), limb, np.int32), lods=levels)
 
 
 def _standing(options: Options, grid: Blocks, model: Model) -> Options:
@@ -204,11 +216,3 @@ def _area(grid: Blocks) -> int:
 
 def _field(surroundings: Surroundings, options: Options, progress: Progress) -> Field:
     return predict_and_constrain(surroundings, options, progress, None, STAGES)
-
-
-def _finished(
-    field: Field, own: Surroundings, blocks: Blocks, options: Options, progress: Progress
-) -> Surface:
-    progress("Meshing", 0.4)
-    surface = finish(*mesh(field, meshing_scale(own, options)), blocks, options, part(progress, 0.5, 1))
-    return replace(surface, notes=blocks.notes + surface.notes)

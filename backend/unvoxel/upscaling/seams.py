@@ -48,6 +48,8 @@ class CutSurroundings(Surroundings):
 
 def chunk_sets(parts: Sequence[Part[Model]]) -> list[list[Chunk]]:
     """The main grids that have a sequel, in sets that share a field. Limbs and moving parts have none."""
+    if len(parts) < 2:
+        return []
     seen = [
         (part.model.grids[0], world @ part.model.grids[0].transform)
         for part, world, moves in zip(parts, world_transforms(parts), moving(parts), strict=True)
@@ -58,9 +60,9 @@ def chunk_sets(parts: Sequence[Part[Model]]) -> list[list[Chunk]]:
     links = []
     for contact in contacts([replace(grid, transform=world) for grid, world in seen]):
         (one, here), (other, there) = (seen[index] for index in contact.grids)
-        is_chunk = (
-            uses[id(one)] == uses[id(other)] == 1 and (np.linalg.solve(here, there).diagonal() > 0.5).all()
-        )
+        is_chunk = uses[id(one)] == uses[id(other)] == 1 and np.linalg.solve(here, there).trace() > 3.5
+        # Two boxes have no slope to share. As limbs, they would keep the fillet between them when they part.
+        is_chunk = is_chunk and not (one.labels.all() and other.labels.all())
         if contact.match >= _MATCH:
             links += [contact.grids] * bool(is_chunk)
             for grid, side in zip((one, other), contact.sides, strict=True):

@@ -60,6 +60,8 @@ def _arrays(surface: Surface) -> dict[str, Any]:
     if surface.normals is not None:
         arrays["normals"] = surface.normals
         arrays["sharp"] = _sharp_edges(surface.normals, corner_edges, starts < ends)
+    if surface.limbs is not None:
+        arrays["limbs"] = surface.limbs
     if surface.uvs is not None:
         arrays["uvs"] = surface.uvs
     return arrays

@@ -13,7 +13,7 @@ from unvoxel.core.mesh import Surface, placed
 from unvoxel.core.palette import Palette
 from unvoxel.formats.ply_writer import write_ply
 from unvoxel.worker.serving import Values
-from unvoxel.worker.tasks import source_mesh
+from unvoxel.worker.upscale_tasks import source_mesh
 
 _TEXTURE_SIDE = 512
 _HIGH_BITS = 0b11111000  # Of each channel, so that all colours fit one palette.

@@ -9,7 +9,7 @@ from ...handwork import carrying, earlier, renewing, rule
 from ...jobs.drafts import Draft
 from ...scene import layers
 from ...scene.layers import GROUP, KEY, Layers
-from ...scene.nearest import Surface, moved
+from ...scene.nearest import limb_layers, moved
 from .. import inheriting
 
 LEVEL_KEY = "unvoxel_level"  # A custom property of such a child: its number, from 1.
@@ -41,7 +41,9 @@ def renew_levels(results: list[bpy.types.Object], delivery: renewing.Delivery, i
         _retire(level)
     for number, values in enumerate(wanted, 1):
         draft = Draft(level_name(results[0].name, number), reply.member(f"lod{number}", values))
-        rig = _rig_of(results[0], moved(delivery.pose, draft.reply.arrays["vertices"]))
+        finest, arrays = reply.arrays, draft.reply.arrays
+        limbs = (finest["limbs"][finest["faces"][:, 0]], arrays["limbs"]) if "limbs" in arrays else None
+        rig = _rig_of(results[0], moved(delivery.pose, arrays["vertices"]), limbs)
         rig = carrying.turned(rig, np.linalg.inv(delivery.pose))  # The delivery turns it again.
         own = replace(delivery, draft=draft, inherited=rig, parts=[])
         _renew(results, [levels.get(number) for levels in existing], number, own)
@@ -93,14 +95,16 @@ def _follow_armatures(level: bpy.types.Object, result: bpy.types.Object) -> None
             setattr(ours, setting, getattr(theirs, setting))
 
 
-def _rig_of(result: bpy.types.Object, points: np.ndarray) -> Layers:
+def _rig_of(
+    result: bpy.types.Object, points: np.ndarray, limbs: tuple[np.ndarray, np.ndarray] | None
+) -> Layers:
     """Its weights and shape keys as they are now, at `points` (N, 3)."""
     mesh = result.data
     if not (result.vertex_groups or mesh.shape_keys):
         return {}
     found = layers.read_layers(mesh, result.vertex_groups.keys())
     rig = {name: each for name, each in found.items() if name.startswith((GROUP, KEY))}
-    return Surface(layers.positions(mesh), layers.triangles(mesh)[0]).layers_at(points, rig)
+    return limb_layers(layers.positions(mesh), layers.triangles(mesh)[0], rig, points, limbs)
 
 
 def _retire(level: bpy.types.Object) -> None:

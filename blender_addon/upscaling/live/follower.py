@@ -14,6 +14,7 @@ from ...errors import UnvoxelError
 from ...jobs.asking import ask
 from ...jobs.deliver import interruption
 from ...jobs.drafts import Draft
+from ...jobs.orders import Order
 from ...options import snapshot
 from ...process.runner import Reply, Steps, Task
 from ...scene.layers import KEY
@@ -107,12 +108,16 @@ class Follower:
             return
         self.wish, self.reply = wish, replies.get(wish.fingerprint)
         if not self.reply:
-            self.task = Task(self._ask(wish), quiet=True, needs_file=False)
+            self.task = Task(
+                self._ask(wish, *tasks.orders_for([wish], sources[:1])), quiet=True, needs_file=False
+            )
             session.submit(self.task)
 
-    def _ask(self, wish: Wish) -> Steps:
+    def _ask(self, wish: Wish, order: Order) -> Steps:
         if self.wish is wish:  # It may have gone stale in the queue.
-            reply = yield from ask(wish.name, wish.request, wish.source.arrays)
+            reply = yield from ask(wish.name, order.request, order.arrays)
+            if order.members:  # Its neighbours went with it.
+                reply = reply.member("0", reply.values["objects"][0])
             _remember(wish.fingerprint, reply)
             if self.wish is wish:
                 self.reply = reply

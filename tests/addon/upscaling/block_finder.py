@@ -6,7 +6,7 @@ import sys
 import numpy as np
 
 from unvoxel import load
-from unvoxel.worker.tasks import source_mesh
+from unvoxel.worker.upscale_tasks import source_mesh
 
 for description, path in map(json.loads, sys.stdin):
     with np.load(path) as arrays:

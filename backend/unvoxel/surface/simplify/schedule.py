@@ -40,6 +40,7 @@ class Limits(NamedTuple):
     crispness: float = 1.0  # From 0, which leaves the shape as it is, to 1.
     rounded: bool = False  # Whether outer edges are rounded, and must stay so.
     mirrors: Mirrors = ()  # Only the part beyond them is given. The other limits are those of the whole.
+    frozen: np.ndarray | None = None  # Indices of vertices that neither move nor go, if there are no mirrors.
 
     @property
     def part_walls(self) -> np.ndarray:
@@ -75,6 +76,8 @@ def simplify(
     diagonal = float(np.linalg.norm(sides))
     tolerance = float(np.clip(TOLERANCE_PER_BLOCK * diagonal, *TOLERANCES))
     mesh = editable(*with_lid(vertices, faces, labels, planes), limits.part_walls, limits.seams, mirrors)
+    if limits.frozen is not None:
+        mesh.pins[limits.frozen] |= FROZEN
     if limits.rounded:
         favour_rounded_edges(mesh)
     mesh = _thin(mesh, limits, tolerance, progress)

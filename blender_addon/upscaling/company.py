@@ -1,0 +1,81 @@
+"""Which objects bear on each other's results: those that share a block size, a seam or an animation."""
+
+from typing import Any
+
+import bpy
+import numpy as np
+
+from ..scene.frames import FRAME_KEY
+from ..scene.nearest import moved
+from .settings import sources_of
+
+Objects = list[bpy.types.Object]
+
+_SLACK = 1e-3  # Of an object's size.
+_MATCH = 0.25  # Of the larger side. A box that covers less stands on the other.
+
+
+def place_of(obj: bpy.types.Object, to_world: np.ndarray) -> dict[str, Any]:
+    """For the worker: where a model stands, whether it may move, and whose frame it is."""
+    is_frame = FRAME_KEY in obj and obj.parent
+    return {
+        "world": to_world.tolist(),
+        "moves": any(
+            each.parent_bone or (each.animation_data and each.animation_data.action) for each in lineage(obj)
+        ),
+        "reel": obj.parent.session_uid if is_frame else None,
+    }
+
+
+def lineage(obj: bpy.types.Object | None) -> Objects:
+    return [obj, *lineage(obj.parent)] if obj else []
+
+
+def families(objects: Objects) -> list[tuple[int, int]]:
+    """Links, by index, that join the objects which touch or have one root."""
+    if len(objects) < 2:
+        return []
+    corners, roots = _corners(objects), {}
+    lows, highs = corners.min(1), corners.max(1)
+    links = [(roots.setdefault(lineage(obj)[-1], index), index) for index, obj in enumerate(objects)]
+    for index in range(len(objects)):
+        gaps = np.maximum(lows[:index] - highs[index], lows[index] - highs[:index]).max(1)
+        links += [
+            (other, index) for other in np.flatnonzero(gaps <= _SLACK * np.ptp(corners[index], axis=0).max())
+        ]
+    return links
+
+
+def neighbours(objects: Objects) -> list[tuple[int, bpy.types.Object]]:
+    """The results of other blocks whose box abuts that of one of the objects, with that one's index."""
+    present, own = set(bpy.context.view_layer.objects), set(objects)
+    sources = {
+        obj: each[0]
+        for obj in present
+        if obj and len(each := sources_of(obj)) == 1 and each[0] in present - own
+    }
+    results, found = sorted(sources, key=lambda obj: obj.name), []
+    corners = _corners([sources[result] for result in results])
+    for index, obj in enumerate(objects if results else ()):
+        box, others = np.array(obj.bound_box), moved(np.linalg.pinv(obj.matrix_world), corners)
+        sizes, other_sizes = np.ptp(box, axis=0), np.ptp(others, axis=1)
+        shared = np.minimum(others.max(1), box.max(0)) - np.maximum(others.min(1), box.min(0))  # (N, 3)
+        meets = abs(shared) <= _SLACK * sizes.max()
+        areas = [np.where(meets, 1, each.clip(0)).prod(1) for each in (shared, sizes, other_sizes)]
+        abut = (meets.sum(1) == 1) & (areas[0] >= _MATCH * np.maximum(*areas[1:]))
+        found += [(index, results[other]) for other in np.flatnonzero(abut)]
+    return found
+
+
+def linked_sets(count: int, links: list[tuple[int, int]]) -> list[list[int]]:
+    """The numbers below `count`, in the sets that `links` join."""
+    labels = np.arange(count)
+    for one, other in links:
+        if labels[one] != labels[other]:
+            labels[labels == max(labels[one], labels[other])] = min(labels[one], labels[other])
+    return [np.flatnonzero(labels == label).tolist() for label in np.unique(labels)]
+
+
+def _corners(objects: Objects) -> np.ndarray:
+    """(N, 8, 3) of their boxes, in the world."""
+    return np.array([moved(np.array(obj.matrix_world), np.array(obj.bound_box)) for obj in objects])
