@@ -69,8 +69,9 @@ def _unbaked(source: Source, progress: Progress, options: dict[str, Any]) -> Res
     from unvoxel.upscaling.scenes import upscale_scene
 
     result = upscale_scene(scene, Options(**options), progress)
-    if result.scene and isinstance(source, str | Path):
-        result = replace(result, coarse=partial(load, Path(source).absolute(), **options))
+    if result.has_several_parts:
+        source = Path(source).absolute() if isinstance(source, str | Path) else source
+        result = replace(result, coarse=partial(load, source, **options))
     return _made_from([source], result)
 
 

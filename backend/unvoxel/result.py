@@ -45,9 +45,14 @@ class Result:
         """The source's parts and groups, or else one without a name. At frame 0, they make up `mesh`."""
         return list(self.scene) or [Part("", self.mesh)]
 
+    @property
+    def has_several_parts(self) -> bool:
+        """Or several frames or limbs."""
+        return self.surface.limbs is not None or sum(part.model is not None for part in self.scene) > 1
+
     @cached_property
     def blocks(self) -> Blocks | None:
-        """The blocks that were upscaled. Drawings have none."""
+        """The blocks that were upscaled, with all parts in one grid. Drawings have none."""
         return self.coarse() if callable(self.coarse) else self.coarse
 
     @property

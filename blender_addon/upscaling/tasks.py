@@ -22,6 +22,7 @@ from ..preferences import computer_options
 from ..process.runner import Steps
 from ..records import RECORD_VERSION, check_can_update
 from ..scene import meshes
+from ..scene.frames import FRAME_KEY
 from ..scene.objects import present_objects
 from ..scene.sources import Reader, Source
 from . import company, inheriting, objects, snapping
@@ -79,7 +80,9 @@ def describe_grid(grid: dict[str, Any], unit: float) -> str:
 
 
 def groups_of(selection: Objects, settings: Settings) -> list[Objects]:
-    return [selection] if settings.as_one else [[obj] for obj in selection]
+    """Frames are never merged: they are not there at the same time."""
+    together = [obj for obj in selection if (settings.as_one or settings.merge) and FRAME_KEY not in obj]
+    return [together] * bool(together) + [[obj] for obj in selection if not together or FRAME_KEY in obj]
 
 
 def upscale(selection: Objects, settings: Settings) -> Steps:

@@ -70,11 +70,11 @@ def _make(source: Path, ending: str, options: dict[str, Any]) -> Iterator[Made]:
 def _given(result: "Result") -> str:
     from unvoxel.core.parts import frame_count, models_of, placements
 
-    if not result.scene and result.blocks:
+    if not result.has_several_parts and result.blocks:
         return f"{_dimensions(result.blocks.labels.shape)} blocks"
     counts = {"parts": len(placements(result.parts)), "models": len(models_of(result.parts))}
     counts["frames"] = frame_count(result.parts)
-    return ", ".join(f"{count} {things}" for things, count in counts.items() if count > 1) or "one part"
+    return ", ".join(f"{count} {things}" for things, count in counts.items() if count > 1) or "limbs"
 
 
 def _dimensions(shape: tuple[int, ...]) -> str:

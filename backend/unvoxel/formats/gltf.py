@@ -16,6 +16,7 @@ from unvoxel.formats.gltf_document import Document
 from unvoxel.formats.gltf_materials import Materials, main_texture
 
 _TRIANGLES, _STRIP, _FAN = 4, 5, 6
+_AT_REST = "The result has neither the bones nor the animations. To keep them, upscale it in Blender."
 
 
 def read_gltf(path: Path) -> list[Part[SourceMesh]]:
@@ -57,10 +58,10 @@ def _read_scene(document: Document) -> list[Part[SourceMesh]]:
     }
     if not meshes:
         raise UnvoxelError("The mesh has no faces. Choose a model with a surface.")
-    library = Materials(document)
+    library, notes = Materials(document), [_AT_REST] * any(map(document.json.get, ("skins", "animations")))
     materials = tuple(library.read(kind, painted) for kind, painted in slots)
     whole: dict[int | None, SourceMesh] = {
-        index: replace(mesh, materials=materials, notes=tuple(library.notes))
+        index: replace(mesh, materials=materials, notes=(*library.notes, *notes))
         for index, mesh in meshes.items()
     }
     return [part.holding(whole.get(part.model)) for part in parts]

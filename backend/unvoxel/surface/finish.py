@@ -32,18 +32,20 @@ def finish(
     progress: Progress = unwatched,
     mirrors: Mirrors = (),
     steady: Callable[[Simplifier, Surface, Limits], Surface] | None = None,
+    ends: np.ndarray | None = None,
 ) -> Surface:
     """Colour and simplify a closed mesh of `vertices` (V, 3) and `faces` (F, 3), in block coordinates.
 
     Without `blocks` it stays grey, for pictures to paint. `mirrors` are those that it was meshed with.
     A texture is left to `bake_together`. The frames of an animation are simplified through `steady`.
+    `ends` (2, 3) bool are the low and high sides that are cut flat, if not those of a tile.
     """
     progress("Colouring", 0.0)
     vertices, faces = np.ascontiguousarray(vertices, np.float32), np.ascontiguousarray(faces, np.int32)
     shown, labeller = labeller_for(blocks) if blocks else plain_labeller(1)
     palette = blocks.palette if blocks else GREY_PALETTE
     kinds = kinds_of(palette, shown, options)
-    limits = _limits(vertices, blocks, options)._replace(mirrors=mirrors)
+    limits = _limits(vertices, blocks, options, ends)._replace(mirrors=mirrors)
     if (kinds[shown] == shown[0]).all():
         labels = np.full(len(faces), shown[0], np.uint16)
         if options.faces != 0:
@@ -64,13 +66,14 @@ def finish(
     return unbaked(levels, full, shown, labeller, options)
 
 
-def _limits(vertices: np.ndarray, blocks: Blocks | None, options: Options) -> Limits:
+def _limits(vertices: np.ndarray, blocks: Blocks | None, options: Options, ends: np.ndarray | None) -> Limits:
     """The ground and the ends of a tile are walls, which the mesh stays on and within."""
     walls, seams = np.array([[-np.inf] * 3, [np.inf] * 3]), 0
     walls[0, 2] = vertices[:, 2].min()
-    for axis in map("xyz".index, options.tileable or ""):
-        walls[:, axis] = vertices[:, axis].min(), vertices[:, axis].max()
-        seams |= 0b1001 << axis
+    tiled = [[axis in (options.tileable or "") for axis in "xyz"]] * 2
+    for side, axis in np.argwhere(tiled if ends is None else ends).tolist():
+        walls[side, axis] = vertices[:, axis].max() if side else vertices[:, axis].min()
+        seams |= 1 << 3 * side + axis
     if blocks is None:  # Fairing would sharpen the unevenness of a guess into edges.
         return Limits(walls, seams, False, options.faces, 1 - (options.softness or 0))
     softness = options.softness_for(options.style if blocks.locked is None else "blocks", blocks.fit)

@@ -17,7 +17,7 @@ from unvoxel.core.parts import Part, flipbooks, world_transforms
 from unvoxel.field.bounded import Field
 from unvoxel.field.bricks import FIRST_BRICK
 from unvoxel.field.lattice import MARGIN
-from unvoxel.upscaling.seams import bricks_at
+from unvoxel.field.lookup import FieldLookup
 
 _REACH = 2  # Blocks, over which a change fades out.
 
@@ -29,33 +29,30 @@ class Reel:
         self.grids = grids
         self.corners = corners - corners.min(0) + MARGIN  # (T, 3) where each grid begins on the lattice
         self.shape = (self.corners + [grid.labels.shape for grid in grids]).max(0) + MARGIN
-        self._last: tuple[int, Field] | None = None
+        self._last: tuple[int, FieldLookup] | None = None
 
     def steadied(self, frame: int, field: Field) -> Field:
         """Away from what has changed since the frame that was given last, the field is that frame's."""
         if self._last:
             before, old = self._last
-            places = (field.cells[:, None] + (CORNERS - 1)).reshape(-1, 3) + field.origin - MARGIN
             rows, firsts = np.unique(field.corners, return_index=True)
-            rows, places = (
-                rows[rows >= FIRST_BRICK],
-                places[firsts[rows >= FIRST_BRICK]] + self.corners[frame],
-            )
-            changed = self._spread(before, self.grids[before].filled) != self._spread(
-                frame, self.grids[frame].filled
-            )
-            grounds = self.corners[[before, frame], 2]
-            changed[:, :, grounds] |= grounds[0] != grounds[1]  # Each is cut flat at its own.
-            nearness = sum(widened(changed, reach)[tuple(places.T)] for reach in range(1, _REACH + 1))
-            shares = (nearness / _REACH).astype(np.float32)[:, None, None, None]
-            values = field.values.copy()
-            values[rows] = (
-                shares * values[rows]
-                + (1 - shares) * old.values[bricks_at(old, places - self.corners[before])]
+            cells, corners = np.divmod(firsts[rows >= FIRST_BRICK], 8)
+            places = field.cells[cells] + CORNERS[corners] - 1 + field.origin - MARGIN + self.corners[frame]
+            own, values = rows[rows >= FIRST_BRICK], field.values.copy()
+            shares = self._nearness(before, frame, places)[:, None, None, None]
+            values[own] = (
+                shares * values[own] + (1 - shares) * old.values[old.bricks(places - self.corners[before])]
             )
             field = replace(field, values=values)
-        self._last = frame, field
+        self._last = frame, FieldLookup(field)
         return field
+
+    def _nearness(self, before: int, frame: int, places: np.ndarray) -> np.ndarray:
+        """(N,) from 0 to 1: how near `places` (N, 3) are to where two frames differ in shape."""
+        old, new = (self._spread(each, self.grids[each].filled) for each in (before, frame))
+        changed, grounds = old != new, self.corners[[before, frame], 2]
+        changed[:, :, grounds] |= grounds[0] != grounds[1]  # Each is cut flat at its own.
+        return np.mean([widened(changed, reach + 1)[tuple(places.T)] for reach in range(_REACH)], 0)
 
     def still_cells(self) -> np.ndarray:
         """(X, Y, Z) bool: the cells of the lattice whose surface is the same in all frames."""
@@ -80,18 +77,13 @@ def reels(parts: Sequence[Part[Model]]) -> list[Reel]:
     """Of the main grids of the models that take turns, if they share a lattice."""
     worlds = {id(part.model): world for part, world in zip(parts, world_transforms(parts), strict=True)}
     found = []
-    for models in flipbooks(parts):
+    for models in (models for models in flipbooks(parts) if len(models) > 1):
         grids = [model.grids[0] for model in models]
-        places = np.array([worlds[id(model)] @ model.grids[0].transform for model in models]).reshape(
-            -1, 4, 4
-        )
-        places = np.linalg.inv(places[:1]) @ places
+        places = np.array([worlds[id(model)] @ model.grids[0].transform for model in models])
+        places = np.linalg.inv(places[0]) @ places
         corners = np.rint(places[:, :3, 3]).astype(np.int64)
         places[:, :3, 3] -= corners
-        if (
-            grids[1:]
-            and abs(places - np.eye(4)).max() < 0.01
-            and np.ptp(corners, axis=0).prod(dtype=float) < MAX_CELLS
-        ):
-            found.append(Reel(grids, corners))
+        reel = Reel(grids, corners)
+        if abs(places - np.eye(4)).max() < 0.01 and reel.shape.prod(dtype=float) < MAX_CELLS:
+            found.append(reel)
     return found

@@ -9,7 +9,7 @@ from functools import partial
 import numpy as np
 
 from unvoxel.blocks.grid import Blocks
-from unvoxel.blocks.model import Model, Scene
+from unvoxel.blocks.model import Model, Scene, moved
 from unvoxel.blocks.seating import seated
 from unvoxel.core.grids import exposed
 from unvoxel.core.joining import joined, whole
@@ -17,6 +17,7 @@ from unvoxel.core.mesh import Surface, placed
 from unvoxel.core.parts import Part, models_of, moving, placements, with_models
 from unvoxel.core.progress import Progress, part, unwatched
 from unvoxel.field.bounded import Field
+from unvoxel.field.lookup import FieldLookup
 from unvoxel.field.surroundings import Surroundings, settled
 from unvoxel.options import Options
 from unvoxel.result import Result
@@ -35,6 +36,7 @@ from unvoxel.upscaling.seams import (
     cut_from,
     with_hollows_of,
     with_sequels,
+    with_slopes,
 )
 
 _UNUSED_COLOUR = "No block has the colour"
@@ -42,17 +44,14 @@ _UNUSED_COLOUR = "No block has the colour"
 
 def upscale_scene(scene: Scene, options: Options, progress: Progress = unwatched) -> Result:
     """Its `blocks` are those of the first model."""
-    first, notes = models_of(scene.parts)[0], scene.notes
+    (_, first, world), notes = placements(scene.parts)[0], scene.notes
     if len(scene.parts) == len(first.pieces) == 1 and not any(moving(scene.parts)):
         (part,) = scene.parts
         if not part.name and np.array_equal(part.transform, np.eye(4)):
             result = upscale_blocks(first.grids[0], options, progress)
             return replace(result, notes=tuple(dict.fromkeys(notes + result.notes)))
-    area = (
-        sum(_area(grid) for _, model, _ in placements(scene.parts) for grid in model.grids)
-        if options.faces
-        else 0
-    )
+    seen = [grid for _, model, _ in placements(scene.parts) for grid in model.grids]
+    area = sum(map(_area, seen)) if options.faces else 0
     surfaces = upscale_models(scene.parts, models_of(scene.parts), options, progress, area)
     smooth = iter(surfaces)
     parts = with_models(scene.parts, lambda _: next(smooth))
@@ -61,7 +60,7 @@ def upscale_scene(scene: Scene, options: Options, progress: Progress = unwatched
         whole(parts),
         np.eye(4),
         tuple(dict.fromkeys(notes)),
-        first.grids[0],
+        moved(first.grids[0], world),
         up=options.up,
         scene=tuple(parts),
         frame_rate=options.frame_rate,
@@ -89,18 +88,13 @@ def upscale_models(
     for grid in grids.values():
         work.do(grid)
     # A colour's style that one grid cannot use may well be used by another.
-    unused = (
-        set.intersection(*(set(work.surfaces[key].notes) for key in grids))
-        if options.styles_by_colour
-        else ()
-    )
+    notes = [set(work.surfaces[key].notes) for key in grids]
+    untrue = {
+        note for note in set.union(*notes) - set.intersection(*notes) if note.startswith(_UNUSED_COLOUR)
+    }
     surfaces = [_assembled(model, work.surfaces) for model in wanted]
     return [
-        replace(
-            each,
-            notes=tuple(note for note in each.notes if note in unused or not note.startswith(_UNUSED_COLOUR)),
-        )
-        for each in surfaces
+        replace(each, notes=tuple(note for note in each.notes if note not in untrue)) for each in surfaces
     ]
 
 
@@ -127,20 +121,19 @@ class _Work:
             return
         together = with_sequels(chunks)
         filled_up = settled(together, options)
-        around, waiting = Surroundings.of(filled_up, options), self._step(None)
-        field = _field(around, options, waiting)
+        around = Surroundings.of(filled_up, options)
+        field = FieldLookup(_field(around, options, self._step(None)))
         for chunk in (chunk for chunk in chunks if self._lacks(chunk.blocks)):
             blocks = settled(with_hollows_of(together, filled_up, chunk), options)
             own, corner = Surroundings.of(blocks, options), corner_in(together, chunk)
             stands = around.stands and corner[2] == around.origin[2]
             own = CutSurroundings(own.lattice, own.origin, own.locked, stands=stands, ends=chunk.ends)
-            axes = "".join(name for name, ends in zip("xyz", chunk.ends.T, strict=True) if ends.any())
-            cut = replace(self._options[id(chunk.blocks)], tileable=axes)
-            own_field = cut_from(
-                field, own, corner, options.softness_for("blocks", "keep") * (own.locked is not None)
+            softness = 0.0 if own.locked is None else options.softness_for("blocks", "keep")
+            share, progress = self._options[id(chunk.blocks)], self._step(chunk.blocks)
+            dense = mesh(cut_from(field, own, corner, softness), meshing_scale(own, share))
+            surface = with_slopes(
+                finish(*dense, blocks, share, progress, ends=chunk.ends), field, chunk, corner
             )
-            dense = mesh(own_field, meshing_scale(own, cut))
-            surface = finish(*dense, blocks, cut, self._step(chunk.blocks))
             self.surfaces[id(chunk.blocks)] = replace(surface, notes=blocks.notes + surface.notes)
 
     def do_frames(self, reel: Reel) -> None:

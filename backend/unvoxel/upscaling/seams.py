@@ -8,6 +8,7 @@ import math
 from collections import Counter, defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
+from functools import cached_property
 
 import numpy as np
 import torch
@@ -15,13 +16,15 @@ import torch
 from unvoxel.blocks.grid import Blocks
 from unvoxel.blocks.merging import contacts, linked_sets, merged
 from unvoxel.blocks.model import Model
-from unvoxel.core.grids import CORNERS, spread_out
+from unvoxel.core.grids import spread_out, widened
 from unvoxel.core.limits import MAX_CELLS, MAX_SIDE
+from unvoxel.core.mesh import Surface, unit
 from unvoxel.core.parts import Part, moving, world_transforms
 from unvoxel.core.transforms import affine
 from unvoxel.field.bounded import Field
 from unvoxel.field.bricks import FIRST_BRICK, Bricks, Layout
-from unvoxel.field.lattice import MARGIN
+from unvoxel.field.lattice import MARGIN, Lattice, cell_cases
+from unvoxel.field.lookup import FieldLookup
 from unvoxel.field.surroundings import Surroundings
 
 _MATCH = 0.4  # Of the larger end. A part that covers less stands on the other, and is not its sequel.
@@ -44,6 +47,29 @@ class CutSurroundings(Surroundings):
     def box(self) -> np.ndarray:
         sides = [[MARGIN] * 3, np.subtract(self.lattice.labels.shape, MARGIN)]
         return np.where(self.ends, sides, super().box)
+
+
+@dataclass(frozen=True)
+class CutLattice(Lattice):
+    # (X, Y, Z) bool: its blocks, and those past its cuts that they touch
+    joined: np.ndarray = field(default_factory=lambda: np.zeros((0, 0, 0), bool))
+
+    @cached_property
+    def mixed_cells(self) -> np.ndarray:
+        return Lattice(self.joined, self.fit).cells_between(self.filled)
+
+
+class CutField(Field):
+    """Marching draws the last samples before a cut up to it. These have the cut's own values."""
+
+    def sample(self, batch: slice, positions: tuple[float, ...]) -> np.ndarray:
+        middle = len(positions) // 2
+        values = super().sample(batch, (*positions[:middle], 0.5, *positions[middle:]))
+        for side, axis in np.argwhere(np.isfinite(self.box)):
+            layers, on_cut = np.moveaxis(values, axis + 1, 1), self.cells[batch, axis] == self.box[side, axis]
+            layers[on_cut, middle + (-1 if side else 1)] = layers[on_cut, middle]
+        kept = np.delete(np.arange(len(positions) + 1), middle)
+        return np.ascontiguousarray(values[(slice(None), *np.ix_(kept, kept, kept))])
 
 
 def chunk_sets(parts: Sequence[Part[Model]]) -> list[list[Chunk]]:
@@ -105,20 +131,42 @@ def with_hollows_of(whole: Blocks, filled_up: Blocks, chunk: Chunk) -> Blocks:
     )
 
 
-def cut_from(whole: Field, own: CutSurroundings, corner: np.ndarray, softness: float) -> Field:
+def cut_from(whole: FieldLookup, own: CutSurroundings, corner: np.ndarray, softness: float) -> Field:
     """The field within a chunk, whose grid begins at `corner` (3,) of the whole's."""
-    layout = Layout(own.lattice)
-    rows = bricks_at(whole, layout.blocks + corner + own.origin - MARGIN)
-    values = whole.values[np.append(np.arange(FIRST_BRICK), rows)]
-    return Field.bounded(own, Bricks(layout, torch.from_numpy(values)), softness)
+    shift, filled = corner + own.origin - MARGIN, own.lattice.filled
+    touching = np.argwhere(widened(filled) & ~filled)
+    past = touching[
+        (((touching < own.box[0]) & own.ends[0]) | ((touching >= own.box[1]) & own.ends[1])).any(1)
+    ]
+    joined = filled.copy()
+    joined[tuple(past.T)] = whole.is_filled(past + shift)
+    lattice = CutLattice(own.lattice.labels, own.lattice.fit, joined=joined)
+    layout = Layout(lattice)
+    values = whole.values[np.append(np.arange(FIRST_BRICK), whole.bricks(layout.blocks + shift))]
+    cut = CutField.bounded(replace(own, lattice=lattice), Bricks(layout, torch.from_numpy(values)), softness)
+    # Both sides of a cut must hold the same centres in and out.
+    inside = cell_cases(joined, cut.cells)
+    return replace(cut, cases=np.column_stack([cut.cases[:, :3], inside, ~inside]))
 
 
-def bricks_at(field: Field, blocks: np.ndarray) -> np.ndarray:
-    """(N,) the field's bricks at (N, 3) blocks of its grid."""
-    index = field.lattice.filled.astype(np.int32)
-    for number, corner in enumerate(CORNERS - 1):
-        index[tuple((field.cells + corner).T)] = field.corners[:, number]
-    return index.take(np.ravel_multi_index((blocks - field.origin + MARGIN).T, index.shape, "clip"))
+def with_slopes(surface: Surface, whole: FieldLookup, chunk: Chunk, corner: np.ndarray) -> Surface:
+    """A tile's rims shade as if level across the cut. A chunk's take the slope that the whole has there."""
+    assert surface.normals is not None
+    normals = surface.normals.copy()
+    for side, axis in np.argwhere(chunk.ends & ~chunk.carried):
+        on_cut = (abs(surface.vertices[:, axis] - side * chunk.blocks.labels.shape[axis]) < 0.01)[
+            surface.faces
+        ]
+        rim = on_cut & ~on_cut.all(1, keepdims=True)
+        own, slopes = normals[rim], whole.outward(surface.vertices[surface.faces[rim]] + corner)
+        across, lengths = (
+            slopes[:, axis],
+            [np.linalg.norm(np.delete(each, axis, 1), axis=1) for each in (own, slopes)],
+        )
+        own[:, axis] = across * lengths[0] / np.maximum(lengths[1], 1e-6)
+        normals[rim] = unit(own)
+    levels = tuple(with_slopes(level, whole, chunk, corner) for level in surface.lods)
+    return replace(surface, normals=normals, lods=levels)
 
 
 def _fit_one_grid(chunks: Sequence[Chunk]) -> bool:

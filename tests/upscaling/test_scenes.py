@@ -1,0 +1,190 @@
+"""Parts, seams and frames, from a file to a file."""
+
+import json
+import os
+import struct
+import sys
+from pathlib import Path
+
+import numpy as np
+import pytest
+import trimesh
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+import unvoxel
+from unvoxel.blocks.finding import limbs_in
+from unvoxel.blocks.source import SourceMesh
+from unvoxel.core.mesh import placed
+from unvoxel.core.parts import models_of, placements
+from unvoxel.formats.read import read_scene
+from unvoxel.options import Options
+
+sys.path.append(str(Path(__file__).parents[1] / "formats"))
+import voxel_files as build
+
+X, Y = np.indices((16, 8))
+HILL = (np.arange(8) < (3.5 + 2 * np.sin(X / 2.5) + Y / 4)[..., None]).astype(int)
+WEDGE = np.tri(4, dtype=int)[:, None].repeat(3, 1)
+
+
+def model(grid):
+    return build.model(grid.shape, *np.column_stack([np.argwhere(grid), grid[grid > 0]]))
+
+
+def scene(grids, *places):
+    """Each place is a model's number, and where its lowest corner lies."""
+    nodes = [build.transform(0, 1, {}), build.group(1, *range(2, 2 + 2 * len(places), 2))]
+    for number, (index, corner) in enumerate(places, 1):
+        middle = " ".join(map(str, np.array(grids[index].shape) // 2 + corner))
+        nodes.append(build.transform(2 * number, 2 * number + 1, {"t": middle}, name=f"Part {number}"))
+        nodes.append(build.shape(2 * number + 1, f0=index))
+    return [*map(model, grids), *nodes]
+
+
+@pytest.fixture
+def saved(tmp_path):
+    def saved(*chunks):
+        (tmp_path / "in.vox").write_bytes(build.vox(*chunks))
+        return tmp_path / "in.vox"
+
+    return saved
+
+
+def solid(surface):
+    return trimesh.Trimesh(surface.vertices, surface.faces, process=False)
+
+
+def document(path):
+    data = path.read_bytes()
+    return json.loads(data[20 : 20 + struct.unpack_from("<I", data, 12)[0]])
+
+
+def boxes(*corners, size=1):
+    return [trimesh.creation.box(bounds=[corner, np.add(corner, size)]) for corner in corners]
+
+
+def names_in(path, meshes):
+    """Of the parts that a GLB file with these meshes, by name, is read as."""
+    trimesh.Scene(meshes).export(path)
+    return [name for name, _, _ in placements(read_scene(path, Options()).parts)]
+
+
+def test_instances_are_nodes_groups_and_one_whole(saved, tmp_path):
+    path = saved(*scene([WEDGE], (0, (0, 0, 0)), (0, (10, 0, 0))))
+    result = unvoxel.upscale(path, scale=2, block_size=0.5)
+    first, second = result.parts
+    assert first.model is second.model and second.transform[:3, 3].tolist() == [6, 0.5, 1]
+    assert solid(result.mesh).bounds == pytest.approx(np.array([(0, 0, 0), (7, 1.5, 2)]), abs=0.3)
+    assert result.blocks.labels.shape == (14, 3, 4)
+    for name in ("out.glb", "out.obj", "out.stl"):
+        result.save(tmp_path / name)
+        assert trimesh.load_mesh(tmp_path / name).volume == pytest.approx(solid(result.mesh).volume, rel=1e-4)
+    nodes = document(tmp_path / "out.glb")["nodes"]
+    assert [(node["name"], node["mesh"]) for node in nodes] == [("Part 1", 0), ("Part 2", 0)]
+    assert nodes[1]["translation"] == [6, 1, -0.5]
+    assert "\ng Part_2\n" in (tmp_path / "out.obj").read_text(encoding="utf-8")
+    assert len(unvoxel.upscale(path, scale=2, merge=True).parts) == 1
+
+
+def test_a_face_budget_is_for_the_whole_scene(saved):
+    result = unvoxel.upscale(saved(*scene([HILL], (0, (0, 0, 0)), (0, (30, 0, 0)))), scale=2, faces=300)
+    assert 200 < len(result.mesh.faces) <= 300
+
+
+@settings(max_examples=4, deadline=None, derandomize=True)
+@given(cut=st.integers(3, 13))
+def test_chunks_are_closed_and_agree_along_their_cut(tmp_path_factory, cut):
+    path = tmp_path_factory.mktemp("chunks") / "in.vox"
+    path.write_bytes(build.vox(*scene([HILL[:cut], HILL[cut:]], (0, (0, 0, 0)), (1, (cut, 0, 0)))))
+    sections = []
+    for _, surface, world in placements(unvoxel.upscale(path, scale=4).parts):
+        chunk = solid(placed(surface, world))
+        assert chunk.is_volume
+        sections.append(chunk.area_faces[(abs(chunk.triangles[..., 0] - cut) < 0.01).all(1)].sum())
+    assert sections[0] == pytest.approx(sections[1], abs=0.1) and sections[0] > 0.8 * HILL[cut].sum()
+
+
+def test_a_repeated_tile_is_flush_where_it_is_joined_and_nowhere_else(saved):
+    tile = np.ones((4, 4, 2), int)
+    (surface,) = models_of(
+        unvoxel.upscale(saved(*scene([tile], (0, (0, 0, 0)), (0, (4, 0, 0)))), softness=1).parts
+    )
+    mesh = solid(surface)
+    flat = [mesh.area_faces[(mesh.triangles[..., axis] > 1.99).all(1)].sum() for axis in (0, 1)]
+    assert flat[0] > 7 > flat[1]
+
+
+@pytest.mark.parametrize(("length", "parts"), [(256, 1), (126, 1), (100, 2)])
+def test_pieces_cut_at_the_size_limit_are_one_part(saved, length, parts):
+    rod, tip = np.ones((length, 3, 3), int), np.ones((5, 1, 1), int)
+    path = saved(*scene([rod, tip], (0, (0, 0, 0)), (1, (length, 1, 1))))
+    assert len(placements(read_scene(path, Options()).parts)) == parts
+    assert unvoxel.load(path).filled.sum() == rod.size + tip.size
+
+
+@pytest.mark.parametrize("options", [{}, {"texture": True}], ids=["colours", "texture"])
+def test_what_does_not_move_has_the_same_faces_in_every_frame(saved, tmp_path, options):
+    frames = [HILL + HILL * (X < 3)[..., None] for _ in range(3)]
+    frames[1][15, 3, :], frames[2][15, 5, :] = 3, 1
+    result = unvoxel.upscale(saved(*map(model, frames)), scale=4, frame_rate=2, **options)
+    stills = []
+    for surface in models_of(result.parts):
+        assert solid(surface).is_volume
+        corners = np.dstack([surface.vertices[surface.faces], surface.normals]).round(4)
+        stills.append({each.tobytes() for each in corners + 0 if each[:, 0].max() < 2})
+    assert len(stills[0]) > 50 and stills[0] == stills[1] == stills[2]
+    result.save(tmp_path / "out.glb")
+    written = document(tmp_path / "out.glb")
+    assert [node["scale"][0] for node in written["nodes"] if "mesh" in node] == [1, 0, 0]
+    (clip,) = written["animations"]
+    assert [written["accessors"][each["input"]]["max"] for each in clip["samplers"]] == [[1.5]] * 3
+
+
+@pytest.mark.parametrize(("loop", "places"), [(0, [0, 0, -1, -3, -3, -3]), (1, [-3, 0, -1, -3, 0, -1])])
+def test_keys_glide_and_loop(saved, loop, places):
+    moving = build.transform(2, 4, {"f": 1}, {"f": 3, "t": "-3 0 0"}, loop=loop)
+    longer = build.transform(3, 4, {"f": 0}, {"f": 5, "t": "0 9 0"})
+    path = saved(
+        model(WEDGE), build.transform(0, 1, {}), build.group(1, 2, 3), moving, longer, build.shape(4, f0=0)
+    )
+    assert read_scene(path, Options()).parts[0].poses[:, 0, 3].tolist() == places
+    assert len(models_of(read_scene(path, Options(merge=True)).parts)) == 6
+
+
+def test_nodes_are_parts_unless_they_only_make_a_shape_together(tmp_path):
+    path, row = tmp_path / "in.glb", boxes(*((x, 0, 0) for x in range(7)))
+    assert names_in(path, dict(zip("abcdefg", row, strict=True))) == list("abcdefg")
+    assert names_in(path, {f"Cube.{number}": box for number, box in enumerate(row)}) == ["Cube.0"]
+    halves = row[0].submesh([range(5), range(5, 12)])
+    assert names_in(path, {"red": halves[0], "blue": halves[1], "other": row[1]}) == ["red", "other"]
+    balls = [trimesh.creation.icosphere(1).apply_translation((x, 0, 0)) for x in (0, 1)]
+    assert names_in(path, dict(zip("ab", balls, strict=True))) == [""]
+
+
+def test_the_objects_of_an_obj_file_share_the_size_of_their_blocks(tmp_path):
+    head, body = boxes((1, 6, 1), size=4)[0], boxes((0, 0, 0), size=6)[0]
+    trimesh.Scene({"head": head, "body": body}).export(tmp_path / "in.obj")
+    parts = read_scene(tmp_path / "in.obj", Options()).parts
+    assert {part.name: part.model.grids[0].labels.shape[0] for part in parts} == {"head": 4, "body": 6}
+
+
+def test_bones_part_boxes_but_not_a_skin():
+    pair = trimesh.util.concatenate(boxes((0, 0, 0), (1, 0, 0)))
+    apart = SourceMesh(pair.vertices, pair.faces, bones=np.repeat([7, 3], 8))
+    assert limbs_in(apart, Options()).tolist() == [1] * 12 + [0] * 12
+    assert not limbs_in(apart, Options(merge=True)).any()
+    skin = SourceMesh(pair.vertices, pair.faces, bones=pair.vertices[:, 0].astype(int))
+    assert not limbs_in(skin, Options()).any()
+
+
+@pytest.mark.parametrize(
+    ("name", "counts"),
+    [("opengametools/test_multiple_model_scene.vox", (104, 41)), ("stonehearth-ace/clothing_5.qb", (6, 6))],
+)
+def test_artists_scenes(name, counts):
+    path = Path(os.environ.get("UNVOXEL_TEST_DATA", ""), "voxel-art", name)
+    if not path.exists():
+        pytest.skip("UNVOXEL_TEST_DATA does not name the folder of sample data")
+    parts = read_scene(path, Options()).parts
+    assert (len(placements(parts)), len(models_of(parts))) == counts
