@@ -17,6 +17,7 @@ MODULES = [
         "sidebar.": "panels options",
         "upscaling.": "settings detect swatches importing operators panel assets.panel",
         "upscaling.live.": "operators watching",
+        "quads.": "operators",
         "photos.": "settings operators correct panel",
         "drawings.": "settings operators panel",
         "training.": "settings operators panel models",

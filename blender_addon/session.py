@@ -87,8 +87,9 @@ jobs = Queue(lambda: (preferences().patience, 60 * preferences().idle_minutes), 
 # Training yields to all other work, so its silence is no sign of a hang. It frees its memory at once.
 training = Queue(lambda: (math.inf, 0), redraw_every=0.5)
 models = Queue(lambda: (preferences().patience, 0), redraw_every=0.5)  # Imports, exports and removes them.
-training.runner.log = models.runner.log = jobs.runner.log
-QUEUES = (jobs, training, models)
+quads = Queue(lambda: (preferences().patience, 0), redraw_every=0.25)  # Its own, so the backend stays warm.
+training.runner.log = models.runner.log = quads.runner.log = jobs.runner.log
+QUEUES = (jobs, training, models, quads)
 
 runner, messages = jobs.runner, jobs.messages
 say, submit, poll, wait, cancel = jobs.say, jobs.submit, jobs.poll, jobs.wait, jobs.cancel
@@ -137,9 +138,10 @@ def _alert(text: str) -> None:
 
 
 def _leave_file(*_: object) -> None:
-    messages.clear()
-    if any(task.needs_file for task in runner.tasks):
-        cancel("The job was cancelled, because another file was opened.")
+    for queue in (jobs, quads):
+        queue.messages.clear()
+        if any(task.needs_file for task in queue.runner.tasks):
+            queue.cancel("The job was cancelled, because another file was opened.")
 
 
 HANDLERS = [(bpy.app.handlers.load_pre, _leave_file)]

@@ -1,6 +1,7 @@
 """Carries an artist's layers from one mesh onto the next."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Container, Iterator
+from contextlib import contextmanager
 from dataclasses import replace
 from functools import cached_property, partial
 
@@ -84,16 +85,10 @@ class Carrier:
         return _packed(layer.values) != was
 
     def _sample(self, layer: Layer) -> np.ndarray:
-        if layer.domain == "FACE":
-            return layer.values[self.faces[self._centres.triangles]]
-        values = layer.values[self.triangles if layer.domain == "POINT" else self.corners]  # (T, 3, K)
         if layer.domain == "CORNER" and layer.kind == "FLOAT2":
-            return self._uvs(values)
-        spots = self._at_points if layer.domain == "POINT" else self._insets
-        if values.dtype.kind == "f":
-            return self._surface.blend(values, spots)
-        gaps = np.linalg.norm(self._surface.corners[spots.triangles] - spots.places[:, None], axis=2)
-        return values[spots.triangles, gaps.argmin(1)]
+            return self._uvs(layer.values[self.corners])
+        spots = getattr(self, {"POINT": "_at_points", "FACE": "_centres", "CORNER": "_insets"}[layer.domain])
+        return sampled(self._surface, self.corners, self.faces, layer, spots)
 
     def _uvs(self, values: np.ndarray) -> np.ndarray:
         """(C, 2). A face that crosses a seam stays on its centre's side, where blending would smear it."""
@@ -124,6 +119,42 @@ class Carrier:
         return self._surface.nearest(
             (corners + INSET * (corners.mean(1, keepdims=True) - corners)).reshape(-1, 3)
         )
+
+
+def sampled(
+    surface: Surface, corners: np.ndarray, faces: np.ndarray, layer: Layer, spots: Spots
+) -> np.ndarray:
+    """(N, K) at the spots. The surface's triangles have these `corners` (T, 3) and `faces` (T,)."""
+    if layer.domain == "FACE":
+        return layer.values[faces[spots.triangles]]
+    values = layer.values[surface.triangles if layer.domain == "POINT" else corners]  # (T, 3, K)
+    if values.dtype.kind == "f":
+        return surface.blend(values, spots)
+    gaps = np.linalg.norm(surface.corners[spots.triangles] - spots.places[:, None], axis=2)
+    return values[spots.triangles, gaps.argmin(1)]
+
+
+@contextmanager
+def same_groups(obj: bpy.types.Object) -> Iterator[None]:
+    """Brings back, empty, the vertex groups that go with the mesh's geometry."""
+    groups = {group.name: group.lock_weight for group in obj.vertex_groups}
+    active = obj.vertex_groups.active_index
+    yield
+    for name, is_locked in groups.items():
+        (obj.vertex_groups.get(name) or obj.vertex_groups.new(name=name)).lock_weight = is_locked
+    obj.vertex_groups.active_index = max(active, 0)
+
+
+def choose_as_before(mesh: bpy.types.Mesh, previous: bpy.types.Mesh, names: Container[str]) -> None:
+    """Which UV maps and colours are active, as far as those have these names."""
+    for old in (layer for layer in previous.uv_layers if layer.name in names):
+        if old.active:
+            mesh.uv_layers.active = mesh.uv_layers[old.name]
+        if old.active_render:
+            mesh.uv_layers[old.name].active_render = True
+    for choice in ("active_color_name", "default_color_name"):
+        if (name := getattr(previous.color_attributes, choice)) in names:
+            setattr(mesh.color_attributes, choice, name)
 
 
 def pinned_places(results: list[bpy.types.Object]) -> Pins:

@@ -70,10 +70,12 @@ def renew(results: list[bpy.types.Object], delivery: Delivery) -> None:
 def _refill(results: list[bpy.types.Object], draft: Draft, in_place: bool) -> None:
     """In place, all that refers to the mesh or its shape keys holds. For a bare one, the draft is quicker."""
     result, mesh = results[0], results[0].data
-    groups = {group.name: group.lock_weight for group in result.vertex_groups}
-    active = result.vertex_groups.active_index
     is_bare = not (
-        in_place or groups or mesh.shape_keys or mesh.animation_data or set(mesh.keys()) - OWN_KEYS
+        in_place
+        or result.vertex_groups
+        or mesh.shape_keys
+        or mesh.animation_data
+        or set(mesh.keys()) - OWN_KEYS
     )
     if is_bare and draft.is_built:
         name, mesh.name = mesh.name, "Replaced"
@@ -83,10 +85,8 @@ def _refill(results: list[bpy.types.Object], draft: Draft, in_place: bool) -> No
         mesh.user_remap(fresh)
         rule.discard_mesh(mesh)
         return
-    meshes.fill(mesh, draft.reply)
-    for name, is_locked in groups.items():
-        (result.vertex_groups.get(name) or result.vertex_groups.new(name=name)).lock_weight = is_locked
-    result.vertex_groups.active_index = max(active, 0)
+    with carrying.same_groups(result):
+        meshes.fill(mesh, draft.reply)
     for modifiers in (each.modifiers for each in results):
         for place, modifier in enumerate(list(modifiers)):
             if modifier.type == "MULTIRES" and modifier.total_levels:  # Those are on the earlier result.
@@ -159,13 +159,6 @@ def _carry(
     layers.write_layers(
         result, {name: carrier.carry(name, each, made.get(name)) for name, each in work.items()}
     )
-    for old in (layer for layer in previous.uv_layers if layer.name in work):
-        if old.active:
-            mesh.uv_layers.active = mesh.uv_layers[old.name]
-        if old.active_render:
-            mesh.uv_layers[old.name].active_render = True
-    for choice in ("active_color_name", "default_color_name"):
-        if (name := getattr(previous.color_attributes, choice)) in work:
-            setattr(mesh.color_attributes, choice, name)
+    carrying.choose_as_before(mesh, previous, work)
     if not rule.seal_of(previous).offered and carrier.leaves_a_part(block):
         earlier.keep(result, previous, ["work on parts that are gone"])

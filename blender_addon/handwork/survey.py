@@ -29,7 +29,7 @@ class Survey:
 
     def set_aside(self, inherited: Layers, is_baked: bool) -> tuple[bpy.types.Mesh | None, Layers]:
         """The previous mesh and its layers to carry. What cannot be carried goes on an earlier result."""
-        mesh, lost = self.result.data, self._uncarried(is_baked)
+        mesh, lost = self.result.data, self.uncarried(is_baked)
         previous, mesh.unvoxel.previous = mesh.unvoxel.previous, None
         if previous and self.checksums == self.seal.delivered:
             holders = [obj for obj in earlier.earlier_results(self.result) if obj.data == previous]
@@ -62,7 +62,7 @@ class Survey:
             name: each for name, each in layers.items() if name in by_hand and carrying.can_carry(name, each)
         }
 
-    def _uncarried(self, is_baked: bool) -> list[str]:
+    def uncarried(self, is_baked: bool) -> list[str]:
         if not self.seal.delivered:
             return [earlier.UNKNOWN]
         names = self.changed - {rule.TEXTURED}

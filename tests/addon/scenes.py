@@ -107,7 +107,7 @@ def assert_overlays(obj, to_world, cells=CELLS, colours=colour_of):
     assert_closed_and_outward(obj)
     to_cells = np.linalg.inv(to_world)
     points = world_points(obj) @ to_cells[:3, :3].T + to_cells[:3, 3]
-    corners = points[[face.vertices[:] for face in obj.data.polygons]]  # (F, 3, 3)
+    corners = points[[face.vertices[:] for face in obj.data.loop_triangles]]  # (F, 3, 3)
     inside = set()
     for cell in itertools.product(*map(range, np.min(cells, 0) - 1, np.max(cells, 0) + 2)):
         rays = corners - np.add(cell, 0.5)
@@ -214,7 +214,9 @@ def baked_colours(obj):
     layer = obj.data.uv_layers[feeders[0].from_node.uv_map if feeders else 0]
     pixels = np.rint(np.reshape(image.pixels[:], (image.size[1], image.size[0], 4)) * 255)
     columns, rows = (
-        (np.reshape([each.vector for each in layer.uv], (-1, 3, 2)).mean(1) * image.size).astype(int).T
+        (np.reshape([each.vector for each in layer.uv], (len(obj.data.polygons), -1, 2)).mean(1) * image.size)
+        .astype(int)
+        .T
     )
     return pixels[rows, columns, :3]
 

@@ -2,6 +2,7 @@
 
 import bpy
 
+from ...quads.operators import draw_quads
 from ...sidebar import widgets
 from ...sidebar.options import draw_options
 from ..objects import selected_results, shown_settings
@@ -22,3 +23,4 @@ class UNVOXEL_PT_game_asset(Fold, bpy.types.Panel):
         if (results := selected_results(context)) and (levels := levels_of(results[0])):
             counts = " · ".join(f"{len(each.data.polygons):,}" for each in (results[0], *levels.values()))
             widgets.draw_text(layout, context, f"{counts} faces", "MOD_DECIM")
+        draw_quads(layout, context)

@@ -1,0 +1,1 @@
+"""Remeshing a result into quads, for sculpting and deforming."""
