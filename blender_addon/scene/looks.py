@@ -11,6 +11,7 @@ from .nodes import colour_input, glow_inputs, output_of, shown_nodes, source, up
 GREY = (0.8, 0.8, 0.8)  # Linear. What Blender shows where there is no material.
 MISSING_GREY = 0.4
 FAINTEST = 0.1  # Of alpha. Stained glass has more, and is no hole.
+_HAZY = 0.8  # With no more alpha a surface is glass, as in the backend.
 PROPERTY_SOCKETS = {  # The backend's Material, on a Principled BSDF.
     "metallic": "Metallic",
     "roughness": "Roughness",
@@ -185,4 +186,7 @@ def _properties(shader: bpy.types.Node) -> dict[str, float]:
     values = {
         name: round(each.default_value, 4) for name, each in sockets.items() if each and not source(each)
     }
+    alpha = shader.inputs.get("Alpha")
+    if alpha and not source(alpha) and alpha.default_value <= min(_HAZY, 1 - values.get("transmission", 0)):
+        values |= {"transmission": round(1 - alpha.default_value, 2), "roughness": 0.05, "ior": 1.05}
     return values | ({_IMPLIED[shader.type]: 1.0} if shader.type in _IMPLIED else {})

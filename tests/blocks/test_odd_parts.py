@@ -31,6 +31,7 @@ from unvoxel.blocks.source import FAINTEST, SourceMaterial, SourceMesh
 from unvoxel.blocks.to_mesh import block_mesh
 from unvoxel.core.colour import to_linear
 from unvoxel.core.mesh import placed, scaled_normals
+from unvoxel.core.palette import Material
 from unvoxel.core.parts import Part
 from unvoxel.core.transforms import affine, transformed
 from unvoxel.options import Options
@@ -229,6 +230,39 @@ def test_an_inflated_layer_in_an_object_of_its_own_colours_the_box_within():
     (found,) = part.model.pieces
     front = found.palette.colours[found.labels_from(4)[3, 0]]
     assert (part.name, (front == STONE).all(1).tolist()) == ("Head", [True] * 6 + [False] * 2)
+
+
+def test_pools_at_two_levels_stay_at_them():
+    kept = pieces(joined(shell(HILL), water(4), water(6)))[-1]
+    assert np.unique(kept.surface.vertices[:, 2]).tolist() == [3.875, 5.875]
+
+
+def test_a_plain_sheet_stays_thin():
+    assert load(from_quads([rectangle(1, -1, 0, (0, 0), (8, 8))], [STONE])).labels.shape == (16, 1, 16)
+
+
+def test_a_mark_on_one_side_of_a_symmetric_shape_is_not_mirrored():
+    mesh = shell(Blocks(np.ones((4, 4, 4), np.uint16), PALETTE))
+    middles = mesh.vertices[mesh.faces].mean(1)
+    mesh.colours[(np.abs(middles - (4, 2.5, 3.5)) < (0.01, 0.5, 0.5)).all(1)] = to_linear(np.uint8(WATER))
+    smooth = upscale(mesh).mesh
+    marked = smooth.vertices[smooth.faces[has_colour(smooth, WATER)]]
+    np.testing.assert_allclose(marked.min((0, 1)), (3.9, 2, 3), atol=0.2)
+
+
+def test_a_glb_shows_both_sides_of_a_plant(tmp_path):
+    plant = from_quads(TOP + np.array([[(0, 0, 0), (1, 1, 0), (1, 1, 1), (0, 0, 1)]]), [STONE])
+    for mesh, wanted in ((boxes(((0, 0, 0), (1, 2, 3))), False), (joined(shell(HILL), plant), True)):
+        upscale(mesh, style="blocks", scale=2).save(tmp_path / "model.glb")
+        assert (b'"doubleSided":true' in (tmp_path / "model.glb").read_bytes()) == wanted
+
+
+@pytest.mark.parametrize(("alpha", "transmission"), [(0.4, 0.6), (0, 0), (1, 0)])
+def test_a_dissolved_material_is_glass(tmp_path, alpha, transmission):
+    (tmp_path / "pane.mtl").write_text(f"newmtl pane\nKd 0 0 1\nd {alpha}\n", encoding="utf-8")
+    text = "mtllib pane.mtl\nusemtl pane\nv 0 0 0\nv 1 0 0\nv 1 1 0\nv 0 1 0\nf 1 2 3 4\n"
+    (tmp_path / "pane.obj").write_text(text, encoding="utf-8")
+    assert load(tmp_path / "pane.obj").palette.materials.get(1, Material()).transmission == transmission
 
 
 @pytest.fixture(scope="module")

@@ -48,7 +48,7 @@ def agreed_step(mesh: SourceMesh, survey: Survey, block_size: float | None) -> S
 
 def _repeats(widths: np.ndarray, uvs: np.ndarray) -> np.ndarray:
     """`widths` (N, 3), or those of one copy of the texture, where faces were merged and it repeats."""
-    low, high = boxes_of(np.nan_to_num(uvs).clip(-1e6, 1e6))
+    low, high = boxes_of(uvs)
     counts = np.sort(high - low, 1)
     is_tiled = (off_whole(counts) < 0.01).all(1) & (counts[:, 0] > 0.5)
     return widths / np.where(

@@ -8,10 +8,9 @@ import numpy as np
 from unvoxel.blocks.crossings import Crossings
 from unvoxel.blocks.source import FAINTEST, SourceMesh
 from unvoxel.core.colour import GREY, to_linear, to_srgb
-from unvoxel.core.palette import Material
+from unvoxel.core.palette import HAZY, Material, blended
 
 _MOST_STRENGTHS = 4  # Of one glow map, before they are rounded. Each becomes a material of the result.
-_HAZY = 204  # Of 255. A blended pixel with less alpha is glass.
 
 
 def material_indices(mesh: SourceMesh, faces: np.ndarray) -> np.ndarray:
@@ -71,20 +70,16 @@ def materials_at(
         materials += [replace(properties, emission=properties.emission * share) for share in shares.tolist()]
     for chosen, texture in textured(mesh, crossings.faces):
         blends = mesh.materials[material_indices(mesh, crossings.faces[chosen[:1]])[0]].cutoff <= FAINTEST
-        if mesh.uvs is not None and blends and texture[..., 3:].min(initial=255) < _HAZY:
+        if mesh.uvs is not None and blends and texture[..., 3:].min(initial=255) < 255 * HAZY:
             alphas = texels_at(texture, _interpolate(mesh.uvs, crossings[chosen]))[:, 3]
-            chosen, fifths = chosen[alphas < _HAZY], np.ceil(5 - alphas[alphas < _HAZY] / 51).astype(int)
+            chosen, fifths = (
+                chosen[alphas < 255 * HAZY],
+                np.ceil(5 - alphas[alphas < 255 * HAZY] / 51).astype(int),
+            )
             pairs, rows = np.unique(kinds[chosen] * 6 + fifths, return_inverse=True)
             kinds[chosen] = len(materials) + rows
-            materials += [_as_glass(materials[pair // 6], pair % 6 / 5) for pair in pairs.tolist()]
+            materials += [blended(materials[pair // 6], 1 - pair % 6 / 5) for pair in pairs.tolist()]
     return kinds, materials
-
-
-def _as_glass(material: Material, clearness: float) -> Material:
-    """For a surface that is blended with what lies behind it, which is neither blurred nor bent."""
-    if clearness <= material.transmission:
-        return material
-    return replace(material, transmission=clearness, roughness=min(material.roughness, 0.05), ior=1.05)
 
 
 def _glows(

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from unvoxel.blocks.from_mesh import recovered
+from unvoxel.blocks.from_mesh import recovered, tidied
 from unvoxel.blocks.kept import FREE, supports
 from unvoxel.blocks.layout import find_layout
 from unvoxel.blocks.shells import linked
@@ -35,7 +35,7 @@ def _carriers(mesh: SourceMesh) -> np.ndarray:
     """(F,) for each face, one of what it lies on, or -1."""
     from scipy.spatial import KDTree
 
-    carriers, layout = np.full(len(mesh.faces), -1), find_layout(mesh)
+    carriers, layout = np.full(len(mesh.faces), -1), find_layout(tidied(mesh))
     if layout is None or layout.origins is None or layout.beneath is None:
         return carriers
     beneath, (main, lattice) = layout.beneath.copy(), layout.groups[0]

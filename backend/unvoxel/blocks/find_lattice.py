@@ -25,6 +25,7 @@ PICTURE_TEXELS = 4.5  # So are over this many along a modelled block.
 _MANY_PLANES = 8  # Enough along one axis that their common step is no accident.
 _LONGEST_PLAIN = 128.5  # Boxes with few steps that need more blocks than this were not built on a lattice.
 _TOO_FEW_BLOCKS = 4  # Along the model. Merging modelled blocks down to so few would lose the shape.
+_SHEET_BLOCKS = 16  # Along a sheet that does not show its own.
 
 
 @dataclass(frozen=True)
@@ -132,6 +133,9 @@ def find_lattice(mesh: SourceMesh, survey: Survey, least: np.ndarray | float = 0
     unmerged = len(triangles) > 12 and (np.subtract(*boxes_of(triangles)[::-1]) < 1.5 * steps).all()
     trusted = unmerged and (counts.min() > 1 or np.ptp(steps) < 0.01 * steps.min())
     coarse = _coarsest(_changes(mesh, lattice), lattice.steps, steps if trusted else None)
+    if not counts.all() and (length := (counts * steps / coarse).max()) < _TOO_FEW_BLOCKS + 0.5:
+        # A plain sheet becomes one block thick, and must not turn into a cube.
+        coarse = coarse / np.ceil(_SHEET_BLOCKS / length) if texels is None else lattice.steps
     if not stepped and texels is None and not trusted and (counts * steps / coarse).max() > _LONGEST_PLAIN:
         return None
     return None if (coarse < 0.7 * least).any() else replace(lattice, steps=coarse)

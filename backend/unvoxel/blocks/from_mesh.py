@@ -35,7 +35,8 @@ def pieces_of(mesh: SourceMesh, options: Options) -> tuple[Blocks | Kept, ...]:
     if not grids:
         return (_on_one_lattice(mesh, layout, options),)
     kept = kept_as_it_is(some_faces(layout.mesh, layout.rest), grids[0]) if layout.rest.any() else None
-    notes = ("Parts that are not made of whole blocks were left as they are.",) if kept else ()
+    extra = f", with {len(kept.surface.faces):,} faces beyond the budget" if kept and options.faces else ""
+    notes = (f"Parts that are not made of whole blocks were left as they are{extra}.",) if kept else ()
     return (noted(grids[0], mesh.notes + notes), *grids[1:], *([kept] if kept else []))
 
 
@@ -48,7 +49,7 @@ def _laid_out(mesh: SourceMesh, options: Options) -> tuple[SourceMesh, Layout | 
     if options.block_size is not None and options.resolution is not None:
         raise UnvoxelError("Block size and resolution both set the size of the blocks. Give only one.")
     check_count(len(mesh.faces), MAX_TRIANGLES, "triangles", "Decimate it first.")
-    mesh = _tidied(mesh)
+    mesh = tidied(mesh)
     return mesh, None if options.resolution else find_layout(mesh, options.block_size)
 
 
@@ -73,15 +74,16 @@ def _on_one_lattice(mesh: SourceMesh, layout: Layout | None, options: Options) -
     return cropped(replace(blocks, notes=(*mesh.notes, *blocks.notes, *([note] if is_news else []))))
 
 
-def _tidied(mesh: SourceMesh) -> SourceMesh:
-    """In double precision, without the loose vertices that would stretch its bounds."""
+def tidied(mesh: SourceMesh) -> SourceMesh:
+    """In double precision, with finite UVs, and without the loose vertices that would stretch its bounds."""
     vertices, faces = without_loose_vertices(mesh.vertices.astype(np.float64), mesh.faces.astype(np.int64))
     if np.abs(vertices).max() > 1e30:
         raise UnvoxelError("The mesh has vertices more than 1e30 units away. Delete those first.")
     first, second, third = vertices[faces.T]
     if np.abs(np.cross(second - first, third - first)).max() < 1e-60:
         raise UnvoxelError("The mesh has no area. Check that it is not scaled to zero.")
-    return replace(mesh, vertices=vertices, faces=faces, bones=None)
+    uvs = None if mesh.uvs is None else np.nan_to_num(mesh.uvs, posinf=0, neginf=0).clip(-1e6, 1e6)
+    return replace(mesh, vertices=vertices, faces=faces, uvs=uvs, bones=None)
 
 
 def _fitted(mesh: SourceMesh, lattice: LatticePose) -> tuple[np.ndarray, tuple[int, ...], np.ndarray]:

@@ -37,6 +37,15 @@ class Blocks:
         labels[tuple(self.sides[chosen, :3].T)] = self.sides[chosen, 4]
         return labels
 
+    def has_even_sides(self, axis: int, plane: float) -> bool:
+        """Whether `sides` are their own mirror image in a plane across `axis`."""
+        if self.sides is None:
+            return True
+        image = self.sides.copy()
+        image[:, axis] = 2 * plane - 1 - image[:, axis]
+        image[:, 3] = (image[:, 3] + 3 * (image[:, 3] % 3 == axis)) % 6
+        return np.array_equal(*(rows[np.lexsort(rows.T)] for rows in (self.sides, image)))
+
     @property
     def block_size(self) -> float:
         """A block's side in the source's space, or the mean side of a stretched one."""

@@ -21,6 +21,7 @@ from unvoxel.core.transforms import transformed
 
 FREE = -1  # In place of a row of SIDES, for what rests on nothing.
 _UP = 2
+_WELD = 4096  # Corners within one such part of a block are one vertex.
 # Lengths are in the main blocks.
 _TOUCHING = 0.13
 _TALLEST = np.array([1.1, 1.1, 3.1, 1.1, 1.1, 1.1])  # By row of SIDES. Larger things are not bent to fit.
@@ -41,9 +42,9 @@ class Kept:
 
 def kept_as_it_is(mesh: SourceMesh, host: Blocks) -> Kept | None:
     """None if all of the mesh is clear. `host` are the blocks that it may rest on."""
-    to_blocks, filled = np.linalg.inv(host.transform), host.filled
+    to_blocks = np.linalg.inv(host.transform)
     whole = transformed(mesh.vertices, to_blocks)[mesh.faces]
-    ups, levels, pools = supports(whole, filled)
+    ups, levels, pools = supports(whole, host.filled)
     if (cut := cut_along_pixels(mesh)) is None:
         return None
     mesh, faces = cut
@@ -51,25 +52,22 @@ def kept_as_it_is(mesh: SourceMesh, host: Blocks) -> Kept | None:
     colours = colours_at(mesh, middles)[0]
     labels, palette = label_colours(colours, *materials_at(mesh, middles, colours))
     triangles, rows = _shortened(transformed(mesh.vertices, to_blocks)[mesh.faces], ups[faces])
-    labels, faces = labels[rows], faces[rows]
-    ups, levels = ups[faces], levels[faces]
-    for level in np.unique(whole[pools, 0, 2].round(2)):
-        pool = pools & (whole[:, 0, 2].round(2) == level)
-        if pool[faces].any():
-            shore = _shore(whole[pool], filled)
-            triangles = np.concatenate([triangles, shore])
-            labels = np.append(
-                labels, np.full(len(shore), np.bincount(labels[pool[faces]]).argmax(), np.uint16)
-            )
-    ups, levels = (np.pad(each, (0, len(labels) - len(each)), constant_values=FREE) for each in (ups, levels))
+    heights = whole[:, 0, 2].round(2)
+    for height in np.unique(heights[faces[pools[faces]]]):
+        pool = pools & (heights == height)
+        shore, own = _shore(whole[pool], host.filled), np.flatnonzero(pool[faces])
+        commonest = own[labels[own] == np.bincount(labels[own]).argmax()][0]
+        triangles, rows = np.concatenate([triangles, shore]), np.append(rows, np.full(len(shore), commonest))
 
-    corners, ups, levels = triangles.reshape(-1, 3), ups.repeat(3), levels.repeat(3)
-    firsts, numbers = row_numbers(np.column_stack([np.rint(corners * 4096), ups, np.rint(levels * 4096)]))
+    corners, ups, levels = triangles.reshape(-1, 3), ups[faces[rows]].repeat(3), levels[faces[rows]].repeat(3)
+    firsts, numbers = row_numbers(np.column_stack([np.rint(corners * _WELD), ups, np.rint(levels * _WELD)]))
     vertices, welded = corners[firsts], numbers.astype(np.int32).reshape(-1, 3)
     has_area = (welded != np.roll(welded, 1, 1)).all(1)
-    surface = flat_shaded(Surface(vertices.astype(np.float32), welded[has_area], labels[has_area], palette))
+    if not has_area.any():
+        return None
+    surface = Surface(vertices.astype(np.float32), welded[has_area], labels[rows[has_area]], palette)
     feet = np.where(SIDES[ups[firsts]] == 0, vertices, levels[firsts, None])
-    return Kept(surface, host.transform, feet, ups[firsts])
+    return Kept(flat_shaded(surface), host.transform, feet, ups[firsts])
 
 
 def flat_shaded(surface: Surface) -> Surface:

@@ -50,7 +50,7 @@ def _tiles(mesh: SourceMesh, uvs: np.ndarray, most: int) -> Tiles:
     faces, sizes = np.arange(len(uvs)), np.zeros((len(uvs), 2))
     for chosen, texture in textured(mesh, faces):
         sizes[chosen] = texture.shape[1::-1]
-    low, high = boxes_of(np.nan_to_num(uvs).clip(-1e6, 1e6) * sizes[:, None])
+    low, high = boxes_of(uvs * sizes[:, None])
     low = np.floor(np.minimum(low + INSET, (low + high) / 2))
     spans = (np.ceil(high - INSET) - low).clip(1)
     firsts, of_face = row_numbers(np.column_stack([material_indices(mesh, faces), low, spans]))

@@ -50,4 +50,13 @@ def _gaps(
     # A foot lies a little beside its line, where the face is higher or lower.
     normals = normals[crossings.faces[hits]]
     exact = (normals * (points[hits] - feet)).sum(1) / normals[:, axis]
-    return np.where(np.abs(gaps) < _REACH * _LINES, exact.clip(gaps - 1, gaps + 1), 0) / _LINES
+    return _spread(feet / _LINES, exact.clip(gaps - 1, gaps + 1) / _LINES, np.abs(gaps) < _REACH * _LINES)
+
+
+def _spread(feet: np.ndarray, gaps: np.ndarray, is_found: np.ndarray) -> np.ndarray:
+    """(N,) with each foot that hangs over a rounded edge following the nearest that found the surface."""
+    from scipy.spatial import KDTree
+
+    nearest = KDTree(feet[is_found]).query(feet[~is_found], distance_upper_bound=_REACH)[1]
+    gaps[~is_found] = np.append(gaps[is_found], 0)[nearest]
+    return gaps

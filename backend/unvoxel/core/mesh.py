@@ -76,6 +76,13 @@ def without_loose_vertices(vertices: np.ndarray, faces: np.ndarray) -> tuple[np.
     return vertices[used], (np.cumsum(used, dtype=faces.dtype) - 1)[faces]
 
 
+def is_closed(faces: np.ndarray) -> bool:
+    """Whether each edge of `faces` (F, 3) is run both ways, by a sum in which such pairs cancel."""
+    starts = faces.astype(np.uint64)
+    ends = np.roll(starts, -1, 1)
+    return bool((starts * ends * (starts - ends)).sum() == 0)
+
+
 def with_normals(surface: Surface) -> Surface:
     """Adds smooth normals if it has none. They come first, so that colour borders leave no crease."""
     if surface.normals is not None:

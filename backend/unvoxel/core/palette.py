@@ -1,7 +1,7 @@
 """Palettes, and turning colours into their labels."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 
@@ -18,6 +18,18 @@ class Material:
     emission: float = 0.0  # Strength of light given off, in the entry's own colour.
     transmission: float = 0.0
     ior: float = 1.5
+
+
+HAZY = 0.8  # A blended surface with no more alpha than this is glass.
+
+
+def blended(material: Material, alpha: float) -> Material:
+    """The material at this `alpha`: glass that neither blurs nor bends what lies behind it."""
+    if not 0 <= alpha <= min(HAZY, 1 - material.transmission):
+        return material
+    return replace(
+        material, transmission=round(1 - alpha, 2), roughness=min(material.roughness, 0.05), ior=1.05
+    )
 
 
 @dataclass(frozen=True)

@@ -4,6 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from unvoxel.blocks.grid import Blocks
 from unvoxel.core.grids import exposed
 from unvoxel.field.lattice import MARGIN
 from unvoxel.field.surroundings import Surroundings
@@ -21,7 +22,7 @@ class Mirror(NamedTuple):
 Mirrors = tuple[Mirror, ...]
 
 
-def mirrors_of(surroundings: Surroundings, options: Options) -> Mirrors:
+def mirrors_of(blocks: Blocks, surroundings: Surroundings, options: Options) -> Mirrors:
     """Uneven colours cost faces, as each side needs the other's borders. So only the first upright plane
     that mirrors the shape may have them.
     """
@@ -38,9 +39,10 @@ def mirrors_of(surroundings: Surroundings, options: Options) -> Mirrors:
     for axis in axes:
         if styles is not None and not _is_even(styles, axis):
             continue
-        even = _is_even(shown, axis)
+        plane = float(surroundings.origin[axis] + labels.shape[axis] / 2)
+        even = _is_even(shown, axis) and blocks.has_even_sides(axis, plane)
         if even or (not mirrors and axis < 2 and len(lattice.colours) <= MOST_UNEVEN_COLOURS):
-            mirrors.append(Mirror(axis, float(surroundings.origin[axis] + labels.shape[axis] / 2), even))
+            mirrors.append(Mirror(axis, plane, even))
     return tuple(reversed(mirrors))
 
 

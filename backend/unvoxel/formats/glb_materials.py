@@ -7,7 +7,7 @@ import numpy as np
 
 from unvoxel.core.colour import to_linear
 from unvoxel.core.images import png_of
-from unvoxel.core.mesh import Surface
+from unvoxel.core.mesh import Surface, is_closed
 from unvoxel.core.palette import Material
 from unvoxel.formats.glb_nodes import Json
 
@@ -17,6 +17,7 @@ _LINEAR, _CLAMP = 9729, 33071
 class Look(NamedTuple):
     material: Material
     glow: tuple[float, ...] = ()  # Its linear colour. Vertex colours cannot tint it.
+    is_two_sided: bool = False
 
 
 def looks_of(surface: Surface) -> tuple[list[Look], np.ndarray]:
@@ -27,7 +28,8 @@ def looks_of(surface: Surface) -> tuple[list[Look], np.ndarray]:
         glow = (1.0, 1.0, 1.0) if "glow" in surface.maps else to_linear(palette.colours[label]).tolist()
         look = Look(material, tuple(glow) if material.emission else ())
         look_of_label[label] = looks.setdefault(look, len(looks))
-    return list(looks), look_of_label[surface.labels]
+    is_open = not is_closed(surface.faces)  # Viewers would hide the backs of plants and water.
+    return [look._replace(is_two_sided=is_open) for look in looks], look_of_label[surface.labels]
 
 
 def materials_of(looks: list[Look], surface: Surface, store: Callable[[bytes], int]) -> Json:
@@ -72,6 +74,7 @@ def _material(look: Look, textures: Json) -> Json:
         "normalTexture": textures.get("normal"),
         "emissiveTexture": textures.get("glow"),
         "emissiveFactor": [channel * min(material.emission, 1) for channel in look.glow],
+        "doubleSided": look.is_two_sided,
         "extensions": _without_empty(extensions),
     }
     return _without_empty(entry)

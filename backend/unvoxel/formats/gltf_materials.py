@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 
 from unvoxel.blocks.source import FAINTEST, SourceMaterial
-from unvoxel.core.palette import Material
+from unvoxel.core.palette import Material, blended
 from unvoxel.formats.gltf_document import Document
 from unvoxel.formats.linked_files import PLAIN_GREY, glow_map, read_texture
 
@@ -36,7 +36,9 @@ class Materials:
             elif mode == "OPAQUE":
                 texture = texture[..., :3]
         glow, cutoff = self._glow(entry), float(entry.get("alphaCutoff", 0.5)) if mode == "MASK" else FAINTEST
-        return SourceMaterial((red, green, blue), texture, _properties(entry, glow is not None), glow, cutoff)
+        alpha = float([*base.get("baseColorFactor", (1, 1, 1)), 1][3]) if mode == "BLEND" else 1
+        properties = blended(_properties(entry, glow is not None), alpha)
+        return SourceMaterial((red, green, blue), texture, properties, glow, cutoff)
 
     def _glow(self, entry: Entry) -> np.ndarray | None:
         colour, link = (

@@ -6,7 +6,7 @@ from pathlib import Path
 import numpy as np
 
 from unvoxel.blocks.source import FAINTEST, SourceMaterial
-from unvoxel.core.palette import Material
+from unvoxel.core.palette import Material, blended
 from unvoxel.formats.cursor import damaged
 from unvoxel.formats.linked_files import PLAIN_GREY, find_linked, glow_map, read_texture
 from unvoxel.formats.statements import statements
@@ -66,7 +66,9 @@ def _material(settings: dict[str, str], textures: dict[str, np.ndarray | None]) 
     elif np.ptp(light) > 0:  # Exporters write a grey for a surface that glows in its own colours.
         strength = max(strength, 1)
         glow = glow_map(light / strength, None)
-    return SourceMaterial(colour, texture, Material(emission=strength), glow, FAINTEST)
+    # Some exporters write 0 for opaque, and a model that cannot be seen is never what was meant.
+    alpha = _numbers(settings.get("d", "1").removeprefix("-halo"), (1,))[0] or 1
+    return SourceMaterial(colour, texture, blended(Material(emission=strength), alpha), glow, FAINTEST)
 
 
 def _numbers(text: str | None, default: tuple[float, ...]) -> tuple[float, float, float]:

@@ -38,7 +38,7 @@ def upscale_blocks(
     scale = meshing_scale(surroundings, options)
     field = predict_and_constrain(surroundings, options, progress, model, stages)
     progress("Meshing", 0.4)
-    mirrors = mirrors_of(surroundings, options)
+    mirrors = mirrors_of(blocks, surroundings, options)
     vertices, faces = mesh(field, scale, mirrors=mirrors)
     del field  # Memory peaks while simplifying.
     surface = finish(vertices, faces, blocks, options, part(progress, 0.5, 1), mirrors)
