@@ -16,7 +16,9 @@ class UNVOXEL_PT_game_asset(Fold, bpy.types.Panel):
     def draw(self, context: bpy.types.Context) -> None:
         layout, settings = self.layout, shown_settings(context)
         draw_options(layout, settings, ("faces", "lods", *("lod_count", "lod_ratio") * settings.lods))
-        draw_options(layout, settings, ("texture", "palette", "atlas"))
+        if not (settings.lods or settings.palette or settings.atlas or settings.normal_map):  # They imply it.
+            draw_options(layout, settings, ("texture",))
+        draw_options(layout, settings, ("palette", "atlas"))
         unwrapping = layout.column()
         unwrapping.active = not settings.palette
         draw_options(unwrapping, settings, ("normal_map", "texture_size"))

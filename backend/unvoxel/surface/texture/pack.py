@@ -12,9 +12,10 @@ from unvoxel.core.vectors import row, scaled
 GUTTER = 2  # The fewest cells between two charts. A cell has 2 texels a side up to 512 pixels, and else 4.
 SWATCH = 4  # The side of a patch of one colour: a whole block of a compressed texture.
 SMALLEST, LARGEST = 16, 4096  # Sides of a texture that is given none.
-POOR_USE, GOOD_USE = 0.62, 0.68  # Shares of a texture that charts cover.
+POOR_USE, GOOD_USE = 0.62, 0.67  # Shares of a texture that charts cover.
 SHRINKING = (1.0, 0.92, 0.84)  # A chart that just fails to fit may be this much smaller than the others.
-SHUFFLED = 4000  # Charts that are placed again in other orders, in all, while the use is not good.
+RETRIED = 5000  # Charts that are placed again at slightly other sizes, in all, while the use is not good.
+LEEWAY = 0.08  # How much other.
 ALIKE = 0.85  # A chart at least this share of the size of the last will not fit where that did not.
 _TURNS = np.array([[[1, 0], [0, 1]], [[0, 1], [-1, 0]], [[-1, 0], [0, -1]], [[0, -1], [1, 0]]])
 
@@ -85,12 +86,12 @@ def _tightest(charts: Charts, cells: int, rows: int) -> Layout:
     bulk, full = charts.sizes.prod(1) + charts.sizes.max(1) ** 2 / 4, cells / np.sqrt(charts.areas.sum())
     found: dict[float, Layout] = {}  # By the share that is used.
 
-    def fits(scale: float, priority: np.ndarray) -> bool:
+    def fits(scales: np.ndarray, priority: np.ndarray) -> bool:
         free = np.tile(np.arange(cells, 0, -1, dtype=np.int16), (cells, 1))
         free[rows:] *= -1
-        layout = Layout(np.empty((len(bulk), 3), np.int64), np.empty(len(bulk)))
+        layout = Layout(np.empty((len(bulk), 3), np.int64), scales)
         order = np.argsort(-priority, kind="stable")
-        if fitted := _place_all(charts, order, scale, Sheet(free, masks, runs), layout):
+        if fitted := _place_all(charts, order, Sheet(free, masks, runs), layout):
             found[charts.areas @ layout.scales**2 / cells**2] = layout
         return fitted
 
@@ -98,21 +99,24 @@ def _tightest(charts: Charts, cells: int, rows: int) -> Layout:
     low, high = 0.0, min(widest, full)
     while high > 1.02 * low:
         scale = max((low + high) / 2, 0.9 * high)
-        low, high = (scale, high) if fits(scale, bulk) else (low, scale)
-    random = np.random.default_rng(0)  # A few large charts are a puzzle, which another order may solve.
-    for _ in range(min(SHUFFLED // len(bulk), 100)):
+        low, high = (scale, high) if fits(np.full(len(bulk), scale), bulk) else (low, scale)
+    random = np.random.default_rng(0)  # A few large charts are a puzzle, which small changes may solve.
+    for _ in range(min(RETRIED // len(bulk), 120)):
         if max(found) < GOOD_USE * rows / cells:
-            scale = min(full * np.sqrt(max(found)) * random.uniform(1.02, 1.1), widest)
-            fits(scale, bulk * random.lognormal(0, 0.5, len(bulk)))
+            scale = min(full * np.sqrt(max(found)) * random.uniform(1.02, 1.08), widest)
+            shares = random.uniform(1 - LEEWAY, 1 + LEEWAY, len(bulk))
+            fits(scale * shares, bulk * shares**4)
     return found[max(found)]
 
 
 @kernel
-def _place_all(charts: Charts, order: np.ndarray, scale: float, sheet: Sheet, layout: Layout) -> bool:
+def _place_all(charts: Charts, order: np.ndarray, sheet: Sheet, layout: Layout) -> bool:
+    """At the layout's scales, which it lowers where it must."""
     floor, searched = 0, np.inf  # Charts of about the area `searched` found no room below `floor`.
     for chart in order:
         if charts.sizes[chart, 0] * charts.sizes[chart, 1] < ALIKE * searched:
             floor, searched = 0, charts.sizes[chart, 0] * charts.sizes[chart, 1]
+        scale = layout.scales[chart]
         for share in SHRINKING:
             layout.scales[chart] = share * scale
             floor = _place(charts, chart, share * scale, sheet, whole(max(floor, 0)), layout.places[chart])
