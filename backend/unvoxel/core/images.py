@@ -1,11 +1,15 @@
 """Images of any depth as 8 bits a channel, and arrays as files."""
 
+import hashlib
 import io
 
 import numpy as np
 from PIL import Image
 
 from unvoxel.core.colour import to_srgb
+
+_REMEMBERED = 5
+_pngs: dict[tuple[bytes, tuple[int, ...]], bytes] = {}
 
 
 def eight_bits(image: Image.Image) -> Image.Image:
@@ -20,7 +24,12 @@ def eight_bits(image: Image.Image) -> Image.Image:
 
 
 def png_of(pixels: np.ndarray) -> bytes:
-    """Of (H, W) or (H, W, 3) uint8."""
-    file = io.BytesIO()
-    Image.fromarray(pixels).save(file, "PNG")
-    return file.getvalue()
+    """Of (H, W) or (H, W, 3) uint8. The last few are remembered, as each file of a set holds the same."""
+    key = hashlib.sha1(np.ascontiguousarray(pixels).data).digest(), pixels.shape
+    if key not in _pngs:
+        file = io.BytesIO()
+        Image.fromarray(pixels).save(file, "PNG")
+        _pngs[key] = file.getvalue()
+        if len(_pngs) > _REMEMBERED:
+            del _pngs[next(iter(_pngs))]
+    return _pngs[key]

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 
@@ -32,16 +33,15 @@ class Atlas:
         meshes: Sequence[Surface],
         shares: Sequence[float],
         density: float,
-        side: int | None = None,
-        swatches: int = 0,
+        **layout: Any,
     ) -> "Atlas":
-        """Each mesh gets its share of the `density`. For the rest, see `pack`."""
+        """Each mesh gets its share of the `density`. `layout` goes to `pack`."""
         charts, flats, count = [np.empty(0, np.int64)], [np.empty((0, 3, 2))], 0
         for share, (chart, flat) in zip(shares, in_parallel(_charts_of, meshes), strict=True):
             charts.append(chart + count)
             flats.append(flat * share)
             count += chart.max() + 1
-        corners, side = pack(np.concatenate(charts), np.concatenate(flats), density, side, swatches)
+        corners, side = pack(np.concatenate(charts), np.concatenate(flats), density, **layout)
         flat, owner = np.pad(corners.reshape(-1, 2), ((0, 0), (0, 1))), np.full((side, side), -1, np.int32)
         _rasterise(flat, owner)
         return cls(flat, owner, np.cumsum([len(chart) for chart in charts]))

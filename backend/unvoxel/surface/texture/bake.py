@@ -46,7 +46,9 @@ def bake_together(surfaces: Sequence[Surface], options: Options) -> list[Surface
     )
     meshes, shares = [piece.mesh for piece in pieces], [piece.source.density for piece in pieces]
     swatches = len(looks.colours) if any(mask.any() for mask in plain) else 0
-    atlas = Atlas.of(meshes, shares, TEXELS_PER_STEP * options.scale, options.texture_size, swatches)
+    atlas = Atlas.of(
+        meshes, shares, TEXELS_PER_STEP * options.scale, side=options.texture_size, swatches=swatches
+    )
     images = _images(atlas, pieces, tables[len(levels) :], looks)
     if options.normal_map and pieces:
         images["normal"] = normal_map(atlas, meshes, [piece.source.full for piece in pieces])
@@ -77,7 +79,8 @@ def bake_colours(
 
     It holds colours (N, 3) that vary smoothly with points and with corner `normals` (F, 3, 3).
     """
-    atlas = Atlas.of([Surface(vertices, faces, np.ones(len(faces), np.uint16), GREY_PALETTE)], [1], density)
+    bare = Surface(vertices, faces, np.ones(len(faces), np.uint16), GREY_PALETTE)
+    atlas = Atlas.of([bare], [1], density, patient=False)
     texture, corners = np.zeros((*atlas.owner.shape, 3), np.uint8), corner_values(vertices[faces], normals)
 
     def colour(mesh: int, texels: np.ndarray) -> None:

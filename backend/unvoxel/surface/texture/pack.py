@@ -41,12 +41,18 @@ class Sheet(NamedTuple):
 
 
 def pack(
-    chart: np.ndarray, flat: np.ndarray, density: float, side: int | None = None, swatches: int = 0
+    chart: np.ndarray,
+    flat: np.ndarray,
+    density: float,
+    side: int | None = None,
+    swatches: int = 0,
+    patient: bool = True,
 ) -> tuple[np.ndarray, int]:
     """Place corners `flat` (F, 3, 2) of faces in `chart` (F,), as large as they fit.
 
     Returns the corners in texels, and the texture's side. Unless that is given, it is a power of two that
     gives about `density` texels to their unit. Rows at the top stay free for `swatches`.
+    Being `patient` gains a few points of use on awkward charts, for up to a fifth of a second.
     """
     least = (chart.max(initial=-1) + 1) * (4 * GUTTER) ** 2 + swatches * SWATCH**2
     (a, b), (c, d) = np.moveaxis(flat[:, 1:] - flat[:, :1], 0, 2)
@@ -62,7 +68,7 @@ def pack(
     if not len(chart):
         return flat, side
     charts, flat = _at_origin(chart, flat, areas)
-    places, scales = _tightest(charts, cells, rows)
+    places, scales = _tightest(charts, cells, rows, min(RETRIED // len(areas), 120) * patient)
     turns, boxes = _TURNS[places[:, 2]], np.floor(charts.sizes * scales[:, None]) + 1
     origins = places[:, :2] - np.einsum("ci,cij->cj", boxes, turns.clip(None, 0))
     turned = np.einsum("fki,fij->fkj", flat, (turns * scales[:, None, None])[chart])
@@ -80,7 +86,7 @@ def _at_origin(chart: np.ndarray, flat: np.ndarray, areas: np.ndarray) -> tuple[
     return Charts(listed, np.append(starts, len(chart)), high - low, areas), flat
 
 
-def _tightest(charts: Charts, cells: int, rows: int) -> Layout:
+def _tightest(charts: Charts, cells: int, rows: int, retries: int) -> Layout:
     """The layout that covers most of a square of `cells`, within its first `rows`."""
     masks, runs = np.empty((2, cells, cells), bool), np.empty((cells * cells, 3), np.int16)
     bulk, full = charts.sizes.prod(1) + charts.sizes.max(1) ** 2 / 4, cells / np.sqrt(charts.areas.sum())
@@ -101,7 +107,7 @@ def _tightest(charts: Charts, cells: int, rows: int) -> Layout:
         scale = max((low + high) / 2, 0.9 * high)
         low, high = (scale, high) if fits(np.full(len(bulk), scale), bulk) else (low, scale)
     random = np.random.default_rng(0)  # A few large charts are a puzzle, which small changes may solve.
-    for _ in range(min(RETRIED // len(bulk), 120)):
+    for _ in range(retries):
         if max(found) < GOOD_USE * rows / cells:
             scale = min(full * np.sqrt(max(found)) * random.uniform(1.02, 1.08), widest)
             shares = random.uniform(1 - LEEWAY, 1 + LEEWAY, len(bulk))
