@@ -86,6 +86,13 @@ def test_a_normal_map_gives_few_faces_the_full_shapes_normals(side):
     assert errors[0] < 0.4 * errors[1]
 
 
+def test_a_lod_that_cannot_reach_its_share_keeps_its_shape():
+    tile = egg(RED)[:, :, 1:8]
+    result = unvoxel.upscale(tile, scale=4, tileable="xyz", palette=True, lods=True, lod_count=2)
+    full, coarse = (trimesh.Trimesh(each.vertices, each.faces) for each in (result.mesh, *result.mesh.lods))
+    assert "more faces than their share" in result.notes[0] and coarse.volume > 0.9 * full.volume
+
+
 def test_an_obj_comes_with_its_maps(tmp_path):
     unvoxel.upscale(egg(BLUE), scale=2, faces=60, normal_map=True).save(tmp_path / "egg.obj")
     named = [line.split()[1] for line in (tmp_path / "egg.obj.mtl").read_text("utf-8").splitlines()[-2:]]

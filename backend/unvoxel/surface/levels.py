@@ -15,6 +15,8 @@ from unvoxel.surface.texture.maps import glass_of
 Simplifier = Callable[[Surface, Limits], Surface]
 # Engines show a LOD at between its share of the faces and the root of that. So its texels get this power.
 _FADING = 0.75
+# Of the diagonal, over a LOD's share of the faces. One that cannot reach its share stops at this error.
+_ERROR = 0.004
 
 
 def kinds_of(palette: Palette, shown: np.ndarray, options: Options) -> np.ndarray:
@@ -39,11 +41,12 @@ def levels_of(
         full = levels[0]
     for number in range(1, options.lod_count if options.lods else 1):
         budget = max(round(len(levels[0].faces) * options.lod_ratio**number), 4)
+        error = min(_ERROR * len(full.faces) / budget, 1)
         # From afar, the outline counts for more than each block does.
-        coarser = limits._replace(budget=budget, keep_centres=False, crispness=0)
+        coarser = limits._replace(budget=budget, keep_centres=False, crispness=0, coarsest=error)
         levels.append(replace(simplified(_copy(full), coarser), notes=()))
         if len(levels[-1].faces) > 1.1 * budget + 12:
-            notes = ["The last LODs have more faces than their share, so as to keep every piece and hole."]
+            notes = ["Some LODs have more faces than their share, so as to keep their shape, holes and ends."]
     if has_normal_map and full is levels[-1]:
         notes.append("The mesh has the full shape, so its normal map is flat. Set fewer faces, or add LODs.")
     levels[0] = replace(levels[0], notes=(*levels[0].notes, *notes))

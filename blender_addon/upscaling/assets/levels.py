@@ -22,7 +22,7 @@ def levels_of(result: bpy.types.Object) -> dict[int, bpy.types.Object]:
 
 
 def all_levels() -> dict[bpy.types.Object, list[bpy.types.Object]]:
-    """By result. Asking each object for its children would take quadratic time."""
+    """By result."""
     results = {obj.parent for obj in bpy.data.objects if obj.parent and _is_level(obj)}
     return {result: list(levels_of(result).values()) for result in results}
 

@@ -41,6 +41,7 @@ class Limits(NamedTuple):
     rounded: bool = False  # Whether outer edges are rounded, and must stay so.
     mirrors: Mirrors = ()  # Only the part beyond them is given. The other limits are those of the whole.
     frozen: np.ndarray | None = None  # Indices of vertices that neither move nor go, if there are no mirrors.
+    coarsest: float = 1.0  # The most error on the way to the budget, as a share of the diagonal.
 
     @property
     def part_walls(self) -> np.ndarray:
@@ -92,7 +93,7 @@ def simplify(
 
     mesh = without_intersections(mesh, improve)
     if limits.budget:
-        mesh, tolerance = _to_budget(mesh, limits, tolerance, max(diagonal, 1), progress)
+        mesh, tolerance = _to_budget(mesh, limits, tolerance, limits.coarsest * max(diagonal, 1), progress)
     vertices, faces, labels = without_lid(mesh.points, mesh.origin.reshape(-1, 3), face_labels(mesh))
     return Simplified(vertices, faces, labels if tolerance <= BORDERS_GO else None, tolerance)
 
