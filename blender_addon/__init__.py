@@ -15,9 +15,10 @@ MODULES = [
     for package, names in {
         "": "session records exporting scene.images jobs.deliver handwork.panel",
         "sidebar.": "panels options",
-        "upscaling.": "settings detect swatches importing operators panel assets.panel",
+        "upscaling.": "settings detect swatches importing operators panel",
         "upscaling.live.": "operators watching",
         "quads.": "operators",
+        "asset_": "panel",
         "photos.": "settings operators correct panel",
         "drawings.": "settings operators panel",
         "training.": "settings operators panel models",

@@ -87,9 +87,11 @@ def test_a_normal_map_gives_few_faces_the_full_shapes_normals(side):
 
 
 def test_a_lod_that_cannot_reach_its_share_keeps_its_shape():
-    tile = egg(RED)[:, :, 1:8]
-    result = unvoxel.upscale(tile, scale=4, tileable="xyz", palette=True, lods=True, lod_count=2)
-    full, coarse = (trimesh.Trimesh(each.vertices, each.faces) for each in (result.mesh, *result.mesh.lods))
+    tile = egg(RED)[1:6, 1:6, 2:7]
+    result = unvoxel.upscale(tile, scale=4, tileable="xyz", palette=True, lods=True)
+    full, coarse = (
+        trimesh.Trimesh(each.vertices, each.faces) for each in (result.mesh, result.mesh.lods[-1])
+    )
     assert "more faces than their share" in result.notes[0] and coarse.volume > 0.9 * full.volume
 
 

@@ -31,11 +31,11 @@ class Reply:
     arrays: dict[str, np.ndarray]
 
     def member(self, name: str, values: dict[str, Any]) -> "Reply":
-        """A mesh within it, whose arrays are named "NAME.ARRAY". Images that it lacks are shared by all."""
+        """A mesh within it, whose arrays are named "NAME.ARRAY". With UVs but no image, it gets ours."""
         own = {key.partition(".")[2]: each for key, each in self.arrays.items() if key.startswith(f"{name}.")}
-        return Reply(
-            values, {key: each for key, each in self.arrays.items() if key.startswith(IMAGE_PREFIX)} | own
-        )
+        if "uvs" in own and IMAGE_PREFIX not in own:
+            own |= {key: each for key, each in self.arrays.items() if key.startswith(IMAGE_PREFIX)}
+        return Reply(values, own)
 
 
 # Steps that cannot go on yet yield the reason, as text, and are resumed at the next poll.

@@ -31,7 +31,8 @@ def animation_of(parts: Sequence[Part], rate: float, store: Callable[..., int]) 
 
     `store` makes an accessor of floats (N, C).
     """
-    channels, samplers = [], []
+    channels: list[Json] = []
+    samplers: list[Json] = []
     for index, part in enumerate(parts):
         for path, values in _tracks(part).items():
             changes = np.flatnonzero((values[1:] != values[:-1]).any(1)) + 1

@@ -2,12 +2,12 @@
 
 import bpy
 
-from ...quads.operators import draw_quads
-from ...sidebar import widgets
-from ...sidebar.options import draw_options
-from ..objects import selected_results, shown_settings
-from ..panel import Fold
-from .levels import levels_of
+from .quads.operators import draw_quads
+from .sidebar import widgets
+from .sidebar.options import draw_options
+from .upscaling.assets.levels import levels_of
+from .upscaling.objects import selected_results, shown_settings
+from .upscaling.panel import Fold
 
 
 class UNVOXEL_PT_game_asset(Fold, bpy.types.Panel):
