@@ -18,6 +18,7 @@ from .rule import NORMALS
 SHAPE = ("position", ".corner_vert")
 # Hidden attributes, with what each face had when it was made. Only faces that differ were changed by hand.
 AS_MADE_FACES = {COLOUR_ATTRIBUTE: ".unvoxel_colour", "material_index": ".unvoxel_slot"}
+LIMBS = ".unvoxel_limb"  # A hidden attribute of vertices. Where limbs touch, nearness cannot tell them apart.
 INSET = 0.15  # A corner takes its colour from this far into its face, so that a border at an edge stays.
 SEAM = 0.35  # A greater jump in UV than this share of a corner's reach from the face's centre is a seam.
 APART = 0.7  # Blocks. Hand work further outside the new surface has nowhere to go.
@@ -41,8 +42,10 @@ def is_carried_whole(name: str, layer: Layer) -> bool:
     )
 
 
-def note_as_made(mesh: bpy.types.Mesh, made: Layers, vertices: np.ndarray) -> None:
-    layers.write_attribute(mesh, AS_MADE, Layer("FLOAT_VECTOR", "POINT", vertices))
+def note_as_made(mesh: bpy.types.Mesh, made: Layers, arrays: dict[str, np.ndarray]) -> None:
+    layers.write_attribute(mesh, AS_MADE, Layer("FLOAT_VECTOR", "POINT", arrays["vertices"]))
+    if "limbs" in arrays:
+        layers.write_attribute(mesh, LIMBS, Layer("INT", "POINT", arrays["limbs"]))
     for name in AS_MADE_FACES.keys() & made.keys():
         firsts = made[name].values[:: len(made[name].values) // len(mesh.polygons)]
         layers.write_attribute(mesh, AS_MADE_FACES[name], Layer("INT", "FACE", _packed(firsts)))
@@ -57,6 +60,7 @@ class Carrier:
         self.triangles, self.corners, self.faces = layers.triangles(old)
         self.points = layers.positions(new)
         self.new_triangles = layers.integers(new, ".corner_vert", len(new.loops)).reshape(-1, 3)
+        self.limbs, self.new_limbs = (layers.integers(each, LIMBS, len(each.vertices)) for each in (old, new))
 
     def leaves_a_part(self, block_size: float) -> bool:
         """Whether the new mesh lacks a part of the old. A size of 0 is for a model without blocks."""
@@ -107,18 +111,25 @@ class Carrier:
 
     @cached_property
     def _at_points(self) -> Spots:
-        return self._surface.nearest(self.points)
+        return self._nearest(self.points, self.new_limbs)
 
     @cached_property
     def _centres(self) -> Spots:
-        return self._surface.nearest(self.points[self.new_triangles].mean(1))
+        return self._nearest(
+            self.points[self.new_triangles].mean(1), self.new_limbs[self.new_triangles[:, 0]]
+        )
 
     @cached_property
     def _insets(self) -> Spots:
         corners = self.points[self.new_triangles]
-        return self._surface.nearest(
-            (corners + INSET * (corners.mean(1, keepdims=True) - corners)).reshape(-1, 3)
-        )
+        insets = corners + INSET * (corners.mean(1, keepdims=True) - corners)
+        return self._nearest(insets.reshape(-1, 3), self.new_limbs[self.new_triangles.ravel()])
+
+    def _nearest(self, points: np.ndarray, limbs: np.ndarray) -> Spots:
+        """On each point's own limb, if both meshes have the same ones."""
+        of_faces = self.limbs[self.triangles[:, 0]]
+        is_alike = np.array_equal(np.unique(of_faces), np.unique(limbs))
+        return self._surface.nearest(points, (of_faces, limbs) if is_alike else None)
 
 
 def sampled(

@@ -111,7 +111,7 @@ def _complete(
     own["material_index"] = Layer("INT", "FACE", np.array(own_slots)[reply.arrays["face_materials"], None])
     layers.write_layers(result, own)
     found = layers.read_layers(mesh, result.vertex_groups.keys())
-    carrying.note_as_made(mesh, found, reply.arrays["vertices"])
+    carrying.note_as_made(mesh, found, reply.arrays)
     seal.delivered, theirs = rule.checksums(mesh, found), work.keys() - carrying.AS_MADE_FACES.keys()
     seal.made = {name: checksum for name, checksum in seal.delivered.items() if name not in theirs}
     if previous and work and len(previous.polygons):

@@ -35,7 +35,8 @@ def families(objects: Objects) -> list[tuple[int, int]]:
     """Links, by index, that join the objects which touch or have one root."""
     if len(objects) < 2:
         return []
-    corners, roots = _corners(objects), {}
+    roots: dict[bpy.types.Object, int] = {}
+    corners = _corners(objects)
     lows, highs = corners.min(1), corners.max(1)
     links = [(roots.setdefault(lineage(obj)[-1], index), index) for index, obj in enumerate(objects)]
     for index in range(len(objects)):
@@ -46,14 +47,11 @@ def families(objects: Objects) -> list[tuple[int, int]]:
     return links
 
 
-def neighbours(objects: Objects) -> list[tuple[int, bpy.types.Object]]:
-    """The results of other blocks whose box abuts that of one of the objects, with that one's index."""
-    present, own = set(bpy.context.view_layer.objects), set(objects)
-    sources = {
-        obj: each[0]
-        for obj in present
-        if obj and len(each := sources_of(obj)) == 1 and each[0] in present - own
-    }
+def neighbours(objects: Objects, own: set[int]) -> list[tuple[int, bpy.types.Object]]:
+    """The results whose blocks abut one of the objects, with its index. `own` are session_uids to skip."""
+    present = {obj for obj in bpy.context.view_layer.objects if obj}
+    foreign = {obj for obj in present if obj.session_uid not in own}
+    sources = {obj: each[0] for obj in present if len(each := sources_of(obj)) == 1 and each[0] in foreign}
     results, found = sorted(sources, key=lambda obj: obj.name), []
     corners = _corners([sources[result] for result in results])
     for index, obj in enumerate(objects if results else ()):

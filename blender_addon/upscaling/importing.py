@@ -16,6 +16,7 @@ from ..scene import frames, meshes
 from ..scene.objects import select_only
 from ..scene.sources import FIT_KEY
 from ..until_set import until_set
+from .company import Objects
 
 EXTENSIONS = (".vox", ".qb", ".binvox")
 
@@ -47,7 +48,7 @@ class UNVOXEL_OT_import_voxels(FileOperator, bpy.types.Operator):
 
 
 def _place_all(cursor: Vector, frame_rate: float, done: list[Done]) -> None:
-    made = []
+    made: Objects = []
     for each in done:
         name = Path(each.order.name).stem
         objects = _objects_of(name, each, frame_rate)
@@ -59,9 +60,11 @@ def _place_all(cursor: Vector, frame_rate: float, done: list[Done]) -> None:
     meshes.show_colours(next(obj for obj in made if obj.data))
 
 
-def _objects_of(name: str, done: Done, frame_rate: float) -> list[bpy.types.Object]:
+def _objects_of(name: str, done: Done, frame_rate: float) -> Objects:
     """The first has the file's name, and holds the others. Instances share their mesh."""
-    parts, objects, built = done.reply.values["parts"], [], {}
+    parts = done.reply.values["parts"]
+    objects: Objects = []
+    built: dict[int, bpy.types.Mesh] = {}
     for part in parts:
         own, model = part["name"] or name, part["model"]
         if model is None or model in built:

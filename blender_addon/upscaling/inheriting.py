@@ -5,7 +5,7 @@ import numpy as np
 
 from ..handwork.carrying import turned
 from ..scene.layers import Layers
-from ..scene.nearest import limb_layers, moved
+from ..scene.nearest import Surface, moved
 from ..scene.sources import Source, has_shape_keys
 from .settings import sources_of
 
@@ -20,7 +20,7 @@ def rig_at(arrays: dict[str, np.ndarray], source: Source) -> Layers:
     to_object = np.array(source.description["to_object"])
     vertices, rig = moved(to_object, source.arrays["vertices"]), turned(source.rig, to_object)
     limbs = (arrays["face_limbs"], arrays["limbs"]) if "limbs" in arrays else None
-    return limb_layers(vertices, source.arrays["faces"], rig, arrays["vertices"], limbs)
+    return Surface(vertices, source.arrays["faces"]).layers_at(arrays["vertices"], rig, limbs)
 
 
 def shape_key_names(obj: bpy.types.Object) -> set[str]:

@@ -146,26 +146,14 @@ def orders_for(wishes: list[Wish], firsts: Objects) -> list[Order]:
         keys = [wish.fingerprint, *["atlas"] * wish.request["options"]["atlas"]]
         links += [(alike.setdefault(key, index), index) for key in keys]
     own = {uid for wish in wishes for uid in wish.sources}
-    beside = [
-        (index, result)
-        for index, result in company.neighbours(firsts)
-        if sources_of(result)[0].session_uid not in own
-    ]
-    orders = []
+    beside, orders = company.neighbours(firsts, own), []
     for family in company.linked_sets(len(wishes), links):
-        neighbours = _neighbour_wishes(
-            list(dict.fromkeys(result for index, result in beside if index in family))
-        )
-        members, others = _by_mesh([wishes[index] for index in family], neighbours)
+        results = dict.fromkeys(result for index, result in beside if index in family)
+        members, others = _by_mesh([wishes[index] for index in family], _neighbour_wishes(list(results)))
         if len(members) + len(others) > 1:
-            is_atlas = any(order.request["options"]["atlas"] for order in members[1:])
-            order = as_one(
-                "Atlas" if is_atlas else listed([each.name for each in members]),
-                "upscale_set",
-                members,
-                others,
-            )
-            members = [replace(order, can_part=not is_atlas)]
+            is_atlas = sum(order.request["options"]["atlas"] for order in members) > 1
+            name = "Atlas" if is_atlas else listed([each.name for each in members])
+            members = [replace(as_one(name, "upscale_set", members, others), can_part=not is_atlas)]
         orders += members
     return orders
 

@@ -51,7 +51,7 @@ def with_shapes_whole(parts: Sequence[Part[SourceMesh]]) -> list[Part[SourceMesh
 
 def _bricks(parts: list[Part[SourceMesh]], meshes: dict[int, Part[SourceMesh]]) -> list[list[int]]:
     """Many boxes of one name and parent, most of which touch another."""
-    alike = defaultdict(dict)
+    alike: dict[tuple, dict[int, tuple]] = defaultdict(dict)
     for at, part in meshes.items():
         if part.model and len(part.model.faces) <= 12:
             corners = transformed(part.model.vertices[part.model.faces.ravel()], part.transform)

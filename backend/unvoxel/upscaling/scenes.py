@@ -40,6 +40,7 @@ from unvoxel.upscaling.seams import (
 )
 
 _UNUSED_COLOUR = "No block has the colour"
+_OVER_BUDGET = "The result has"
 
 
 def upscale_scene(scene: Scene, options: Options, progress: Progress = unwatched) -> Result:
@@ -55,9 +56,14 @@ def upscale_scene(scene: Scene, options: Options, progress: Progress = unwatched
     surfaces = upscale_models(scene.parts, models_of(scene.parts), options, progress, area)
     smooth = iter(surfaces)
     parts = with_models(scene.parts, lambda _: next(smooth))
-    notes += tuple(note for surface in surfaces for note in surface.notes)
+    notes += tuple(note for each in surfaces for note in each.notes if not note.startswith(_OVER_BUDGET))
+    surface = whole(parts)
+    if options.faces and (count := len(surface.faces)) > options.faces:
+        notes += (
+            f"{_OVER_BUDGET} {count:,} faces, not {options.faces:,}, so as to keep every part and gap.",
+        )
     return Result(
-        whole(parts),
+        surface,
         np.eye(4),
         tuple(dict.fromkeys(notes)),
         moved(first.grids[0], world),

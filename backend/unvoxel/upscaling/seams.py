@@ -45,7 +45,7 @@ class CutSurroundings(Surroundings):
 
     @property
     def box(self) -> np.ndarray:
-        sides = [[MARGIN] * 3, np.subtract(self.lattice.labels.shape, MARGIN)]
+        sides = np.stack([np.full(3, MARGIN), np.subtract(self.lattice.labels.shape, MARGIN)])
         return np.where(self.ends, sides, super().box)
 
 
@@ -82,7 +82,8 @@ def chunk_sets(parts: Sequence[Part[Model]]) -> list[list[Chunk]]:
         if part.model and not moves and not part.model.limbs and part.model.grids[0].fit == "keep"
     ]
     uses = Counter(id(grid) for grid, _ in seen)
-    ends, carried = (defaultdict(lambda: np.zeros((2, 3), bool)) for _ in range(2))
+    ends: dict[int, np.ndarray] = defaultdict(lambda: np.zeros((2, 3), bool))
+    carried: dict[int, np.ndarray] = defaultdict(lambda: np.zeros((2, 3), bool))
     links = []
     for contact in contacts([replace(grid, transform=world) for grid, world in seen]):
         (one, here), (other, there) = (seen[index] for index in contact.grids)

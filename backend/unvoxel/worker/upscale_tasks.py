@@ -84,7 +84,7 @@ def upscale_set(request: Values, arrays: Values) -> Values:
 
 def detect(request: Values, arrays: Values) -> Values:
     member = _found(request, arrays)
-    notes = [note for piece in member.model.pieces for note in piece.notes]
+    notes = [note for grid in member.model.grids for note in grid.notes]
     return {"grid": _grid(member), "notes": list(dict.fromkeys(notes))}
 
 

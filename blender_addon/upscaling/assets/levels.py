@@ -9,7 +9,7 @@ from ...handwork import carrying, earlier, renewing, rule
 from ...jobs.drafts import Draft
 from ...scene import layers
 from ...scene.layers import GROUP, KEY, Layers
-from ...scene.nearest import limb_layers, moved
+from ...scene.nearest import Limbs, Surface, moved
 from .. import inheriting
 
 LEVEL_KEY = "unvoxel_level"  # A custom property of such a child: its number, from 1.
@@ -95,16 +95,14 @@ def _follow_armatures(level: bpy.types.Object, result: bpy.types.Object) -> None
             setattr(ours, setting, getattr(theirs, setting))
 
 
-def _rig_of(
-    result: bpy.types.Object, points: np.ndarray, limbs: tuple[np.ndarray, np.ndarray] | None
-) -> Layers:
+def _rig_of(result: bpy.types.Object, points: np.ndarray, limbs: Limbs) -> Layers:
     """Its weights and shape keys as they are now, at `points` (N, 3)."""
     mesh = result.data
     if not (result.vertex_groups or mesh.shape_keys):
         return {}
     found = layers.read_layers(mesh, result.vertex_groups.keys())
     rig = {name: each for name, each in found.items() if name.startswith((GROUP, KEY))}
-    return limb_layers(layers.positions(mesh), layers.triangles(mesh)[0], rig, points, limbs)
+    return Surface(layers.positions(mesh), layers.triangles(mesh)[0]).layers_at(points, rig, limbs)
 
 
 def _retire(level: bpy.types.Object) -> None:

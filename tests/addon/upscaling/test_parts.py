@@ -111,6 +111,10 @@ def test_limbs_that_touch_part_without_stretching_unless_merged():
     assert_closed_and_outward(result)
     assert not mixed_faces(result) and result.unvoxel.grid.startswith("3 limbs")
     assert local_points(result)[weights(result, "Left") > 0, 0].max() < 1.3
+    result.vertex_groups["Left"].add(np.flatnonzero(weights(result, "Left")).tolist(), 0.5, "REPLACE")
+    result.unvoxel.settings.scale, result.unvoxel.settings.lods = "4", True
+    update(result)
+    assert weights(result, "Left").max() == 0.5 and not any(map(mixed_faces, [result, *result.children]))
     result.unvoxel.settings.merge = True
     update(result)
     assert mixed_faces(result)
@@ -145,3 +149,14 @@ def test_plain_boxes_share_a_block_size_and_keep_it_when_updated():
     assert result.unvoxel.grid == "2 × 2 × 2 blocks of 1 m"
     update(result)
     assert result.unvoxel.grid == "2 × 2 × 2 blocks of 1 m"
+
+
+def test_a_torch_on_the_ground_is_detected_and_stays_in_the_one_result(addon):
+    ground = link(
+        "Ground", cube_mesh(box_cells((0, 0, 0), (9, 9, 1)) + box_cells((0, 0, 1), (3, 5, 1)) + [(0, 0, 0)])
+    )
+    for vertex in ground.data.vertices[-8:]:
+        vertex.co = np.multiply(vertex.co, (0.125, 0.125, 1.625)) + np.array((6.44, 6.44, 1))
+    bpy.ops.unvoxel.detect()
+    assert addon.upscaling.detect.current(bpy.context).text.startswith("9 × 9 × 2 blocks")
+    assert bounds(upscale(scale="2"))[1, 2] == pytest.approx(2.625, abs=0.2)
