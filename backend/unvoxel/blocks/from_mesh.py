@@ -30,8 +30,8 @@ def pieces_of(mesh: SourceMesh, options: Options) -> tuple[Blocks | Kept, ...]:
     mesh, layout = _laid_out(mesh, options)
     if layout is None or layout.is_whole:
         return (_on_one_lattice(mesh, layout, options),)
-    grids = [recovered(some_faces(layout.mesh, faces), lattice) for faces, lattice in layout.groups]
-    grids = [cropped(blocks) for blocks in grids if blocks and blocks.labels.any()]
+    found = (recovered(some_faces(layout.mesh, faces), lattice) for faces, lattice in layout.groups)
+    grids = [cropped(blocks) for blocks in found if blocks and blocks.labels.any()]
     if not grids:
         return (_on_one_lattice(mesh, layout, options),)
     kept = kept_as_it_is(some_faces(layout.mesh, layout.rest), grids[0]) if layout.rest.any() else None
