@@ -27,7 +27,7 @@ from unvoxel import load, upscale
 from unvoxel.blocks.finding import scene_in
 from unvoxel.blocks.from_mesh import pieces_of
 from unvoxel.blocks.grid import Blocks
-from unvoxel.blocks.source import FAINTEST, SourceMaterial, SourceMesh
+from unvoxel.blocks.source import FAINTEST, SourceMaterial, SourceMesh, some_faces
 from unvoxel.blocks.to_mesh import block_mesh
 from unvoxel.core.colour import to_linear
 from unvoxel.core.mesh import placed, scaled_normals
@@ -217,6 +217,13 @@ def test_objects_that_only_dress_another_are_searched_with_it():
     meshes = {"Torch": THINGS["torch"], "Water": water(4), "Hill": shell(HILL), "Kite": far}
     scene = scene_in([Part(name, mesh) for name, mesh in meshes.items()], Options())
     assert {part.name: len(part.model.pieces) for part in scene.parts} == {"Hill": 2, "Kite": 1}
+
+
+def test_a_small_object_of_a_textured_world_is_not_taken_for_pixels():
+    world = tiled(shell(HILL), on_top([(0, 0, 3), (1, 1, 4)]), NOISE)
+    parts = [Part(name, some_faces(world, world.face_materials == at)) for at, name in enumerate("ab")]
+    (part,) = scene_in(parts, Options()).parts
+    assert part.model.pieces[0].filled.sum() == HILL.filled.sum() + 1
 
 
 def test_an_inflated_layer_in_an_object_of_its_own_colours_the_box_within():

@@ -4,11 +4,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from unvoxel.blocks.find_lattice import LatticePose, Survey, boxes_of, extent_of, is_picture
+from unvoxel.blocks.find_lattice import MANY_FACES, LatticePose, Survey, boxes_of, extent_of, is_picture
 from unvoxel.blocks.source import SourceMesh
 
 TOLERANCE = 0.03  # In blocks. Artists part faces by less only so that they do not flicker.
-MANY_FACES = 200  # Enough that their common measure is no accident.
 _VOTERS = 1024  # Faces.
 _FEWEST_SQUARES = 100  # Triangles, before equal squares are taken for the sides of blocks.
 _MAJORITY = 0.55
@@ -37,7 +36,7 @@ def agreed_step(mesh: SourceMesh, survey: Survey, block_size: float | None) -> S
     square = _common_square(widths if mesh.uvs is None else _repeats(widths, mesh.uvs[faces]), weights)
     side = square or _common_measure(widths, weights, longest)
     is_shown = square or len(faces) >= MANY_FACES
-    if side and (pixels is None or (is_shown and is_picture(side, longest / side, pixels))):
+    if side and (pixels is None or (is_shown and is_picture(side, longest / side, len(faces), pixels))):
         return Step(np.full(3, side), bool(square), False)
     if pixels is None:
         return None

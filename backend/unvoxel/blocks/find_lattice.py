@@ -22,6 +22,7 @@ from unvoxel.core.transforms import affine, transformed
 _WHOLLY_BLOCKY, _MOSTLY_BLOCKY = 0.999, 0.9  # Shares of the surface that follow the axes.
 _MOST_TEXELS = 256  # Along the model. A finer texture is a picture on the blocks, not more blocks.
 PICTURE_TEXELS = 4.5  # So are over this many along a modelled block.
+MANY_FACES = 200  # Enough that their common measure is no accident.
 _MANY_PLANES = 8  # Enough along one axis that their common step is no accident.
 _LONGEST_PLAIN = 128.5  # Boxes with few steps that need more blocks than this were not built on a lattice.
 _TOO_FEW_BLOCKS = 4  # Along the model. Merging modelled blocks down to so few would lose the shape.
@@ -99,9 +100,10 @@ def is_stepped(planes: list[np.ndarray]) -> bool:
     return bool(len(gaps) >= 2 * _MANY_PLANES and np.median(gaps) <= 2)
 
 
-def is_picture(steps: np.ndarray | float, longest: float, texels: np.ndarray) -> bool:
+def is_picture(steps: np.ndarray | float, longest: float, faces: int, texels: np.ndarray) -> bool:
     """Whether `texels` (3,) are a picture on blocks of `steps` (3,), in a model `longest` blocks long."""
-    return bool(longest > _MANY_PLANES - 0.5 and (steps >= PICTURE_TEXELS * texels).all())
+    has_many_blocks = longest > _MANY_PLANES - 0.5 or faces >= MANY_FACES
+    return bool(has_many_blocks and (steps >= PICTURE_TEXELS * texels).all())
 
 
 def find_lattice(mesh: SourceMesh, survey: Survey, least: np.ndarray | float = 0) -> LatticePose | None:
@@ -125,7 +127,7 @@ def find_lattice(mesh: SourceMesh, survey: Survey, least: np.ndarray | float = 0
     if counts.max() > MAX_SIDE or math.prod(counts.tolist()) > MAX_CELLS:
         return None
 
-    if texels is not None and not is_picture(steps, counts.max(), texels):
+    if texels is not None and not is_picture(steps, counts.max(), len(triangles), texels):
         lattice = replace(lattice, steps=steps / np.rint(steps / texels).clip(1))
     elif stepped and np.ptp(steps) < 1e-3 * steps.min() and all(1 in np.diff(marks) for marks in planes):
         return lattice  # No colour could make these cubes any larger.

@@ -5,8 +5,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from unvoxel.blocks.agreement import MANY_FACES, TOLERANCE, Step, agreed_pose, agreed_step, off_whole
+from unvoxel.blocks.agreement import TOLERANCE, Step, agreed_pose, agreed_step, off_whole
 from unvoxel.blocks.find_lattice import (
+    MANY_FACES,
     LatticePose,
     Survey,
     boxes_of,
