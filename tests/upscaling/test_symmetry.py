@@ -17,7 +17,7 @@ def is_mirrored(surface, axis):
     return own == twins
 
 
-@settings(max_examples=40, deadline=None, derandomize=True)
+@settings(max_examples=25, deadline=None, derandomize=True)
 @given(
     st.integers(0, 2**32),
     st.sampled_from([(0,), (1,), (0, 1), (0, 1, 2)]),

@@ -60,3 +60,12 @@ def test_the_end_of_a_pipe_is_round(width):
 
     field, radii = section_of(from_middle(1) < width / 2, 0.44, 4), from_middle(4)
     assert np.ptp((radii + field)[abs(field) < 0.2]) < 0.35
+
+
+def test_every_level_of_detail_meets_the_first():
+    heights = 2 + (np.arange(10) > 5) + (np.random.default_rng(0).random((9, 10)) < 0.1)
+    heights[-1] = heights[0]
+    first, along = tile(heights, tileable="x", lods=True), np.arange(0.501, 10)
+    assert len(first.lods[-1].faces) < len(first.faces) / 2
+    for level in first.lods:
+        assert_meet(rim(first, 0, 9, along), rim(level, 0, 0, along))

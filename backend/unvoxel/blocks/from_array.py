@@ -17,11 +17,11 @@ def blocks_from_array(grid: np.ndarray) -> Blocks:
             "Save a boolean (x, y, z) grid, or a uint8 (x, y, z, 4) grid of RGBA."
         )
     check_grid(grid.shape[:3])
-    filled = np.ascontiguousarray((grid[..., 3] if coloured else grid) != 0)
+    filled = np.ascontiguousarray(grid[..., 3] if coloured else grid, bool)
     if not filled.any():
         raise UnvoxelError("The model has no blocks. Choose one with at least one filled block.")
+    labels = np.zeros(filled.shape, np.uint16)  # Memory that is never written costs nothing.
     if coloured:
-        labels = np.zeros(filled.shape, np.uint16)
         labels[filled], palette = label_colours(grid[filled])
         return Blocks(labels, palette)
     if grid.dtype.kind in "if" and not (np.trunc(grid[filled]) >= 1).all():
@@ -29,4 +29,5 @@ def blocks_from_array(grid: np.ndarray) -> Blocks:
             "The grid holds fractions, negative numbers or NaN, so which cells are filled is unclear. "
             "Save a boolean grid, such as grid > 0.5."
         )
-    return Blocks(filled.astype(np.uint16), GREY_PALETTE)
+    labels[filled] = 1
+    return Blocks(labels, GREY_PALETTE)

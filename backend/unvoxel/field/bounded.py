@@ -48,7 +48,7 @@ class Field:
                 joints, surroundings.joints.cells, (1 << surroundings.joints.diagonals).astype(np.uint16)
             )
             # With a third block in the cell, blocks at the ends of its body are joined by way of that one.
-            joints[HAS_CORNER.sum(1)[cell_cases(filled, cells)] > 2] &= ACROSS_FACES
+            joints[HAS_CORNER.sum(1)[lattice.cases] > 2] &= ACROSS_FACES
         corners = bricks.layout.bricks_near(cells + overhang, CORNERS - 1)
         return cls(
             lattice,
@@ -113,7 +113,8 @@ def _cases(surroundings: Surroundings, core: np.ndarray, cells: np.ndarray) -> n
     filled, locked = surroundings.lattice.filled, surroundings.locked
     # Blocks count as going on past a flat cut, so that their edges there stay square.
     lows, highs = surroundings.box.clip(0, filled.shape).astype(np.int64)
-    corners = (cells[:, None] + (CORNERS - 1)).clip(lows, highs - 1) @ flat_strides(filled.shape)
+    x, y, z = ((cells - [[[1]], [[0]]]).clip(lows, highs - 1) * flat_strides(filled.shape)).T  # (N, 2) each
+    corners = x[:, :, None, None] + y[:, None, :, None] + z[:, None, None]
 
     def uncut_cases(marked: np.ndarray) -> np.ndarray:
         return np.packbits(marked.take(corners), bitorder="little")
@@ -123,7 +124,9 @@ def _cases(surroundings: Surroundings, core: np.ndarray, cells: np.ndarray) -> n
     kept = np.zeros_like(blocks)
     if locked is not None:
         allowed, kept = allowed & ~uncut_cases(_clear_air(filled, locked)), uncut_cases(locked)
-    return np.stack([allowed, kept, blocks, cell_cases(core, cells), ~cell_cases(filled, cells)], 1)
+    inside = surroundings.lattice.cases if core is filled else cell_cases(core, cells)
+    outside = ~(inside if core is filled else cell_cases(filled, cells))
+    return np.stack([allowed, kept, blocks, inside, outside], 1)
 
 
 def _clear_air(filled: np.ndarray, locked: np.ndarray) -> np.ndarray:

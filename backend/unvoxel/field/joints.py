@@ -8,7 +8,7 @@ import numpy as np
 
 from unvoxel.blocks.pieces import pieces
 from unvoxel.core.grids import AROUND, CORNERS, near
-from unvoxel.field.lattice import HAS_CORNER, Lattice, cell_cases
+from unvoxel.field.lattice import HAS_CORNER, Lattice
 
 # (16, 2): the corners at the ends of each diagonal of a cell's faces and of its body.
 DIAGONALS = np.array([(a, b) for a, b in combinations(range(8), 2) if (a ^ b).bit_count() > 1])
@@ -31,7 +31,7 @@ class Joints:
 def find_joints(lattice: Lattice) -> Joints:
     """Two bulky parts that are joined face to face elsewhere, such as a wheel and its arch, need none."""
     filled = lattice.filled
-    cells, diagonals = np.nonzero(_loose_diagonals()[cell_cases(filled, lattice.mixed_cells)])
+    cells, diagonals = np.nonzero(_loose_diagonals()[lattice.cases])
     ends = lattice.mixed_cells[cells, None] - 1 + CORNERS[DIAGONALS[diagonals]]
     around = near(filled, ends.reshape(-1, 3), AROUND)
     needless = around[:, _OWN_CELLS].all(2).any(1).reshape(-1, 2).all(1)  # So far, that both are bulky

@@ -40,6 +40,11 @@ class Lattice:
         """(N, 3) the cells with both filled and empty corners."""
         return self.cells_between(self.filled)
 
+    @cached_property
+    def cases(self) -> np.ndarray:
+        """(N,) uint8, of the mixed cells."""
+        return cell_cases(self.filled, self.mixed_cells)
+
     def cells_between(self, core: np.ndarray) -> np.ndarray:
         """(N, 3) the cells that have a filled corner, and a corner outside the (X, Y, Z) bool `core`."""
         # Only the columns that hold something are searched.

@@ -15,12 +15,14 @@ from unvoxel.options import Options
 from unvoxel.surface.colour.cut import cut_along_borders
 from unvoxel.surface.colour.labeller import Labeller, labeller_for, plain_labeller
 from unvoxel.surface.levels import Simplifier, kinds_of, labels_at_middles, levels_of, unbaked
+from unvoxel.surface.mesher.scale import FEWEST_KNOTS
 from unvoxel.surface.mirroring import part_labeller, part_labels, part_of, whole_labels, whole_mesh
 from unvoxel.surface.normals import corner_normals
 from unvoxel.surface.seams import seam_normals
 from unvoxel.surface.separate import separated
 from unvoxel.surface.simplify.schedule import BORDERS_YIELD, Limits, simplify
 
+_FACES_PER_KNOT = 1200  # Foliage has fewer, as it is meshed coarsely.
 _MIRROR_COST = 8  # The most faces that mirrors add to a mesh, over the square root of their number.
 
 
@@ -45,7 +47,7 @@ def finish(
     shown, labeller = labeller_for(blocks) if blocks else plain_labeller(1)
     palette = blocks.palette if blocks else GREY_PALETTE
     kinds = kinds_of(palette, shown, options)
-    limits = _limits(vertices, blocks, options, ends)._replace(mirrors=mirrors)
+    limits = _limits(vertices, len(faces), blocks, options, ends)._replace(mirrors=mirrors)
     if (kinds[shown] == shown[0]).all():
         labels = np.full(len(faces), shown[0], np.uint16)
         if options.faces != 0:
@@ -66,7 +68,9 @@ def finish(
     return unbaked(levels, full, shown, labeller, options)
 
 
-def _limits(vertices: np.ndarray, blocks: Blocks | None, options: Options, ends: np.ndarray | None) -> Limits:
+def _limits(
+    vertices: np.ndarray, face_count: int, blocks: Blocks | None, options: Options, ends: np.ndarray | None
+) -> Limits:
     """The ground and the ends of a tile are walls, which the mesh stays on and within."""
     walls, seams = np.array([[-np.inf] * 3, [np.inf] * 3]), 0
     walls[0, 2] = vertices[:, 2].min()
@@ -77,7 +81,9 @@ def _limits(vertices: np.ndarray, blocks: Blocks | None, options: Options, ends:
     if blocks is None:  # Fairing would sharpen the unevenness of a guess into edges.
         return Limits(walls, seams, False, options.faces, 1 - (options.softness or 0))
     softness = options.softness_for(options.style if blocks.locked is None else "blocks", blocks.fit)
-    return Limits(walls, seams, blocks.fit == "keep", options.faces, rounded=softness > 0)
+    knots = abs(len(vertices) / 2 - face_count / 4)  # Pieces less holes
+    foliage = not seams and knots > max(FEWEST_KNOTS, face_count / _FACES_PER_KNOT)
+    return Limits(walls, seams, blocks.fit == "keep", options.faces, rounded=softness > 0, is_foliage=foliage)
 
 
 def _simplified(

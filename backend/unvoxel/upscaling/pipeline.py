@@ -11,6 +11,7 @@ from unvoxel.core.limits import MAX_VOXELS
 from unvoxel.core.progress import Progress, part, unwatched
 from unvoxel.field.bounded import Field
 from unvoxel.field.bricks import Bricks
+from unvoxel.field.gaps import Gaps
 from unvoxel.field.mirrors import mirrors_of
 from unvoxel.field.promises import hold_to_blocks
 from unvoxel.field.rounding import round_edges
@@ -33,7 +34,8 @@ def upscale_blocks(
     stages: Collection[str] = STAGES,
 ) -> Result:
     """Evaluation passes a `model` in place of the options' own, and may leave out `stages` to weigh them."""
-    blocks = settled(source, options)
+    gaps = Gaps.of(source)
+    blocks = settled(gaps.closed(source) if gaps else source, options)
     surroundings = Surroundings.of(blocks, options)
     scale = meshing_scale(surroundings, options)
     field = predict_and_constrain(surroundings, options, progress, model, stages)
@@ -43,7 +45,7 @@ def upscale_blocks(
     del field  # Memory peaks while simplifying.
     surface = finish(vertices, faces, blocks, options, part(progress, 0.5, 1), mirrors)
     notes = tuple(dict.fromkeys(blocks.notes + surface.notes))
-    return Result(surface, source.transform, notes, source, up=options.up)
+    return Result(gaps.opened(surface) if gaps else surface, source.transform, notes, source, up=options.up)
 
 
 def upscale_grid(

@@ -120,8 +120,10 @@ def _label_shells(faces: np.ndarray, vertex_count: int) -> np.ndarray:
         return vertex
 
     for face in range(len(faces)):
-        a, b, c = root(faces[face, 0]), root(faces[face, 1]), root(faces[face, 2])
-        parents[a] = parents[b] = parents[c] = min(a, b, c)
+        i, j, k = np.uint32(faces[face, 0]), np.uint32(faces[face, 1]), np.uint32(faces[face, 2])
+        if (parents[i] != parents[j]) | (parents[j] != parents[k]):
+            a, b, c = root(parents[i]), root(parents[j]), root(parents[k])
+            parents[i] = parents[j] = parents[k] = parents[a] = parents[b] = parents[c] = min(a, b, c)
     count = 0
     for vertex in range(vertex_count):  # A parent comes first, so it already holds its shell's number.
         is_root = parents[vertex] == vertex

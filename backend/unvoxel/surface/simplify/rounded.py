@@ -9,6 +9,7 @@ from unvoxel.surface.simplify import quadrics
 from unvoxel.surface.simplify.editable import Editable, facing
 
 FLAT, ROUND = 0.4, 0.9  # Curvatures, per block, at which a face is not at all and wholly on a rounded edge.
+_UNBENT = 0.002  # Radians
 FAVOUR = 5.0  # How many more times the area of such a face counts.
 
 
@@ -22,8 +23,11 @@ def roundness(mesh: Editable) -> np.ndarray:
     for face in range(len(normals)):
         bends = 0.0
         for edge in range(3 * face, 3 * face + 3):
-            along = sub(row(mesh.points, mesh.origin[after(edge)]), row(mesh.points, mesh.origin[edge]))
-            bends += dot(cross(row(normals, face), row(normals, face_of(mesh.twin[edge]))), along)
+            bend = cross(row(normals, face), row(normals, face_of(mesh.twin[edge])))
+            if dot(bend, bend) > _UNBENT**2:  # Most edges lie in walls.
+                bends += dot(
+                    bend, sub(row(mesh.points, mesh.origin[after(edge)]), row(mesh.points, mesh.origin[edge]))
+                )
         shares[face] = min(max((bends / shares[face] - FLAT) / (ROUND - FLAT), 0.0), 1.0)
     return shares
 

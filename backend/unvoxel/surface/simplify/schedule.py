@@ -24,6 +24,8 @@ TOLERANCES = (0.007, 0.016)  # within these bounds, in blocks.
 THINNING = (0.25, 0.35, 0.4)
 BEFORE_FAIRING = (0.4, 0.5, 0.6, 0.7, 0.8)
 AFTER_FAIRING = (0.4, 0.6, 0.8, 1.0)
+FOLIAGE = (0.6, 1.0)  # In place of both, and of fairing,
+FOLIAGE_TOLERANCE = 0.05  # and in place of the tolerance.
 FAIRING_REACH = 10.0  # Tolerances that fairing may move a vertex.
 GROWTH = 1.15  # Of the limit, from sweep to sweep, on the way to a budget.
 # On that way colour borders yield faster than the shape from the first error, and go at the second.
@@ -39,6 +41,7 @@ class Limits(NamedTuple):
     budget: int | None = None
     crispness: float = 1.0  # From 0, which leaves the shape as it is, to 1.
     rounded: bool = False  # Whether outer edges are rounded, and must stay so.
+    is_foliage: bool = False
     mirrors: Mirrors = ()  # Only the part beyond them is given. The other limits are those of the whole.
     frozen: np.ndarray | None = None  # Indices of vertices that neither move nor go, if there are no mirrors.
     coarsest: float = 1.0  # The most error on the way to the budget, as a share of the diagonal.
@@ -76,15 +79,18 @@ def simplify(
     sides = [2 * (at.max() - planes[k]) if k in planes else np.ptp(at) for k, at in enumerate(vertices.T)]
     diagonal = float(np.linalg.norm(sides))
     tolerance = float(np.clip(TOLERANCE_PER_BLOCK * diagonal, *TOLERANCES))
+    tolerance = FOLIAGE_TOLERANCE if limits.is_foliage else tolerance
     mesh = editable(*with_lid(vertices, faces, labels, planes), limits.part_walls, limits.seams, mirrors)
     if limits.frozen is not None:
         mesh.pins[limits.frozen] |= FROZEN
-    if limits.rounded:
+    if limits.rounded and not limits.is_foliage:
         favour_rounded_edges(mesh)
     mesh = _thin(mesh, limits, tolerance, progress)
 
     def improve(mesh: Editable) -> Editable:
         progress(0.5)
+        if limits.is_foliage:
+            return _refine(mesh, limits, tolerance, FOLIAGE)
         mesh = _refine(mesh, limits, tolerance, BEFORE_FAIRING)
         progress(0.75)
         reach = FAIRING_REACH * tolerance * limits.crispness
