@@ -72,7 +72,7 @@ def main(scratch: str, count: str, seed: str, mirror: str) -> None:
     if mesh and mesh.faces:
         mend(mesh, mirror == "1")
         verdict = fault_of(mesh, vertices)
-    if not verdict:
+    if mesh and not verdict:
         mesh.verts.index_update()
         np.savez(
             Path(scratch, "output.npz"),

@@ -11,7 +11,8 @@ from tools.window.tour import Tour
 
 PARTS = (
     *(photos.photos, upscaling.drop, upscaling.cancel, upscaling.upscale, upscaling.undo),
-    *(upscaling.keep_blocky, upscaling.game_asset, upscaling.hand_work, live.warm_click, live.live),
+    *(upscaling.keep_blocky, upscaling.game_asset, upscaling.quads, upscaling.hand_work),
+    *(live.warm_click, live.live),
     *(training.train, training.models, drawings.from_views, backend.error, backend.preferences),
 )
 

@@ -85,6 +85,20 @@ def game_asset(tour: Tour) -> Action:
     assert not bpy.context.object.children
 
 
+def quads(tour: Tour) -> Action:
+    """The window goes on while a second Blender works, and Ctrl+Z brings the triangles back."""
+    yield from _toggle_options(tour, (4,))
+    yield from hands.click("unvoxel.make_quads")
+    yield from hands.find("unvoxel.cancel_quads")
+    yield from hands.until(lambda: not tour.addon.session.quads.runner.busy)
+    assert bpy.context.object.data.polygons[0].loop_total == 4, tour.addon.session.quads.messages
+    yield from tour.shot("quads")
+    yield from hands.press("Z", ctrl=True)
+    assert bpy.context.object.data.polygons[0].loop_total == 3
+    tour.addon.session.quads.messages.clear()
+    yield from _toggle_options(tour, (4,))
+
+
 def hand_work(tour: Tour) -> Action:
     """A sculpted dent outlasts an Update on an earlier result, which a click brings back."""
     result = bpy.context.object

@@ -28,14 +28,15 @@ def mirrors_of(blocks: Blocks, surroundings: Surroundings, options: Options) -> 
     """
     lattice, core = surroundings.lattice, (slice(MARGIN, -MARGIN),) * 3
     shapes = [lattice.filled[core]] + ([] if surroundings.locked is None else [surroundings.locked[core]])
-    axes = range(2 if surroundings.stands else 3) if options.symmetry else ()
-    axes = [axis for axis in axes if all(_is_even(grid, axis) for grid in shapes)]
+    allowed = range(2 if surroundings.stands else 3) if options.symmetry else ()
+    axes = [axis for axis in allowed if all(_is_even(grid, axis) for grid in shapes)]
     if not axes:
         return ()
     assert lattice.colours is not None
-    labels, mirrors = lattice.labels[core], []
+    labels = lattice.labels[core]
     styles = None if lattice.styles is None else lattice.styles.argmax(1).astype(np.uint8)[labels]
     shown = labels * exposed(shapes[0])
+    mirrors: list[Mirror] = []
     for axis in axes:
         if styles is not None and not _is_even(styles, axis):
             continue

@@ -1,7 +1,7 @@
 """Keeps edits from pushing one part of a surface through another."""
 
 from collections.abc import Callable
-from copy import copy
+from copy import deepcopy
 
 import numpy as np
 
@@ -19,7 +19,7 @@ def without_intersections(mesh: Editable, edit: Callable[[Editable], Editable]) 
     """
     frozen, known = np.zeros(len(mesh.points), bool), None
     for radius in RADII:
-        trial = Editable(*map(copy, mesh))
+        trial = deepcopy(mesh)
         trial.pins[frozen] |= FROZEN | _FOR_NOW
         edited = edit(trial)
         places = _crossings(edited)
