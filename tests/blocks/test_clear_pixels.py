@@ -36,5 +36,17 @@ def test_an_unpainted_underside_leaves_a_box_solid():
     assert load(box_with(np.s_[:, :], sides=[4])).filled.sum() == 512
 
 
+def test_a_hat_is_open_behind_the_window_for_the_face():
+    hat = box_with(np.s_[3:, 1:-1], sides=[2])
+    unpainted = SourceMaterial(texture=np.zeros((8, 8, 4), np.uint8))
+    hat.face_materials[8:10] = 2
+    filled = load(replace(hat, materials=(*hat.materials, unpainted))).filled
+    assert not filled[1:-1, :-1, :5].any() and filled[:, -1].all() and filled[:, :, 5:].all()
+
+
+def test_two_unpainted_sides_leave_a_box_solid():
+    assert load(box_with(np.s_[:, :], sides=[2, 4])).filled.sum() == 512
+
+
 def test_a_clear_spot_does_not_hollow_a_voxelised_mesh():
     assert load(box_with(np.s_[3:5, 3:5], sides=[0]), resolution=8).filled[1:].all()

@@ -14,17 +14,25 @@ _SAMPLES_ALONG_MODEL = 96
 def solid_centres(crossings: Crossings, opaque: np.ndarray, shape: tuple[int, ...]) -> np.ndarray:
     """(X, Y, Z) bool: the centres inside the `opaque` (N,) crossings, less those that a ray sees through.
 
-    Such a ray enters and leaves by clear pixels. One is not enough, as artists leave hidden sides unpainted.
+    Such a ray enters and leaves by clear pixels. It may turn a corner at a window in a painted side, as in
+    a hat. One clear side is not enough, nor are two whole ones, as artists leave hidden sides unpainted.
     """
     if opaque.all():
         return centres_inside(crossings, shape)
     shown, clear = crossings[opaque], crossings[~opaque]
     filled = centres_inside(shown, shape)
-    pairs = zip(windings(shown, shape), windings(clear, shape), strict=True)
-    rays = ((solid == 0) & (air != 0) for solid, air in pairs)
-    for forward in rays:
-        filled &= ~(forward & next(rays))
-    return filled
+    planes = crossings.cells[np.arange(len(opaque)), crossings.axes] * 3 + crossings.axes
+    windows = crossings[~opaque & np.isin(planes, planes[opaque])]
+    rays = zip(*(windings(each, shape) for each in (shown, clear, windows)), strict=True)
+    ways_out, has_window, before = np.zeros(shape, np.uint8), np.zeros(shape, bool), np.zeros(shape, bool)
+    for number, (solid, air, window) in enumerate(rays):
+        is_open = (solid == 0) & (air != 0)
+        if number % 2:
+            filled &= ~(is_open & before)
+        ways_out += is_open
+        has_window |= is_open & (window != 0)
+        before = is_open
+    return filled & ~(has_window & (ways_out > 1))
 
 
 def touched_only_by_clear(mesh: SourceMesh, vertices: np.ndarray, shape: tuple[int, ...]) -> np.ndarray:

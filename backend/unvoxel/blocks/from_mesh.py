@@ -35,8 +35,7 @@ def pieces_of(mesh: SourceMesh, options: Options) -> tuple[Blocks | Kept, ...]:
     if not grids:
         return (_on_one_lattice(mesh, layout, options),)
     kept = kept_as_it_is(some_faces(layout.mesh, layout.rest), grids[0]) if layout.rest.any() else None
-    extra = f", with {len(kept.surface.faces):,} faces beyond the budget" if kept and options.faces else ""
-    notes = (f"Parts that are not made of whole blocks were left as they are{extra}.",) if kept else ()
+    notes = ("Parts that are not made of whole blocks were left as they are.",) if kept else ()
     return (noted(grids[0], mesh.notes + notes), *grids[1:], *([kept] if kept else []))
 
 
