@@ -15,8 +15,11 @@ from tools.drawings import STYLES, on_page
 import unvoxel
 from unvoxel.core.depth_buffer import depth_range
 from unvoxel.core.grids import box_of
-from unvoxel.drawings.reading.figure import find_figure
-from unvoxel.drawings.reading.sheet import ACROSS
+from unvoxel.core.progress import unwatched
+from unvoxel.drawings.layout.sheet import ACROSS
+from unvoxel.drawings.options import ViewOptions
+from unvoxel.drawings.pipeline import page_reader
+from unvoxel.drawings.reading.masks import resized
 from unvoxel.pictures.picture import read_picture
 from unvoxel_training.data.paper_shape import FINE, PaperShape
 from unvoxel_training.data.poses import fit_to_cube
@@ -44,6 +47,13 @@ def voxels(vertices: np.ndarray, faces: np.ndarray) -> np.ndarray:
     return np.logical_xor.accumulate(flips, 1)[:, :FINE].reshape((FINE,) * 3)
 
 
+def as_drawn(path: Path) -> unvoxel.Pick:
+    """The truth may face any way, and may be in several pieces, which a box around the page joins."""
+    page = page_reader(ViewOptions(), unwatched)(read_picture(path))
+    mark = unvoxel.Mark(box=(0, 0, *page.picture.size) if page.is_crowded else None)
+    return unvoxel.Pick(mark, flip=False, turn=0)
+
+
 def shape_scores(path: Path, views: list[str], model: str, folder: Path) -> dict[str, float]:
     """The true solid's silhouettes are saved as images, and the result is laid back over it."""
     random, shape = np.random.default_rng(list(path.name.encode())), PaperShape.from_mesh(*read_shape(path))
@@ -52,7 +62,9 @@ def shape_scores(path: Path, views: list[str], model: str, folder: Path) -> dict
     for view, (axis, mask) in zip(views, drawn.items(), strict=True):
         STYLES["filled"](on_page(np.rot90(mask), random), random).save(folder / f"{view}.png")
         box[:, ACROSS[axis]] = np.transpose([(side.start, side.stop) for side in box_of(mask)])
-    mesh = unvoxel.from_views(**{view: folder / f"{view}.png" for view in views}, views_model=model).mesh
+    paths = {view: folder / f"{view}.png" for view in views}
+    picks = {view: as_drawn(path) for view, path in paths.items()}
+    mesh = unvoxel.from_views(**paths, picks=picks, views_model=model).mesh
     shown = sorted({each for axis in drawn for each in ACROSS[axis]})
     low, high = mesh.vertices.min(0), mesh.vertices.max(0)
     scale = np.ptp(box, axis=0)[shown].max() / (high - low)[shown].max()
@@ -76,17 +88,15 @@ def reading_scores(path: Path, folder: Path) -> dict[str, float]:
     for name, style in STYLES.items():
         style(page, random).save(folder / "page.png", compress_level=1)
         try:
-            figure = find_figure(read_picture(folder / "page.png"))
+            figure = page_reader(ViewOptions(), unwatched)(read_picture(folder / "page.png")).marked(
+                unvoxel.Mark()
+            )
         except unvoxel.UnvoxelError:
             continue
-        steps = np.ptp(figure.window, axis=0) / figure.mask.shape
-        rows, columns = (
-            ((np.arange(0.5, side) - low) // step).astype(int).clip(0, count - 1)
-            for side, low, step, count in zip(
-                page.shape, figure.window[0], steps, figure.mask.shape, strict=True
-            )
-        )
-        scores[name] = iou(figure.mask[np.ix_(rows, columns)], page)
+        (top, left), (bottom, right) = np.rint(figure.window).astype(int).clip(0, page.shape)
+        found = np.zeros_like(page)
+        found[top:bottom, left:right] = resized(figure.mask, (bottom - top, right - left))
+        scores[name] = iou(found, page)
     return scores
 
 

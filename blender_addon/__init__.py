@@ -20,7 +20,7 @@ MODULES = [
         "quads.": "operators",
         "asset_": "panel",
         "photos.": "settings operators correct panel",
-        "drawings.": "settings operators panel",
+        "drawings.": "settings shown operators correct panel",
         "training.": "settings operators panel models",
         "backend.": "operators panel",
     }.items()

@@ -20,7 +20,7 @@ GAME_ASSET = [name for name, option in UPSCALING.items() if option.get("is_asset
 OF_THE_COMPUTER = ("device", "pretrained", "download")  # The preferences hold these, and no scene.
 MODEL_KINDS = {"model": "upscaler", "photo_model": "photo", "views_model": "views"}  # By option.
 # What an automatic number shows once the artist takes it over.
-FIRST_VALUES = {"faces": 5000, "block_size": 0.1, "resolution": 32, "softness": 0.3}
+FIRST_VALUES = {"faces": 5000, "block_size": 0.1, "resolution": 32, "softness": 0.3, "slab": 2}
 UNSET_LABELS = {"tileable": "No", "mirror": "No"}
 # From 4.5 on, Blender flags a relative path as an error unless the property allows it.
 PATH_OPTIONS = {"PATH_SUPPORTS_BLEND_RELATIVE"} if bpy.app.version >= (4, 5) else set()

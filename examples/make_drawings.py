@@ -3,7 +3,7 @@
 from pathlib import Path
 
 import numpy as np
-from PIL import Image, ImageDraw
+from PIL import Image, ImageDraw, ImageOps
 from scipy.interpolate import splev, splprep
 
 PAGE, FINER = (520, 700), 3
@@ -79,6 +79,21 @@ def side() -> Page:
     return page
 
 
+def save_sheet(name: str) -> None:
+    """Both saved drawings on one page, with a title and swatches. Here the penguin faces right."""
+    folder = Path(__file__).parent
+    one, other = (Image.open(folder / f"penguin-{view}.png").convert("RGB") for view in ("front", "side"))
+    sheet = Image.new("RGB", (2 * one.width, one.height + 90), one.getpixel((0, 0)))
+    sheet.paste(one, (0, 90))
+    sheet.paste(ImageOps.mirror(other), (one.width, 90))
+    draw = ImageDraw.Draw(sheet)
+    draw.text((40, 25), "Penguin", INK, font_size=56)
+    for number, colour in enumerate((COAT, SCARF, ORANGE)):
+        draw.rectangle([780 + 70 * number, 30, 835 + 70 * number, 85], colour)
+    sheet.quantize(64, dither=Image.Dither.NONE).save(folder / name, optimize=True)
+
+
 if __name__ == "__main__":
     front().save("penguin-front.png")
     side().save("penguin-side.png")
+    save_sheet("penguin-sheet.png")

@@ -13,7 +13,7 @@ from dataclasses import fields
 from importlib.util import find_spec
 from pathlib import Path
 
-from unvoxel.drawings.options import VIEWS, ViewOptions
+from unvoxel.drawings.options import SHEET, VIEWS, ViewOptions
 from unvoxel.models.store import ARCHITECTURES, SHIPPED, SUFFIX, read_card
 from unvoxel.options import Options
 from unvoxel.photo.options import PhotoOptions
@@ -54,7 +54,7 @@ def _build_zip(name: str, wheel: Path, stage: Path, output: Path) -> Path:
         "options": _described(Options),
         "photo_options": _described(PhotoOptions),
         "view_options": _described(ViewOptions),
-        "views": {name: about for name, (_, _, about) in VIEWS.items()},
+        "views": {"sheet": SHEET} | {name: about for name, (_, _, about) in VIEWS.items()},
         "train_options": _described(TrainOptions),
         "architectures": {kind: list(names) for kind, names in ARCHITECTURES.items()},
         "photo_suffixes": SUFFIXES,

@@ -14,6 +14,7 @@ from unvoxel.core.errors import UnvoxelError
 if TYPE_CHECKING:
     from unvoxel.api import (
         Mark,
+        Pick,
         Result,
         cut_out,
         from_maps,
@@ -39,6 +40,7 @@ if "OMP_WAIT_POLICY" not in os.environ:
 
 __all__ = [
     "Mark",
+    "Pick",
     "Result",
     "UnvoxelError",
     "cut_out",

@@ -3,7 +3,7 @@
 The pipeline is imported only once the input has been read, because torch is slow to load.
 """
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
@@ -18,6 +18,7 @@ from unvoxel.blocks.source import SourceMesh
 from unvoxel.core.parts import Part
 from unvoxel.core.progress import Progress, part, unwatched
 from unvoxel.drawings.options import ViewOptions
+from unvoxel.drawings.picks import Pick
 from unvoxel.formats.read import read_blocks, read_scene
 from unvoxel.multiview.options import MapOptions
 from unvoxel.options import Options
@@ -134,18 +135,19 @@ def from_views(
     top: str | Path | None = None,
     back: str | Path | None = None,
     *,
+    sheet: str | Path | None = None,
+    picks: Mapping[str, Pick] | None = None,
     progress: Progress = unwatched,
     **options: Any,
 ) -> Result:
-    """The object that the drawings show. `side` is seen from +X, so the object faces left in it."""
-    from unvoxel.drawings.reading.files import read_sheet
+    """The object that the drawings show. `sheet` holds several views, and `picks` corrects some by name."""
+    from unvoxel.drawings.layout.files import read_files
+    from unvoxel.drawings.pipeline import make_object, page_reader
 
-    given = {"front": front, "side": side, "top": top, "back": back}
+    given = {"front": front, "side": side, "top": top, "back": back, "sheet": sheet}
     settings, paths = ViewOptions(**options), {view: Path(path) for view, path in given.items() if path}
-    sheet = read_sheet(paths, settings.holes)
-    from unvoxel.drawings.pipeline import make_object
-
-    return _made_from(paths.values(), make_object(sheet, settings, progress))
+    reading = read_files(paths, picks or {}, page_reader(settings, progress))
+    return _made_from(paths.values(), make_object(reading.sheet(), settings, progress))
 
 
 def points_from_maps(folder: str | Path, **options: Any) -> np.ndarray:

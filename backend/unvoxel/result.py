@@ -52,7 +52,7 @@ class Result:
 
     @cached_property
     def blocks(self) -> Blocks | None:
-        """The blocks that were upscaled, with all parts in one grid. Drawings have none."""
+        """The blocks that were upscaled, with all parts in one grid; or those that drawings gave."""
         return self.coarse() if callable(self.coarse) else self.coarse
 
     @property
@@ -65,9 +65,9 @@ class Result:
         return min(self.outline_ious.values(), default=None)
 
     def save(self, path: str | Path) -> None:
-        """Write a .glb, .ply, .obj or .stl file, or a photo's blocks as .npy. It never replaces an input."""
+        """Write a .glb, .ply, .obj or .stl file, or pictures' blocks as .npy. It never replaces an input."""
         check_output(Path(path), identities(self.inputs))
-        if Path(path).suffix.lower() == ".npy" and self.cutouts and (blocks := self.blocks):
+        if Path(path).suffix.lower() == ".npy" and self.outline_ious and (blocks := self.blocks):
             colours = np.insert(blocks.palette.colours, 3, 255, axis=1)
             write_grid(path, colours[blocks.labels] * blocks.filled[..., None])
         else:

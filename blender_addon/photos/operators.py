@@ -12,6 +12,7 @@ from ..options import PHOTOS, restore, with_options
 from ..process.environment import BUILD
 from ..process.runner import Steps
 from ..scene.empties import selected_empties
+from ..sidebar.marking import KINDS, WithMark
 from . import tasks
 from .settings import OF_EACH_PHOTO, Photo, active_photo, album, chosen_photos, discard_preview, marks_of
 
@@ -115,38 +116,21 @@ class UNVOXEL_OT_remove_photo(OnActivePhoto, bpy.types.Operator):
         return {"FINISHED"}
 
 
-class UNVOXEL_OT_mark_photo(OnActivePhoto, TaskOperator, bpy.types.Operator):
+class UNVOXEL_OT_mark_photo(OnActivePhoto, WithMark, TaskOperator, bpy.types.Operator):
     """Cut the highlighted photo out again, from nothing or with one more mark"""
 
     bl_idname = "unvoxel.mark_photo"
     bl_label = "Cut Out Again"
 
-    kind: props.EnumProperty(
-        name="Kind",
-        items=[
-            ("reset", "Reset", "Forget the marks and take the main subject"),
-            ("point", "Point", "Take the object at the point"),
-            ("box", "Box", "Take the object in the box from the point to the corner"),
-            ("include", "Include", "Add the part at the point to the last object"),
-            ("exclude", "Exclude", "Remove the part at the point from the last object"),
-        ],
-        options={"SKIP_SAVE"},
-    )
-    point: props.FloatVectorProperty(name="Point", description="In pixels from the top left", size=2)
-    corner: props.FloatVectorProperty(name="Corner", description="The box's opposite corner", size=2)
+    kind: props.EnumProperty(name="Kind", items=KINDS, options={"SKIP_SAVE"})
     another: props.BoolProperty(
         name="Another Object", description="Keep the last object, and add one", options={"SKIP_SAVE"}
     )
 
     def steps(self, context: bpy.types.Context) -> Steps:
         *earlier, last = marks_of(self.photo) or [{}]
-        if self.kind == "reset":
-            marks = []
-        elif self.kind in ("point", "box"):
-            mark = {self.kind: [*self.point, *self.corner] if self.kind == "box" else [*self.point]}
-            marks = [*earlier, last, mark] if self.another else [*earlier, mark]
-        else:
-            marks = [*earlier, last | {self.kind: [*last.get(self.kind, []), [*self.point]]}]
+        kept = [*earlier, last] if self.another and self.kind in ("point", "box") else earlier
+        marks = [] if self.kind == "reset" else [*kept, self.applied_to(last)]
         return tasks.cut_out([self.photo], marks)
 
 

@@ -21,7 +21,16 @@ def selected_empties(context: bpy.types.Context) -> list[bpy.types.Object]:
     return sorted(filter(shows_image, context.view_layer.objects.selected), key=lambda obj: obj.name)
 
 
-def view_of(empty: bpy.types.Object) -> str:
+def views_of(empties: list[bpy.types.Object]) -> dict[str, bpy.types.Object]:
+    """By the view that each shows. Of two that are nearest to the same, the second gets a number."""
+    views: dict[str, bpy.types.Object] = {}
+    for empty in empties:
+        view = _view_of(empty).lower()
+        views[f"{view} {len(views) + 1}" if view in views else view] = empty
+    return views
+
+
+def _view_of(empty: bpy.types.Object) -> str:
     facing = _facing(empty)
     axis = abs(facing).argmax()
     return _SIDES[axis][int(facing[axis] > 0)]
@@ -34,7 +43,8 @@ def read_empties(empties: list[bpy.types.Object]) -> tuple[list[dict[str, Any]],
     bpy.context.view_layer.update()
     images = {image: f"image{number}" for number, image in enumerate({obj.data: 0 for obj in empties})}
     arrays = {name: _pixels(image) for image, name in images.items()}
-    return [_described(obj) | {"image": images[obj.data]} for obj in empties], arrays
+    named = views_of(empties).items()
+    return [_described(obj) | {"view": view, "image": images[obj.data]} for view, obj in named], arrays
 
 
 def _pixels(image: bpy.types.Image) -> np.ndarray:

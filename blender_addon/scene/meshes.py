@@ -55,6 +55,8 @@ def _add_normals(mesh: bpy.types.Mesh, arrays: dict[str, np.ndarray]) -> None:
     if "normals" in arrays:
         mesh.attributes.new("sharp_edge", "BOOLEAN", "EDGE").data.foreach_set("value", arrays["sharp"])
         mesh.normals_split_custom_set(arrays["normals"].reshape(-1, 3))
+    elif arrays["faces"].shape[1] == 4:  # The sides of blocks.
+        mesh.shade_flat()
 
 
 STAGES = (_add_geometry, _add_colours, _add_normals)

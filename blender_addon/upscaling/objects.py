@@ -19,6 +19,7 @@ def stand_in(name: str, source: bpy.types.Object, mesh: bpy.types.Mesh) -> bpy.t
     if source.type == "MESH":
         result = source.copy()  # Brings constraints, animation and custom properties too.
         result.name = name
+        result.property_unset("unvoxel_views")  # Of blocks that were made from drawings.
         for modifier in list(result.modifiers):
             if modifier.type != "ARMATURE":  # The others were applied to the blocks.
                 result.modifiers.remove(modifier)

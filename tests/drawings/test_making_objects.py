@@ -9,7 +9,7 @@ import numpy as np
 import pytest
 import trimesh
 from PIL import Image, ImageDraw
-from view_drawings import boot, ellipse, likeness, mug, save, vase
+from view_drawings import SKIN, boot, ellipse, likeness, mug, person, save, vase
 
 import unvoxel
 from unvoxel.cli import main
@@ -76,8 +76,8 @@ def test_rectangles_give_a_crisp_box():
     assert mesh.volume == pytest.approx(1, rel=0.02) and len(mesh.faces) < 300
 
 
-def test_a_sprite_leaves_no_terraces():
-    _, mesh = made(front=ellipse(32, 32), side=ellipse(32, 32))
+def test_a_sprite_that_is_not_to_be_blocks_leaves_no_terraces():
+    _, mesh = made(front=ellipse(32, 32), side=ellipse(32, 32), pixel_art=False)
     outwards = trimesh.util.unitize(mesh.triangles_center - mesh.center_mass)
     assert np.percentile((outwards * mesh.face_normals).sum(1), 2) > np.cos(np.radians(15))
 
@@ -100,6 +100,21 @@ def test_each_drawing_colours_its_side_and_the_face_stays_in_front():
         ((0, 0.19, 0.67), scarf),
     ):
         assert abs(colour_at(surface, point) - colour).max() < 25, point
+
+
+def test_arms_stand_apart_and_a_hand_is_painted_once():
+    for view in ("front", "side"):
+        person(view).save(f"{view}.png")
+    result, mesh = made(front="front.png", side="side.png", height=595)
+    middles = mesh.triangles_center
+    level = (abs(middles[:, 2] - 300) < 25) & (abs(mesh.face_normals[:, 0]) > 0.5)
+    across = mesh.section([0, 0, 1], [0, 0, 300]).vertices
+    body, arm = across[abs(across[:, 0]) < 62], across[across[:, 0] > 66]
+    assert len(body) + 2 * len(arm) == pytest.approx(len(across), rel=0.2)
+    assert np.ptp(arm[:, 1]) < 0.7 * np.ptp(body[:, 1])
+    is_skin = np.array([abs(colour_at(result.mesh, each) - SKIN).max() < 40 for each in middles[level]])
+    on_arm = abs(middles[level, 0]) > 64
+    assert is_skin[on_arm].mean() > 0.9 and not is_skin[~on_arm].any() and not on_arm.all()
 
 
 def test_a_seed_varies_the_shape_and_repeats():

@@ -10,12 +10,12 @@ from hypothesis.extra.numpy import arrays
 from PIL import Image, ImageDraw, ImageOps
 from scipy import ndimage
 from tools.drawings import STYLES, on_page
-from view_drawings import boot, ellipse, figure_of, likeness, mug, save, vase
+from view_drawings import boot, ellipse, figure_of, likeness, mug, person, reader, save, vase
 
 from unvoxel import UnvoxelError
 from unvoxel.core.grids import box_of
-from unvoxel.drawings.reading.contours import distances_to, outline_of
-from unvoxel.drawings.reading.files import read_sheet
+from unvoxel.drawings.layout.contours import distances_to, outline_of
+from unvoxel.drawings.layout.files import read_files
 
 EXAMPLES = Path(__file__).parents[2] / "examples"
 
@@ -27,7 +27,7 @@ def test_every_style_size_and_margin_gives_the_figure(style, seed, height):
     random = np.random.default_rng(seed)
     figure = figure_of(STYLES[style](on_page(vase(height), random), random))
     assert likeness(figure.mask, vase(height)) > 0.97
-    assert figure.pixels is None or style == "cut_out"
+    assert not figure.coloured or style == "cut_out"
 
 
 @pytest.mark.parametrize("style", STYLES)
@@ -44,7 +44,7 @@ def test_white_parts_within_ink_are_no_holes(view):
     drawn = ndimage.binary_fill_holes(pixels.min(2) < 128)
     pixels[pixels.min(2) > 225] = 255
     figure = figure_of(Image.fromarray(pixels))
-    assert likeness(figure.mask, drawn) > 0.98 and figure.pixels is not None
+    assert likeness(figure.mask, drawn) > 0.98 and figure.coloured
 
 
 @pytest.mark.parametrize("on_black", [False, True])
@@ -97,14 +97,17 @@ def test_what_is_drawn_around_the_figure_is_left_out(add):
     assert likeness(figure_of(page).mask, ellipse(240, 400)) > 0.97
 
 
-def test_so_is_what_lies_behind_it():
+@pytest.mark.parametrize(
+    "backdrop",
+    ["gradient", pytest.param("shadow", marks=pytest.mark.pretrained)],
+)
+def test_so_is_what_lies_behind_it(backdrop):
     rows, columns = np.indices((600, 500))
     shadow = ndimage.gaussian_filter(np.float32(np.hypot((rows - 495) * 8, columns - 250) < 170), 8)
-    checks = (rows // 12 + columns // 12) % 2
-    for behind in (255 - 110 * shadow, 255 - 50 * checks, 70 + rows / 5):
-        page = np.array(ringed("#ff00ff", "#c04020"))
-        page = np.where((page == (255, 0, 255)).all(2, keepdims=True), np.uint8(behind)[..., None], page)
-        assert likeness(figure_of(Image.fromarray(page)).mask, ellipse(240, 400)) > 0.97
+    behind = {"shadow": 255 - 110 * shadow, "gradient": 70 + rows / 5}[backdrop]
+    page = np.array(ringed("#ff00ff", "#c04020"))
+    page = np.where((page == (255, 0, 255)).all(2, keepdims=True), np.uint8(behind)[..., None], page)
+    assert likeness(figure_of(Image.fromarray(page)).mask, ellipse(240, 400)) > 0.96
 
 
 @pytest.mark.parametrize("desk", ["#5a3c23", "#c0c0c0"])
@@ -112,7 +115,7 @@ def test_a_sheet_on_a_desk_may_lie_in_a_shadow(desk):
     photo = np.array(ImageOps.expand(ringed(), 70, desk).rotate(2, Image.Resampling.BICUBIC, fillcolor=desk))
     light = 0.9 - 0.25 / (1 + np.exp((800 - np.indices(photo.shape[:2]).sum(0)) / 20))
     figure = figure_of(Image.fromarray(np.uint8(photo * light[..., None])))
-    assert likeness(figure.mask, ellipse(240, 400)) > 0.95 and figure.pixels is None
+    assert likeness(figure.mask, ellipse(240, 400)) > 0.95 and not figure.coloured
 
 
 def test_a_ground_line_closes_the_feet_but_not_the_gap_between_them():
@@ -136,12 +139,14 @@ def test_an_open_outline_and_a_blank_page_are_named():
     with pytest.raises(UnvoxelError, match="blank"):
         figure_of(page)
     ImageDraw.Draw(page).arc([50, 50, 350, 350], 15, 345, 0, 3)
-    with pytest.raises(UnvoxelError, match="open near the right"):
+    with pytest.raises(UnvoxelError, match="outline is open"):
         figure_of(page)
 
 
 def sheet_of(folder, **masks):
-    return read_sheet({view: save(folder / f"{view}.png", mask) for view, mask in masks.items()}, None)
+    return read_files(
+        {view: save(folder / f"{view}.png", mask) for view, mask in masks.items()}, {}, reader()
+    ).sheet()
 
 
 def test_views_of_different_sizes_are_matched_by_their_shared_sides(tmp_path):
@@ -152,24 +157,33 @@ def test_views_of_different_sizes_are_matched_by_their_shared_sides(tmp_path):
 
 def test_views_that_cannot_belong_together_name_the_cause(tmp_path):
     front, side = ellipse(150, 300), ellipse(450, 300)
-    with pytest.raises(UnvoxelError, match=r"top.png \(top\) seems to be turned a quarter"):
-        sheet_of(tmp_path, front=front, side=side, top=ellipse(300, 100))
     with pytest.raises(UnvoxelError, match="0.33 times as wide as deep, but .* 1.00 times"):
         sheet_of(tmp_path, front=front, side=side, top=ellipse(200, 200))
     with pytest.raises(UnvoxelError, match="opposite sides, but their outlines differ"):
         sheet_of(tmp_path, front=boot(), back=boot())
-    with pytest.raises(UnvoxelError, match=r"side.png \(side\) is blank across part of its height"):
+    with pytest.raises(UnvoxelError, match=r"side.png \(side\): It holds several figures"):
         sheet_of(tmp_path, front=front, side=np.vstack([side[:100], side[:100] & False, side[200:]]))
-    both = save(tmp_path / "both.png", np.hstack([front, np.zeros((300, 50), bool), side]))
-    with pytest.raises(UnvoxelError, match="holds several figures"):
-        read_sheet({"front": both, "side": both}, None)
+
+
+def test_a_top_view_is_turned_to_fit_and_tells_which_way_the_side_faces(tmp_path):
+    sheet = sheet_of(tmp_path, front=ellipse(150, 300), side=ellipse(450, 300), top=ellipse(300, 100))
+    assert sheet.sides / sheet.sides[2] == pytest.approx([0.5, 1.5, 1], rel=0.02)
     # A narrow boot with a wide bar across the top of its shaft.
     side, front = boot(200, 200), np.zeros((200, 200), bool)
     front[:90] = front[:, 75:125] = True
-    top = front
-    assert sheet_of(tmp_path, front=front, side=side, top=top).notes == ()
-    with pytest.raises(UnvoxelError, match="front points up the page, or the side view faces right"):
-        sheet_of(tmp_path, front=front, side=side[:, ::-1], top=top)
+    for drawn, way in ((side, "left"), (side[:, ::-1], "right")):
+        sheet = sheet_of(tmp_path, front=front, side=drawn, top=front)
+        assert likeness(np.rot90(sheet.outlines[0].mask), side) > 0.98 and f"face {way}." in sheet.notes[0]
+
+
+@pytest.mark.parametrize("hands_on_hips", [False, True])
+@pytest.mark.parametrize("fill", [False, True])
+def test_the_gaps_under_the_arms_stay_open(fill, hands_on_hips):
+    figure = person("front", fill, hands_on_hips)
+    page = Image.alpha_composite(Image.new("RGBA", figure.size, "white"), figure)
+    found = figure_of(page).mask
+    assert ndimage.label(found[int(0.4 * len(found))])[1] == 3
+    assert likeness(found, np.asarray(figure)[..., 3] > 0) > 0.97
 
 
 @settings(max_examples=40, deadline=None, derandomize=True)

@@ -18,7 +18,7 @@ REFERENCES = {"front": (0, (0, 1.1, 0.9)), "side": (90, (-1.1, 0, 0.9))}
 def from_views(tour: Tour) -> Action:
     yield from tour.clear()
     yield from tour.unfold("From Views")
-    yield from tour.shot("views-files", 330)
+    yield from _sheet(tour)
     with hands.inside("WINDOW"):
         for view, (turn, place) in REFERENCES.items():
             path, rotation = str(EXAMPLES / f"penguin-{view}.png"), (radians(90), 0, radians(turn))
@@ -46,3 +46,21 @@ def from_views(tour: Tour) -> Action:
     for _ in range(2):
         yield from hands.press("Z", ctrl=True)
     assert tour.visible() == ["penguin-front", "penguin-side"]
+
+
+def _sheet(tour: Tour) -> Action:
+    """Finds the views on one sheet, and marks one with the mouse."""
+    settings = bpy.context.scene.unvoxel_views
+    settings.sheet = str(EXAMPLES / "penguin-sheet.png")
+    yield from hands.click("unvoxel.read_views")
+    yield from tour.idle()
+    yield from hands.click("unvoxel.correct_views")
+    view, sidebar = hands.region("WINDOW"), hands.region("UI")
+    x, y = view.x + (view.width - sidebar.width) // 2, view.y + view.height // 2
+    yield from hands.press("TAB", x, y)
+    yield from hands.press("LEFTMOUSE", x + view.width // 10, y)
+    yield from tour.idle()
+    yield from tour.shot("views-sheet")
+    yield from hands.press("RET")
+    assert '"side"' in settings.stored_picks, settings.stored_picks
+    settings.sheet = ""

@@ -12,8 +12,9 @@ from unvoxel.core.kernels import compiled
 from unvoxel.core.mesh import Surface, scaled_normals
 from unvoxel.core.palette import label_colours
 from unvoxel.core.transforms import affine
+from unvoxel.drawings.layout.sheet import Drawing
+from unvoxel.drawings.limbs import apart
 from unvoxel.drawings.reading.masks import depth_in
-from unvoxel.drawings.reading.sheet import Drawing
 from unvoxel.pictures.painting import textured, trusted
 from unvoxel.pictures.projection import Projection, Seen, lay
 
@@ -23,6 +24,7 @@ _DETAIL = 0.007  # Of the same. What is less than twice as wide is a line, not a
 _COLOURS = 10  # That tell a figure's parts apart.
 _PLAIN = 12  # Of 255. With less variety than this, the object needs no texture.
 _FRONT_BIAS = 1.8  # A face is drawn in the side view too, and would show twice if both had an equal say.
+_ASIDE = 0.005  # A side view's say on an arm, which it may draw at another depth than the arm has.
 _OFF = 0.15  # In blocks. Whether a point is hidden is asked this far off the surface.
 
 
@@ -44,8 +46,12 @@ def painted(
     surface: Surface, drawings: Sequence[Drawing], projections: dict[str, Projection], box: np.ndarray
 ) -> Surface:
     """With a texture; in one colour if the drawings have only one; as it was if they have none."""
+    flank = flank_axis(drawings)
+    drawings, front, arms = apart(drawings, flank)
     layers = [
-        _Layer(each, projections[each.view], *_pictures(each)) for each in drawings if each.pixels is not None
+        _Layer(each, projections[each.view], *pictures_of(each))
+        for each in drawings
+        if each.pixels is not None
     ]
     if not layers:
         return surface
@@ -53,14 +59,18 @@ def painted(
     if np.ptp(np.percentile(shown, [0.05, 99.95], 0), axis=0).max() < _PLAIN:
         return replace(surface, palette=label_colours(np.median(shown, 0)[None].astype(np.uint8))[1])
     # An object's left and right are mostly alike, which its front and back are not.
-    flank = _flank_axis(drawings)
     mirrored = sum(each.drawing.axis == flank for each in layers) == 1
 
     def colours_at(points: np.ndarray, normals: np.ndarray) -> np.ndarray:
         colours, totals = np.zeros(points.shape), np.zeros(len(points))
+        on_arm = np.zeros(len(points), bool)
+        if front:
+            places = projections[front.view].see(points, normals).places * arms.shape
+            on_arm = arms[tuple(places.astype(int).clip(0, np.subtract(arms.shape, 1)).T)]
         for drawing, projection, picture, plain in layers:
             seen = projection.see(points, normals, _OFF)
-            bias = _FRONT_BIAS if drawing.axis == 1 - flank else 1.0
+            bias = np.full(len(points), _FRONT_BIAS if drawing.axis == 1 - flank else 1.0)
+            bias[on_arm & (drawing.axis == flank)] = _ASIDE
             shares = _shares(seen, mirrored and drawing.axis == flank, bias, totals)
             lay(plain, seen.places, shares[0], colours)
             lay(picture, seen.places, shares[1], colours)
@@ -72,7 +82,7 @@ def painted(
 
 
 @compiled
-def _shares(seen: Seen, both_sides: bool, bias: float, totals: np.ndarray) -> np.ndarray:
+def _shares(seen: Seen, both_sides: bool, bias: np.ndarray, totals: np.ndarray) -> np.ndarray:
     """(2, N) how much of a drawing to lay on: without its details, then with them. Adds to `totals`."""
     shares = np.empty((2, len(totals)))
     for n in range(len(totals)):
@@ -80,7 +90,7 @@ def _shares(seen: Seen, both_sides: bool, bias: float, totals: np.ndarray) -> np
         facing = abs(seen.facing[n]) if both_sides else max(seen.facing[n], 0.0)
         shown = 1 - min(max(behind / (2 * _OFF), 0.0), 1.0)
         # Facing a point counts most, then grazing it. Views never quite agree, so one wins nearly outright.
-        weight = ((shown * (facing + 0.1) + 0.02 * (1.5 - abs(seen.facing[n]))) * bias) ** 20
+        weight = ((shown * (facing + 0.1) + 0.02 * (1.5 - abs(seen.facing[n]))) * bias[n]) ** 20
         sharp = weight * shown * min(max(4 * facing - 0.6, 0.0), 1.0)
         shares[0, n] = (weight - sharp) / max(totals[n] + weight - sharp, 1e-300)
         totals[n] += weight
@@ -88,17 +98,17 @@ def _shares(seen: Seen, both_sides: bool, bias: float, totals: np.ndarray) -> np
     return shares
 
 
-def _flank_axis(drawings: Sequence[Drawing]) -> int:
+def flank_axis(drawings: Sequence[Drawing]) -> int:
     """The axis from the object's left to its right. That is X, unless only the side view is symmetric."""
     alike = {each.axis: (each.mask & each.mask[::-1]).sum() / each.mask.sum() for each in drawings}
     return int(alike.get(0, 0) > 0.97 and alike.get(1, 1) < 0.9)
 
 
-def _pictures(drawing: Drawing) -> tuple[np.ndarray, np.ndarray]:
+def pictures_of(drawing: Drawing) -> tuple[np.ndarray, np.ndarray]:
     """Two of (A, B, 3) uint8 that run on past the outline: the drawing, and the same without its details."""
     assert drawing.pixels is not None
     mask, pixels = drawing.mask, drawing.pixels
-    insets = depth_in(np.pad(mask, 1))[1:-1, 1:-1]
+    insets = depth_in(mask)
     fringe = _ink_width(insets, pixels) + 2 * drawing.grain
     picture = np.ascontiguousarray(spread_out(pixels, trusted(insets, fringe)))
     half = picture[::2, ::2]

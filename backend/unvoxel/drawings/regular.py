@@ -6,7 +6,7 @@ from functools import partial, reduce
 import numpy as np
 
 from unvoxel.core.grids import overlap
-from unvoxel.drawings.reading.sheet import ACROSS
+from unvoxel.drawings.layout.sheet import ACROSS
 
 Insets = dict[int, np.ndarray]  # By the axis looked along: how far each ray lies within the outline.
 # To a field, from insets, the samples' places about the middle along each axis, and the box's sides.

@@ -5,9 +5,9 @@ from scipy import ndimage
 
 from unvoxel.core.errors import UnvoxelError
 from unvoxel.core.grids import box_of, corners_of, cubic_spline, widened
-from unvoxel.drawings.reading.contours import distances_to
-from unvoxel.drawings.reading.sheet import Drawing, Sheet
-from unvoxel.drawings.regular import Insets, regular_shape
+from unvoxel.drawings.layout.contours import distances_to
+from unvoxel.drawings.layout.sheet import Drawing, Sheet
+from unvoxel.drawings.regular import Insets, hull_of, regular_shape
 from unvoxel.field.dense import DenseField
 from unvoxel.field.outlines import AxisOutline, Hold, hold_to_outlines, plateau
 from unvoxel.multiview.carving import outline_distance
@@ -18,10 +18,13 @@ _STEPS = (15, 13, 11, 9, 7, 5)  # Samples along a block. An odd number keeps the
 _MOST_SQUARES, _MOST_SAMPLES = 90_000, 5_000_000  # Of the surface and of the grid, at that many steps.
 _THINNEST = 1 / 150  # No side of the box is less than this share of the longest.
 _FINER = 5  # Samples along a pixel of the network, when measuring how much of it is covered.
+_STRETCH = 0.25  # From 0 for none, to 1 for showing the network every object as a cube.
+_BOXY = (0.9, 0.97)  # Of the extruded outlines. A shape that fills less is rounded, and more is a box.
 # In the network's pixels:
 _REACH = 4  # Distances to an outline are cut off here.
-_LIFT = 0.35  # Where its shape comes this near to an outline, the outline takes over.
-_CORE = 0.3  # Every drawn ray passes this deep through the shape.
+_LIFT = 0.35  # Where a boxy shape comes this near to an outline, the outline takes over.
+_FILLET = 0.1  # Rounds the edge where an outline cuts the shape.
+_CORE = 0.05  # Every drawn ray passes this deep through the shape.
 
 
 def box_in_cube(sheet: Sheet) -> np.ndarray:
@@ -30,11 +33,26 @@ def box_in_cube(sheet: Sheet) -> np.ndarray:
     return CUBE / 2 * (1 + FILL * np.outer([-1, 1], np.where(shares > 0, shares.clip(_THINNEST), 0)))
 
 
+def _stretch_of(sheet: Sheet) -> np.ndarray:
+    """(3,) factors. Two views leave the most to guess, and the network sees too little of a short side."""
+    shares = (sheet.sides / sheet.sides.max()).clip(_THINNEST)
+    return shares**-_STRETCH if len(sheet.outlines) == 2 else np.ones(3)
+
+
 def predict(model: ViewsModel, sheet: Sheet, seed: int) -> np.ndarray:
-    """(S, S, S) over the cube, positive inside."""
-    box = box_in_cube(sheet) * model.size / CUBE
+    """(S, S, S) over the cube, positive inside, and stretched about its middle."""
+    box = (CUBE / 2 + (box_in_cube(sheet) - CUBE / 2) * _stretch_of(sheet)) * model.size / CUBE
     coverage = {axis: _coverage(each, box, model.size) for axis, each in sheet.outlines.items()}
     return model.complete(coverage, seed)
+
+
+def within_box(field: np.ndarray, sheet: Sheet, counts: np.ndarray) -> np.ndarray:
+    """A predicted field at the centres of (3,) `counts` blocks that fill the sheet's box."""
+    sides = np.ptp(box_in_cube(sheet), axis=0) * _stretch_of(sheet) * len(field) / CUBE
+    steps = np.where(sides > 0, sides / counts, sides.max() / counts[sides.argmax()])
+    return _resampled(
+        field, [(np.arange(n) - (n - 1) / 2) * step for n, step in zip(counts, steps, strict=True)]
+    )
 
 
 def _coverage(drawing: Drawing, box: np.ndarray, size: int) -> np.ndarray:
@@ -43,14 +61,20 @@ def _coverage(drawing: Drawing, box: np.ndarray, size: int) -> np.ndarray:
     return (insets + 0.5).clip(0, 1).reshape(size, _FINER, size, _FINER).mean((1, 3))
 
 
-def hold_to_sheet(coarse: np.ndarray, sheet: Sheet, may_be_regular: bool) -> tuple[DenseField, np.ndarray]:
+def hold_to_sheet(guess: np.ndarray, sheet: Sheet, may_be_regular: bool) -> tuple[DenseField, np.ndarray]:
     """A predicted field with the sheet's own outlines, and (2, 3) where the sheet's box lies in it."""
-    box, per_block = box_in_cube(sheet), len(coarse) / CUBE
+    box, per_block, stretch = box_in_cube(sheet), len(guess) / CUBE, _stretch_of(sheet)
+    middle = (len(guess) - 1) / 2
+    nearest = np.rint(np.outer(stretch, np.arange(len(guess)) - middle) + middle).clip(0, 2 * middle)
+    coarse = guess[np.ix_(*nearest.astype(int))]
     sides, inside, regular = np.ptp(box, axis=0) * per_block, coarse > -_LIFT, None
     if not inside.any():
         raise UnvoxelError("The views model made nothing of these drawings. Choose another model.")
+    insets = _insets(sheet, box * per_block - 0.5, coarse.shape, 1.0)
+    # Growing flattens a box's walls against its outlines, but only swells a round shape.
+    fullness = np.count_nonzero(coarse > 0) / max(np.broadcast_to(hull_of(insets) > 0, coarse.shape).sum(), 1)
+    lift = np.interp(fullness, _BOXY, (0, _LIFT))
     if may_be_regular:
-        insets = _insets(sheet, box * per_block - 0.5, coarse.shape, 1.0)
         regular, inside = regular_shape(coarse > 0, insets, sides) or (None, inside)
     corner, counts, steps = _extent(inside, box)
     # Marching cubes takes sample i to lie at i / steps - 0.5.
@@ -63,8 +87,8 @@ def hold_to_sheet(coarse: np.ndarray, sheet: Sheet, may_be_regular: bool) -> tup
     if regular:
         values = regular(insets, places, sides)
     else:
-        values = _resampled(coarse + np.float32(_LIFT), places)
-        hold = Hold(_CORE, plateau(round(1.5 * pixel), pixel), slack=0, fillet=_LIFT, fillet_reach=1)
+        values = _resampled(guess + np.float32(lift), list(map(np.multiply, places, stretch)))
+        hold = Hold(_CORE, plateau(round(1.5 * pixel), pixel), slack=0, fillet=_FILLET, fillet_reach=1)
         hold_to_outlines(values, [AxisOutline(*each) for each in insets.items()], hold)
     field = DenseField(values, steps)
     if len(field.cells) == 0:

@@ -49,7 +49,7 @@ class PretrainedModels:
         """The model in the device's fastest precision, kept for the next photo."""
         if not find_spec("transformers"):
             raise UnvoxelError(
-                f"Photos need packages that {sys.executable} lacks. In Unvoxel's folder, "
+                f"Cutting out needs packages that {sys.executable} lacks. In Unvoxel's folder, "
                 'run `python -m pip install ".[photos]"` with that Python.'
             )
         path = self._in_folder(model) if self.folder else self._from_hub(model)
@@ -71,7 +71,7 @@ class PretrainedModels:
             return Path(str(cached[0])).parent
         if not self.download:
             raise UnvoxelError(
-                f"Photos need {model.name} ({model.megabytes} MB), and downloading is off. "
+                f"Cutting out needs {model.name} ({model.megabytes} MB), and downloading is off. "
                 "Allow online access once, or choose a folder that holds the pretrained models."
             )
         return download(model.name, model.revision, _FILES, model.megabytes, self.progress)

@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 
 from unvoxel.options import Checked, Options, option, shared_option
+from unvoxel.pictures.options import PretrainedOptions
 
 
 @dataclass(frozen=True)
@@ -31,11 +32,5 @@ class PhotoOptions(Checked):
     photo_model: str = option("photo", str, "Photo Model", "Name of a photo model, or the path of its file")
     model: str = shared_option(Options, "model")
     device: str = shared_option(Options, "device")
-    pretrained: str | None = option(
-        None,
-        str,
-        "Pretrained Folder",
-        "A folder that holds dinov2-small/ and sam2.1-hiera-tiny/, in place of downloading them",
-        metavar="FOLDER",
-    )
-    download: bool = option(True, bool, "Download", "Fetch the pretrained models if they are not here yet")
+    pretrained: str | None = shared_option(PretrainedOptions, "pretrained")
+    download: bool = shared_option(PretrainedOptions, "download")

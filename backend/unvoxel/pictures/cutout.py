@@ -13,6 +13,7 @@ from unvoxel.core.seal import sealed
 
 FILL = 30 / 32  # How much of the frame the cut-out's longer side spans.
 _FEWEST_PIXELS = 64
+_BACKDROP = np.array([20, 40, 90], np.uint8)
 
 
 class EmptyCutoutError(UnvoxelError):
@@ -40,10 +41,7 @@ class Cutout:
 
     def save(self, path: str | Path) -> None:
         """Write the photo as a PNG file whose alpha is the mask, to retouch and use in the photo's place."""
-        with sealed(Path(path)) as file:
-            Image.fromarray(np.dstack([self.photo, self.mask * np.uint8(255)])).save(
-                file, "PNG", compress_level=3
-            )
+        save_png(Image.fromarray(np.dstack([self.photo, self.mask * np.uint8(255)])), Path(path))
 
     def touched(self, size: int) -> np.ndarray:
         """(size, size) bool: the cells of the frame that the object reaches into."""
@@ -60,3 +58,13 @@ class Cutout:
             )
         )
         return np.array(colours), np.array(coverage, np.float32) / 255
+
+
+def lit(pixels: np.ndarray, mask: np.ndarray) -> np.ndarray:
+    """A picture with all that is not cut out in a blue shade."""
+    return np.where(mask[..., None], pixels, pixels // 3 + _BACKDROP)
+
+
+def save_png(image: Image.Image, path: Path) -> None:
+    with sealed(path) as file:
+        image.save(file, "PNG", compress_level=3)

@@ -16,11 +16,15 @@ class Mark:
     include: tuple[Point, ...] = ()  # Parts that the cut-out missed.
     exclude: tuple[Point, ...] = ()  # Parts that it should not have.
 
+    @property
+    def chooses(self) -> bool:
+        return bool(self.box or self.point)
+
     def check(self, width: int, height: int) -> None:
         for x, y in (*self.include, *self.exclude, *([self.point] if self.point else [])):
             if not (0 <= x <= width and 0 <= y <= height):
                 raise UnvoxelError(
-                    f"The point {x:g}, {y:g} is outside the photo, which is {width} x {height} pixels. "
+                    f"The point {x:g}, {y:g} is outside the picture, which is {width} x {height} pixels. "
                     "Count from its top left corner."
                 )
         if self.box and not all(
@@ -28,6 +32,6 @@ class Mark:
             for ends, length in ((self.box[::2], width), (self.box[1::2], height))
         ):
             raise UnvoxelError(
-                f"The box covers almost nothing of the photo, which is {width} x {height} pixels. "
+                f"The box covers almost nothing of the picture, which is {width} x {height} pixels. "
                 "Give two opposite corners, in pixels from its top left corner."
             )

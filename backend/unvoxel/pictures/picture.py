@@ -21,6 +21,7 @@ MAX_PIXELS = 120_000_000
 _FORMATS = ("JPEG", "PNG", "WEBP")
 _LONGEST = 2048  # Larger photos are scaled down to this side; a texture shows no more.
 _SHORTEST = 16
+_PAPER = (235, 235, 235)
 
 
 @dataclass(frozen=True)
@@ -33,17 +34,25 @@ class Picture:
     def mask(self) -> np.ndarray | None:
         return None if self.opacity is None else self.opacity >= 128
 
+    def on_paper(self) -> "Picture":
+        """With light grey behind what is clear, as its own pixels there may be any colour."""
+        if self.opacity is None:
+            return self
+        paper = Image.new("RGB", self.opacity.shape[::-1], _PAPER)
+        paper.paste(Image.fromarray(self.pixels), mask=Image.fromarray(self.opacity))
+        return Picture(np.array(paper), None, self.size)
 
-def read_picture(source: Path | bytes, mask: Path | None = None) -> Picture:
+
+def read_picture(source: Path | bytes, mask: Path | None = None, shortest: int = _SHORTEST) -> Picture:
     """A photo from a file or its bytes, the right way up.
 
     `mask` names an image that is white, or opaque, on the object.
     """
-    image, size = _read(source)
+    image, size = _read(source, shortest)
     pixels, alpha = np.array(image.convert("RGB")), _alpha(image)
     if mask is None:
         return Picture(pixels, alpha, size)
-    given, _ = _read(mask)
+    given, _ = _read(mask, shortest)
     if abs(given.width * image.height / (given.height * image.width) - 1) > 0.02:
         raise UnvoxelError(
             f"{mask}: The mask's proportions are not the photo's. Save it at the photo's size."
@@ -56,7 +65,7 @@ def read_picture(source: Path | bytes, mask: Path | None = None) -> Picture:
 
 def picture_of(pixels: np.ndarray) -> Picture:
     """From (H, W, 4) uint8 sRGB with alpha, top row first."""
-    image, size = _decoded(Image.fromarray(pixels))
+    image, size = _decoded(Image.fromarray(pixels), 2)
     return Picture(np.array(image.convert("RGB")), _alpha(image), size)
 
 
@@ -84,20 +93,20 @@ def _alpha(image: Image.Image) -> np.ndarray | None:
     return alpha if alpha is not None and np.mean(alpha >= 128) < 0.98 else None
 
 
-def _read(source: Path | bytes) -> tuple[Image.Image, tuple[int, int]]:
+def _read(source: Path | bytes, shortest: int) -> tuple[Image.Image, tuple[int, int]]:
     """The image as sRGB with or without alpha, and its size before scaling down."""
     if isinstance(source, bytes):
-        return _parsed(io.BytesIO(source))
+        return _parsed(io.BytesIO(source), shortest)
     with about(source):
         check_input(source)
         with source.open("rb") as file:
-            return _parsed(file, source.suffix)
+            return _parsed(file, shortest, source.suffix)
 
 
-def _parsed(file: BinaryIO, suffix: str = "") -> tuple[Image.Image, tuple[int, int]]:
+def _parsed(file: BinaryIO, shortest: int, suffix: str = "") -> tuple[Image.Image, tuple[int, int]]:
     try:
         with warnings.catch_warnings(action="ignore"):
-            return _decoded(Image.open(file, formats=_FORMATS))
+            return _decoded(Image.open(file, formats=_FORMATS), shortest)
     except Image.DecompressionBombError as error:
         raise _too_large() from error
     except (OSError, SyntaxError, ValueError) as error:
@@ -110,12 +119,12 @@ def _parsed(file: BinaryIO, suffix: str = "") -> tuple[Image.Image, tuple[int, i
         ) from error
 
 
-def _decoded(image: Image.Image) -> tuple[Image.Image, tuple[int, int]]:
+def _decoded(image: Image.Image, shortest: int) -> tuple[Image.Image, tuple[int, int]]:
     width, height = image.size
     if width * height > MAX_PIXELS:
         raise _too_large()
     scale = min(_LONGEST / max(width, height), 1)
-    if min(width, height) * scale < _SHORTEST:
+    if min(width, height) * scale < shortest:
         raise UnvoxelError(f"The image is only {width} x {height} pixels. Use a larger or squarer one.")
     image.draft(None, (round(width * scale), round(height * scale)))
     sideways = image.getexif().get(ExifTags.Base.Orientation) in (5, 6, 7, 8)

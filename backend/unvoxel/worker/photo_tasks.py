@@ -8,7 +8,7 @@ from PIL import Image
 
 from unvoxel.core.mesh import placed
 from unvoxel.photo.options import PhotoOptions
-from unvoxel.pictures.cutout import Cutout, EmptyCutoutError
+from unvoxel.pictures.cutout import Cutout, EmptyCutoutError, lit
 from unvoxel.pictures.marks import Mark
 from unvoxel.pictures.picture import Picture, read_picture
 from unvoxel.worker.events import load_torch, progress
@@ -16,7 +16,6 @@ from unvoxel.worker.mesh_arrays import mesh_arrays, quads, with_members
 from unvoxel.worker.serving import Values
 
 _PREVIEW, _THUMBNAIL = 1024, 256
-_BACKDROP = np.array([20, 40, 90], np.uint8)  # Laid over all that is not cut out.
 
 
 def cut_out(request: Values, arrays: Values) -> Values:
@@ -27,17 +26,26 @@ def cut_out(request: Values, arrays: Values) -> Values:
     except EmptyCutoutError as error:
         problem = str(error)
     shown = np.logical_or.reduce([np.zeros(picture.pixels.shape[:2], bool), *masks])
-    preview = Image.fromarray(np.where(shown[..., None], picture.pixels, picture.pixels // 3 + _BACKDROP))
+    preview = Image.fromarray(lit(picture.pixels, shown))
     preview.thumbnail((_PREVIEW, _PREVIEW))
-    jpeg = io.BytesIO()
-    preview.save(jpeg, "JPEG", quality=88)
+    jpeg = jpeg_of(preview)
     preview.thumbnail((_THUMBNAIL, _THUMBNAIL))
-    return {
-        "preview": np.frombuffer(jpeg.getvalue(), np.uint8),
-        "thumbnail": np.array(preview.convert("RGBA"))[::-1],  # Bottom row first, as Blender keeps it.
-        "size": picture.size,
-        "problem": problem,
-    }
+    return {"preview": jpeg, "thumbnail": icon_of(preview), "size": picture.size, "problem": problem}
+
+
+def jpeg_of(image: Image.Image) -> np.ndarray:
+    jpeg = io.BytesIO()
+    image.save(jpeg, "JPEG", quality=88)
+    return np.frombuffer(jpeg.getvalue(), np.uint8)
+
+
+def icon_of(image: Image.Image) -> np.ndarray:
+    """(H, W, 4) with the bottom row first, as Blender keeps it."""
+    return np.array(image.convert("RGBA"))[::-1]
+
+
+def mark_of(values: Values) -> Mark:
+    return Mark(**{name: tuple(value) for name, value in values.items()})
 
 
 def photo(request: Values, arrays: Values) -> Values:
@@ -67,5 +75,5 @@ def _cutouts(picture: Picture, request: Values) -> list[Cutout]:
     from unvoxel.photo.pipeline import pretrained_for
     from unvoxel.pictures import cut
 
-    marks = [Mark(**{name: tuple(value) for name, value in mark.items()}) for mark in request["marks"]]
+    marks = [mark_of(mark) for mark in request["marks"]]
     return cut.cut_out(picture, marks, pretrained_for(options, progress))

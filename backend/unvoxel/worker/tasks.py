@@ -67,6 +67,7 @@ TASKS: Tasks = {
     "import": import_file,
     "cut_out": photo_tasks.cut_out,
     "photo": photo_tasks.photo,
+    "read_views": view_tasks.read_views,
     "views": view_tasks.views,
     "check": check,
     "doctor": doctor,

@@ -114,6 +114,55 @@ def test_files_give_an_object_at_the_cursor_that_a_saved_file_can_update(tmp_pat
     np.testing.assert_allclose(bounds(result)[:, ::2], [(0.8, 3), (1.2, 3.8)], atol=0.01)
 
 
+def two_views(tmp_path):
+    """A sheet whose side view, on the right, is the wider and has a nose at its right."""
+    sheet = drawing(500, 200, (100, 100), (30, 60))
+    for centre, radii in (((330, 100), (60, 60)), ((400, 120), (30, 10))):
+        other = drawing(500, 200, centre, radii)
+        sheet.pixels.foreach_set(np.minimum(sheet.pixels, other.pixels, dtype=np.float32))
+    sheet.save(filepath=str(tmp_path / "sheet.png"))
+    return str(tmp_path / "sheet.png")
+
+
+def test_a_sheet_is_shown_and_corrected_and_the_result_keeps_its_corrections(addon, tmp_path, said):
+    settings, shown = addon.drawings.settings, addon.drawings.shown
+    bpy.context.scene.unvoxel_views.sheet = two_views(tmp_path)
+    bpy.ops.unvoxel.read_views()
+    assert [view for view in ("front", "side", "top") if shown.icon_of(view) is not None] == ["front", "side"]
+    assert tuple(shown.board_of("top").size) == (1024, 410) and "taken to face left" in said()
+    bpy.ops.unvoxel.pick_view(view="side", kind="flip")
+    assert shown.views_of(settings.shown_inputs(bpy.context))["side"]["flip"]
+    bpy.ops.unvoxel.from_views()
+    result = bpy.context.view_layer.objects.active
+    nose = min((each.co for each in result.data.vertices), key=lambda each: each.y)
+    assert nose.z == pytest.approx(2 / 3, abs=0.05)
+
+    bpy.ops.unvoxel.pick_view(view="front", kind="point", point=(330, 100))
+    result.unvoxel_views.sheet.blocks = True
+    bpy.ops.unvoxel.update_views()
+    assert result.dimensions.x == pytest.approx(4 / 3, abs=0.03)
+    assert {(len(face.vertices), face.use_smooth) for face in result.data.polygons} == {(4, False)}
+    for view in ("front", "side"):
+        bpy.ops.unvoxel.pick_view(view=view, kind="use")
+    with pytest.raises(RuntimeError, match="Mark each view"):
+        bpy.ops.unvoxel.update_views()
+    result.unvoxel_views.sheet.sheet = str(tmp_path / "other.png")
+    assert settings.shown_inputs(bpy.context).picks == {}
+
+
+def test_a_sprite_becomes_blocks_that_upscale(tmp_path):
+    drawing(16, 16, (8, 8), (4, 6)).save(filepath=str(tmp_path / "sprite.png"))
+    bpy.context.scene.unvoxel_views.front = str(tmp_path / "sprite.png")
+    bpy.ops.unvoxel.from_views()
+    blocks = bpy.context.view_layer.objects.active
+    place = bounds(blocks)
+    bpy.ops.unvoxel.upscale()
+    result = bpy.context.view_layer.objects.active
+    assert result != blocks and not result.is_property_set("unvoxel_views")
+    assert_closed_and_outward(result)
+    np.testing.assert_allclose(bounds(result), place, atol=0.06)
+
+
 def test_work_on_the_result_outlasts_update_and_it_stays_in_place():
     front, _ = pair()
     bpy.ops.unvoxel.from_views()

@@ -1,1 +1,1 @@
-"""From images to a sheet of drawings. It needs no torch, so that a bad drawing is refused at once."""
+"""From a picture to its figures."""

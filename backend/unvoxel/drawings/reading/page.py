@@ -1,101 +1,234 @@
-"""Telling strokes from the paper, which may be of any colour, grainy, unevenly lit, ruled or on a desk."""
+"""A picture as a page of figures, and the one that a mark points out."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, replace
 
 import numpy as np
-from PIL import Image
 from scipy import ndimage
 
-from unvoxel.core.grids import exposed, rim_of, widened
-from unvoxel.drawings.reading.backdrop import sheet_in, without_checks
-from unvoxel.drawings.reading.masks import extents, largest
+from unvoxel.core.errors import UnvoxelError
+from unvoxel.core.grids import box_of, corners_of, exposed, rim_of, widened
+from unvoxel.drawings.reading.figure import Figure
+from unvoxel.drawings.reading.filling import fill_in
+from unvoxel.drawings.reading.masks import extents, filled, pieces_of, resized
+from unvoxel.drawings.reading.paper import FAINTEST, Strokes, strokes_on
+from unvoxel.drawings.reading.ruled_lines import without_ruled_lines
+from unvoxel.drawings.reading.sprites import sprite_on
+from unvoxel.pictures.marks import Mark, Point
+from unvoxel.pictures.picture import Picture
 
-_THUMBNAIL = 112
-_STEP = 7  # Of 255, between the thumbnail's pixels. Light changes more slowly, and a figure's edge faster.
-_BEND = 2.5  # Of 255. The edge of a shadow is steeper than that, but sets in this gently.
-_FAINTEST = 9  # Of 255. No weaker stroke counts, even on clean paper.
-_COARSEST_GRAIN = 20  # Of 255. What differs more is no grain, but a figure that fills the page.
-_FAINT_LINE = 0.36  # Lines with less than this share of the figure's contrast are ruling or construction.
+Cut = Callable[[Picture, Mark], np.ndarray]  # The segmenter. It gives a bool mask over the picture's pixels.
+
+# In pixels:
+_LARGEST_PAGE, _SMALLEST_FIGURE, _LARGEST_FIGURE = 1400, 400, 760
+_MARGIN = 24  # Around the strokes, so that the outside reaches all the way round.
+# As shares of the longest figure, or of its area:
+_SPECK, _STRAY = 0.012, 0.004
+_BESIDE = 0.015  # A piece this near belongs to it, unless both are large.
+RIVAL = 0.12  # What is smaller is a label or a swatch, and no view.
+_LARGE, _MINOR = 0.3, 0.03
+_SAME_COLOUR = 24  # Of 255.
+_MOST_FIGURES = 48
 
 
-def paper_of(pixels: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """(H, W, 3) uint8 pixels with any desk around the sheet covered, and the (H, W, 3) blank sheet."""
-    pixels = without_checks(pixels)
-    if (colour := _plain_colour(pixels)) is not None:
-        return pixels, np.broadcast_to(colour, pixels.shape)
-    image = Image.fromarray(pixels)
-    thumbnail = np.asarray(image.reduce(-(-max(image.size) // _THUMBNAIL)))
-    small = ndimage.median_filter(thumbnail, (5, 5, 1)).astype(np.float32)  # Takes the lines off it.
-    steady = (ndimage.maximum_filter(small, (2, 2, 1)) - ndimage.minimum_filter(small, (2, 2, 1))).max(
-        2
-    ) < _STEP
-    bends = abs(small - ndimage.uniform_filter(small, (3, 3, 1))).max(2)
-    steady |= ndimage.maximum_filter(bends, 2) < _BEND
-    marked = abs(thumbnail - small).max(2) > _STEP
-    sheet = sheet_in(small, steady, marked)
-    even = ndimage.label(sheet & steady)[0]
-    outermost = np.bincount(even[exposed(sheet)], minlength=2)[1:].argmax() + 1
-    # Next to a figure, even the thumbnail's steady pixels have taken some of its colour.
-    bare = (even == outermost) & ~marked & ~widened(~steady & sheet, 1)
-    blank = _carried_over(small, bare if bare.any() else sheet)
-    paper = np.asarray(
-        Image.fromarray(np.rint(blank).astype(np.uint8)).resize(image.size, Image.Resampling.BILINEAR)
+@dataclass(frozen=True)
+class Page:
+    """Its arrays cover what is drawn, at the size at which that is read."""
+
+    picture: Picture
+    strokes: Strokes
+    open: np.ndarray  # (H, W) bool: what an outline would hold, but for a wide gap
+    labels: np.ndarray  # (H, W) from 1 for each figure, the largest first. All 0 on a busy background.
+    window: np.ndarray  # (2, 2) the arrays' corners in the picture's own pixels, as row and column
+    cut: Cut
+    sprite: bool = False
+
+    @property
+    def is_crowded(self) -> bool:
+        areas = np.bincount(self.labels.ravel(), minlength=3)[1:]
+        return bool(areas[1:].max() > RIVAL * areas[0])
+
+    def figures(self) -> list[Figure]:
+        return [self.figure(self.labels == number) for number in range(1, self.labels.max() + 1)]
+
+    def figure(self, mask: np.ndarray) -> Figure:
+        box, step = box_of(mask), np.ptp(self.window, axis=0) / mask.shape
+        pixels, own = self.strokes.pixels[box], mask[box]
+        coloured = self.sprite or _is_coloured(pixels, own & (self.strokes.contrast[box] > 0), own)
+        window = self.window[0] + corners_of(box) * step
+        return Figure(own, pixels, window, self.picture.size[::-1], coloured, self.sprite)
+
+    def marked(self, mark: Mark, found: Figure | None = None) -> Figure:
+        """The figure that the mark chooses, or else the one `found`, with parts added or removed."""
+        mark.check(*self.picture.size)
+        mask = self._plainly(mark, found)
+        if not mark.chooses and self._is_open(mask):
+            raise UnvoxelError(
+                "The outline is open, so it has no inside. Close the line, or mark the figure with a box. "
+                "If its lines are wires, set Holes to Every."
+            )
+        if not mask.any() or self._is_open(mask) or self._fades(mask):
+            if mask.any() and not mark.box:
+                steps = ndimage.morphological_gradient(self.strokes.contrast, 3) * mask
+                sharp = self.figure(mask & (steps >= steps.max() // 4))
+                mark = replace(mark, box=tuple(sharp.window[:, ::-1].ravel()))
+            return self.figure(self._segmented(mark))
+        if mark.box and not (self.is_crowded or self.sprite):
+            # A box around the only figure says that it was misread. The segmenter is patchy on bare paper.
+            reach, mask = _STRAY * max(mask.shape), mask | self._segmented(mark)
+            body = widened(~widened(~mask, reach), reach)
+            return self.figure(body if body.any() else mask)
+        for point in mark.include:
+            mask = mask | self._patch(point)
+        for point in mark.exclude:
+            mask = mask & ~self._patch(point)
+        if not mask.any():
+            raise UnvoxelError("Nothing is left of the figure. Mark it again.")
+        return self.figure(mask)
+
+    def _plainly(self, mark: Mark, found: Figure | None) -> np.ndarray:
+        """(H, W) bool, and empty if the figures that were found do not answer the mark."""
+        if mark.box:
+            corners = np.sort([self._place(mark.box[:2]), self._place(mark.box[2:])], 0)
+            boxed = np.zeros(self.labels.shape, bool)
+            boxed[tuple(slice(low, high + 1) for low, high in corners.T)] = True
+            whole, areas = (
+                np.bincount(each, minlength=_MOST_FIGURES + 1)
+                for each in (self.labels.ravel(), self.labels[boxed])
+            )
+            areas = areas * (areas > 0.85 * whole) * (np.arange(len(areas)) > 0)
+            return boxed & (areas > _MINOR * areas.max())[self.labels]
+        if mark.point:
+            return (self.labels == self.labels[self._place(mark.point)]) & (self.labels > 0)
+        if found is None:
+            return self.labels == 1
+        row, column = np.rint(
+            (found.window[0] - self.window[0]) / np.ptp(self.window, axis=0) * self.labels.shape
+        )
+        return self.labels == self.labels[int(row), int(column) + found.mask[0].argmax()]
+
+    def _place(self, point: Point) -> tuple[int, ...]:
+        shares = (np.array(point[::-1]) - self.window[0]) / np.ptp(self.window, axis=0)
+        return tuple((shares * self.labels.shape).astype(int).clip(0, np.subtract(self.labels.shape, 1)))
+
+    def _patch(self, point: Point) -> np.ndarray:
+        """The area of one colour at a point, unless that is the paper around the figures."""
+        place, pixels = self._place(point), self.strokes.pixels
+        patches = ndimage.label(abs(pixels.astype(np.int16) - pixels[place]).max(2) < _SAME_COLOUR)[0]
+        return (patches == patches[place]) & (patches[place] != patches[0, 0])
+
+    def _is_open(self, mask: np.ndarray) -> bool:
+        if not (mask.any() and self.open.any()):
+            return False
+        return np.count_nonzero(self.open[box_of(mask)]) > np.count_nonzero(mask) / 2
+
+    def _fades(self, mask: np.ndarray) -> bool:
+        """Whether much of the outline is a shadow's or a glow's, which has no edge."""
+        contrast, mask = self.strokes.contrast[box_of(mask)], mask[box_of(mask)]
+        near = ndimage.maximum_filter(contrast, 5)[exposed(mask)]
+        return bool(np.mean(near < min(3 * FAINTEST, contrast.max() / 4)) > 0.15)
+
+    def _segmented(self, mark: Mark) -> np.ndarray:
+        mask = self.cut(self.picture, mark)
+        scale = np.divide(mask.shape, self.picture.size[::-1])
+        places = [
+            np.linspace(*ends, 2 * count + 1)[1::2].astype(int).clip(0, length - 1)
+            for ends, count, length in zip(
+                (self.window * scale).T, self.labels.shape, mask.shape, strict=True
+            )
+        ]
+        mask = mask[np.ix_(*places)]
+        if not mask.any():
+            raise UnvoxelError("Nothing is drawn there. Mark a figure.")
+        return mask
+
+
+def read_page(picture: Picture, cut: Cut, holes: str | None = None, pixel_art: bool = True) -> Page:
+    own = np.divide(picture.size[::-1], picture.pixels.shape[:2])  # The file's pixels in one of these.
+    if pixel_art and (sprite := sprite_on(picture)):
+        strokes, window = sprite
+        mask = strokes.contrast > 0
+        if holes == "never" or (holes is None and strokes.on_pale):
+            mask = filled(mask)
+        return Page(picture, strokes, mask & False, _figures(mask, 2), window * own, cut, True)
+    shape = np.rint(np.multiply(picture.pixels.shape[:2], min(_LARGEST_PAGE / max(picture.pixels.shape), 1)))
+    opacity = None if picture.opacity is None else resized(picture.opacity, shape)
+    strokes, window = (
+        strokes_on(resized(picture.pixels, shape), opacity),
+        np.outer([0, 1], picture.size[::-1]),
     )
-    on_sheet = np.asarray(Image.fromarray(sheet).resize(image.size))
-    return np.where(on_sheet[..., None], pixels, paper), paper
+    strokes = strokes._replace(contrast=without_ruled_lines(strokes.contrast))
+    drawn = strokes.contrast > 0
+    if _is_busy(strokes) and opacity is None:
+        everything = Strokes(np.full(drawn.shape, 255, np.uint8), resized(picture.pixels, shape))
+        return Page(picture, everything, drawn & False, np.zeros(drawn.shape, int), window, cut)
+    strokes, window, size = _closer(strokes, window)
+    solid = fill_in(strokes, size, holes)
+    labels = _figures(_without_blur(solid.mask, strokes.contrast), _BESIDE * size)
+    return Page(picture, strokes, solid.open, labels, window, cut)
 
 
-def contrast_with(paper: np.ndarray, pixels: np.ndarray) -> np.ndarray:
-    """(H, W) uint8: how far each stroke's colour is from the paper's, and 0 where there is none."""
-    red, green, blue = np.moveaxis(np.maximum(pixels, paper) - np.minimum(pixels, paper), 2, 0)
-    contrast = np.maximum(np.maximum(red, green), blue)
-    margin = np.concatenate([contrast[:8].ravel(), contrast[:, :8].ravel(), contrast[::4, ::4].ravel()])
-    grain = np.percentile(margin, 25)
-    floor = max(_FAINTEST, 4 * grain * (grain < _COARSEST_GRAIN) + 4)
-    # Along a shadow's edge the paper's colour is unsure, and beside a strong stroke a JPEG rings.
-    unsure = ndimage.morphological_gradient(paper[..., 1], 21)
-    strokes = (contrast > floor + unsure) & (contrast > ndimage.maximum_filter(contrast, 7) // 8)
-    areas = widened(~widened(~strokes, 2), 3)
-    return contrast * (strokes & (areas | (contrast > _FAINT_LINE * _ink(contrast, floor))))
+def _is_busy(strokes: Strokes) -> bool:
+    """Whether something other than a tightly cropped figure lies all along the rim."""
+    rim = rim_of(strokes.contrast) > 0
+    return rim.mean() > 0.1 and (rim.mean() > 0.8 or np.count_nonzero(np.diff(rim)) > 40)
 
 
-def _plain_colour(pixels: np.ndarray) -> np.ndarray | None:
-    """(3,) the paper's colour, if the image was made on a computer. Figures may touch the rim."""
-    rim = rim_of(pixels)
-    colours, counts = np.unique(rim, axis=0, return_counts=True)
-    first, *others = np.argsort(-counts)[:2]
-    shares = counts / len(rim)
-    if shares[first] > 0.97:
-        return colours[first]
-    two = [first, *others]
-    if shares[two].min() > 0.15 and shares[two].sum() > 0.8 and np.ptp(colours[two], axis=0).max() > 60:
-        dark, light = sorted(colours[two], key=np.sum)
-        if _spans(pixels, light) != _spans(pixels, dark):
-            return dark if _spans(pixels, light) else light
-        return light if shares[first] < 0.75 else colours[first]
-    near = (abs(rim.astype(int) - colours[first]).max(1) < 25) & (rim != colours[first]).any(1)
-    return colours[first] if shares[first] > 0.3 and near.mean() < 0.03 else None
+def _closer(strokes: Strokes, window: np.ndarray) -> tuple[Strokes, np.ndarray, float]:
+    """What is drawn, without specks and at a size to read; its window; and the longest piece's length."""
+    pieces = pieces_of(strokes.contrast > 0)
+    lengths = extents(pieces)
+    if lengths.max() < max(2 * _SPECK * max(pieces.shape), 3):
+        raise UnvoxelError(
+            "The image is blank, or its figure is too faint. Choose another, or raise its contrast."
+        )
+    contrast = strokes.contrast * (lengths > _SPECK * lengths.max())[pieces]
+    box, size = box_of(contrast > 0), lengths.max()
+    corners = corners_of(box)
+    sides = np.ptp(corners, axis=0)
+    # A small figure is enlarged a whole number of times, which moves no edge.
+    scale = min(np.ceil(_SMALLEST_FIGURE / size), _LARGEST_FIGURE / size, _LARGEST_PAGE // sides.max())
+    shape, margins = np.rint(sides * scale).clip(1), [(_MARGIN, _MARGIN)] * 2
+    contrast = np.pad(resized(contrast[box], shape), margins)
+    pixels = np.pad(resized(strokes.pixels[box], shape), [*margins, (0, 0)], constant_values=255)
+    window = (corners + np.outer([-_MARGIN, _MARGIN], sides / shape)) * window[1] / pieces.shape
+    return Strokes(contrast * (contrast > FAINTEST // 2), pixels, strokes.on_pale), window, size * scale
 
 
-def _spans(pixels: np.ndarray, colour: np.ndarray) -> bool:
-    """Whether a colour only just reaches all four sides in one piece, as a tightly cropped figure does."""
-    piece = largest(abs(pixels.astype(np.int16) - colour).max(2) < 25)
-    sides = [piece[0], piece[-1], piece[:, 0], piece[:, -1]]
-    return all(side.any() for side in sides) and sum(bool(side.all()) for side in sides) < 2
+def _without_blur(mask: np.ndarray, contrast: np.ndarray) -> np.ndarray:
+    """With its edge where the contrast is half of the stroke's, and not where it fades away."""
+    soft = (contrast > 0) & (contrast < ndimage.maximum_filter(contrast, 5) // 2)
+    soft &= widened(~widened(~mask, 2), 3)  # A faint, thin part would be cut through.
+    for _ in range(2):
+        mask = mask & ~(exposed(mask) & soft)
+    return mask
 
 
-def _carried_over(colours: np.ndarray, known: np.ndarray) -> np.ndarray:
-    """(h, w, 3) `colours` where they are `known`, and a smooth continuation elsewhere."""
-    weighted = np.dstack([colours * known[..., None], known]).astype(np.float32)
-    sums = 1e-12 * weighted.mean((0, 1))
-    for blur, weight in ((0.8, 1), (4, 1e-2), (14, 1e-4)):
-        sums = sums + weight * ndimage.gaussian_filter(weighted, (blur, blur, 0), mode="nearest")
-    return sums[..., :3] / sums[..., 3:]
+def _figures(mask: np.ndarray, reach: float) -> np.ndarray:
+    """Labels for the large pieces, each with the smaller ones that lie within its box or within `reach`."""
+    pieces = pieces_of(mask)
+    boxes, areas = ndimage.find_objects(pieces), np.bincount(pieces.ravel())
+    areas[0] = 0
+    owners, count, reach = np.zeros(len(areas), np.uint8), 0, int(reach)
+    for piece in np.argsort(-areas, kind="stable")[: np.count_nonzero(areas > _MINOR * areas.max())]:
+        if owners[piece] or count == _MOST_FIGURES:
+            continue
+        owners[piece] = count = count + 1
+        box = boxes[piece - 1]
+        around = pieces[tuple(slice(max(side.start - reach, 0), side.stop + reach) for side in box)]
+        near = np.bincount(around[widened(around == piece, reach)], minlength=len(areas)) > 0
+        within = np.bincount(pieces[box].ravel(), minlength=len(areas)) == areas
+        mine = (within | near & (areas < _LARGE * areas[piece])) & (areas > _SPECK**2 * areas[piece])
+        owners[mine & (owners == 0)] = count
+    return owners[pieces]
 
 
-def _ink(contrast: np.ndarray, floor: float) -> float:
-    """The contrast of the strongest strokes that are long enough to be a figure's, and not a label's."""
-    coarse = ndimage.maximum_filter(contrast, 3)[::3, ::3]
-    for level in coarse.max() * 0.75 ** np.arange(1, 7):
-        pieces = ndimage.label(coarse > max(level, floor), np.ones((3, 3)))[0]
-        if pieces.any() and (lengths := extents(pieces)).max() > 0.3 * max(coarse.shape):
-            return float(np.median(coarse[pieces == lengths.argmax()]))
-    return 0.0
+def _is_coloured(pixels: np.ndarray, strokes: np.ndarray, mask: np.ndarray) -> bool:
+    areas = ~widened(~np.pad(strokes, 1), 3)[1:-1, 1:-1]
+    if not areas.any():  # All of it is as thin as a line.
+        return False
+    colours = pixels[areas][::7]
+    if np.count_nonzero(np.ptp(colours, axis=1) > 30) * 7 > 0.005 * mask.sum():
+        return True
+    dark, light = np.percentile(colours, [1, 99])
+    return bool(areas.sum() > 0.2 * mask.sum() and (light - dark > 40 or dark > 60 and light < 225))

@@ -1,103 +1,71 @@
-"""Rubbing out ruled lines: the page's grid, and lines that run level or upright past the figure."""
+"""Rubbing out the level and upright lines that run on past the figures: guides, ground lines and ruling."""
 
 import numpy as np
 from scipy import ndimage
 
 from unvoxel.core.grids import box_of, widened
-from unvoxel.drawings.reading.masks import long_pieces
+from unvoxel.drawings.reading.masks import extents, pieces_of
 
-_SLOPES = np.tan(np.radians(np.arange(-3, 3.01, 0.15)))  # A scan or a photo is rarely square.
-_WIDEST = 5  # Pixels.
-_REACH = 7  # Pixels to each side of a line that are looked at.
+_REACH = 3  # Pixels. A line is at most twice as wide.
+_DASH = 9  # Pixels. A line is followed across breaks that are shorter.
 _SHORTEST = 0.45  # Of the page.
-_RULED = 10  # So many lines across the whole page are its ruling.
-_MOST_POINTS = 20_000
 
 
 def without_ruled_lines(contrast: np.ndarray) -> np.ndarray:
-    """(H, W) `contrast` with 0 along the ruled lines, except where the figure crosses or follows them."""
+    """(H, W) `contrast` with 0 along them, except where a figure crosses or stands on them."""
     strokes = contrast > 0
-    thin = strokes & ~widened(~widened(~strokes, _WIDEST // 2 + 1), _WIDEST // 2 + 1)
+    level, upright = _ruled(contrast), _ruled(np.ascontiguousarray(contrast.T)).T
+    if not (level.any() or upright.any()):
+        return contrast
+    solid = ~widened(~strokes, _REACH + 1)
     # A silhouette's own thin parts, such as a glider's wings, also stick out on both sides.
-    solid = contrast[strokes & ~thin]
-    silhouette = np.median(solid) if len(solid) > 0.5 * np.count_nonzero(thin) else None
-    page = np.pad(contrast, 3 * _REACH)
-    level, upright = _ruled_lines(page, thin, silhouette), _ruled_lines(page.T, thin.T, silhouette).T
-    kept = (page > 0) & ~(level | upright)
-    return (page * (kept | _soles(kept, level & (page > 0))))[(slice(3 * _REACH, -3 * _REACH),) * 2]
+    if (
+        widened(solid, _REACH + 1).sum() > strokes.sum() / 2
+        and np.ptp(np.percentile(contrast[solid | level | upright], [2, 98])) < 16
+    ):
+        return contrast
+    kept = strokes & ~level & ~upright
+    pieces = pieces_of(kept)
+    lengths = extents(pieces)
+    kept = (lengths > 3 * _REACH)[pieces]  # Where two lines crossed.
+    if not kept.any():
+        return contrast
+    return contrast * (kept | _soles(kept, level, box_of((lengths > lengths.max() / 2)[pieces])[0].stop))
 
 
-def _soles(kept: np.ndarray, rubbed: np.ndarray) -> np.ndarray:
-    """The `rubbed` stretches that close the figure where it stands on a ground line, or ends at one above."""
-    if not (kept.any() and rubbed.any()):
-        return np.zeros_like(kept)
-    span, rows = box_of(long_pieces(kept))[0], np.arange(len(kept))[:, None]
-    ends = rubbed & ((rows < span.start + 2 * _REACH) | (rows > span.stop - 2 * _REACH))
-    regions = ndimage.label(~(kept | ends))[0]
-    # Between two legs, nothing but the ground line parts a region from the outside.
-    walled = np.unique(regions[widened(regions == 1, _REACH) & ~widened(ends, _REACH + 1)])
-    return ends & widened(np.isin(regions, walled[walled > 1]), _WIDEST)
-
-
-def _ruled_lines(page: np.ndarray, thin: np.ndarray, silhouette: float | None) -> np.ndarray:
-    """As the padded `page`, bool: the pixels that belong to level ruled lines alone."""
-    found, width = np.zeros(page.shape, bool), thin.shape[1]
-    offsets, columns = np.arange(-_REACH, _REACH + 1)[:, None], np.arange(page.shape[1])
-    lines = []
-    for middle, slope in _straight_lines(thin):
-        rows = np.rint(middle + 3 * _REACH + slope * (columns - page.shape[1] / 2)).astype(int)
-        rows = (rows + offsets).clip(0, len(page) - 1)
-        band = page[rows, columns]  # (2 reach + 1, W)
-        start, end = _longest_run(band[_REACH - 1 : _REACH + 2].any(0))
-        if end - start > _SHORTEST * width:
-            lines.append((rows, band, start, end))
-    ruled = sum(end - start > 0.9 * width for _, _, start, end in lines) >= _RULED
-    for rows, band, start, end in lines:
-        across, widths = end - start > 0.9 * width, _widths(band > 0)
-        thickness = np.percentile(widths[start:end], 30)
-        strength = np.percentile(band[_REACH - 1 : _REACH + 2, start:end].max(0), 30)
-        aside = band[abs(offsets[:, 0]) > thickness / 2 + 2].any(0)
-        dangles = not (aside[start - _REACH : start + 4].any() or aside[end - 4 : end + _REACH].any())
-        # A gentle curve also leaves the line, but it goes on beside it.
-        dangles &= not (band[:, start - 3].any() or band[:, end + 2].any())
-        own = silhouette is not None and abs(strength - silhouette) < 0.25 * silhouette
-        if thickness > _WIDEST or not ((ruled and across) or (dangles and (across or not own))):
+def _ruled(contrast: np.ndarray) -> np.ndarray:
+    """(H, W) bool: the pixels that belong to level lines alone."""
+    strokes, shortest = contrast > 0, int(_SHORTEST * contrast.shape[1]) | 1
+    found, padded = np.zeros_like(strokes), np.pad(contrast, [(2 * _REACH, 2 * _REACH), (0, 0)])
+    for row in np.flatnonzero(strokes.sum(1) > shortest / 3):
+        band = padded[row : row + 4 * _REACH + 1]
+        # The stroke's width through this row, in each column.
+        halves = band[2 * _REACH :], band[2 * _REACH :: -1]
+        widths = sum((half > 0).cumprod(0).sum(0) for half in halves) - 1
+        thin = (widths > 0) & (widths <= 2 * _REACH)
+        runs = np.flatnonzero(np.diff(ndimage.grey_closing(thin, _DASH), prepend=0, append=0)).reshape(-1, 2)
+        runs = runs[runs[:, 1] - runs[:, 0] > 2 * _DASH]  # Between them, it may run behind the figures.
+        if np.diff(runs).sum() < shortest / 3 or np.ptp(runs) < shortest:
             continue
-        alone = (widths <= thickness + 1) & (band[_REACH - 2 : _REACH + 3].max(0) < 1.5 * strength)
-        faint = band < np.minimum(1.3 * strength, 0.6 * band.max(0))
-        rubbed = (abs(offsets) <= thickness / 2 + 1.5) & (alone | faint)
-        rubbed[:, :start] = rubbed[:, end:] = False
-        found[rows[rubbed], np.broadcast_to(columns, rows.shape)[rubbed]] = True
+        start, end = runs.min(), runs.max()
+        # A figure's own side ends in a corner, or curves on.
+        aside = band[:_REACH].any(0) | band[-_REACH:].any(0)
+        beyond = (
+            band[:, max(start - _DASH, 0) : max(start - 2, 0)].any() or band[:, end + 2 : end + _DASH].any()
+        )
+        if not (
+            beyond or aside[max(start - 2, 0) : start + _DASH].any() or aside[end - _DASH : end + 2].any()
+        ):
+            width = np.median(widths[thin])
+            faint = contrast[row] < 1.5 * np.median(contrast[row, thin])
+            found[row, start:end] = ((widths > 0) & (widths <= width + 1) & faint)[start:end]
     return found
 
 
-def _straight_lines(thin: np.ndarray) -> list[tuple[float, float]]:
-    """The row at the page's middle and the slope of each line that many thin strokes lie on."""
-    rows, columns = np.nonzero(thin & np.roll(thin, 3, 1))
-    step = 1 + len(rows) // _MOST_POINTS
-    rows, columns, spare = rows[::step], columns[::step] - thin.shape[1] / 2, thin.shape[1] // 16
-    votes = step * np.stack(
-        [
-            np.bincount(np.rint(rows - slope * columns).astype(int) + spare, minlength=len(thin) + 2 * spare)
-            for slope in _SLOPES
-        ]
-    )
-    votes = ndimage.convolve1d(votes, [1, 2, 1], axis=1)
-    best = votes.max(0) + np.linspace(0, 0.5, votes.shape[1])  # The slant breaks ties.
-    peaks = np.flatnonzero((best == ndimage.maximum_filter1d(best, 7)) & (best > 0.15 * thin.shape[1]))
-    ties = votes[:, peaks] == votes[:, peaks].max(0)
-    return list(zip(peaks - spare, _SLOPES @ ties / ties.sum(0), strict=True))
-
-
-def _longest_run(marked: np.ndarray) -> tuple[int, int]:
-    """The start and end of the longest stretch of a row, past the breaks of a dashed line."""
-    changes = np.flatnonzero(np.diff(ndimage.binary_closing(marked, np.ones(11)), prepend=0, append=0))
-    return max(changes.reshape(-1, 2).tolist(), key=lambda run: run[1] - run[0], default=(0, 0))
-
-
-def _widths(band: np.ndarray) -> np.ndarray:
-    """(W,) the height of the stroke through the middle of each column."""
-    runs = ndimage.label(band, [[0, 1, 0]] * 3)[0]
-    sizes = np.bincount(runs.ravel())
-    sizes[0] = 0
-    return sizes[runs[_REACH - 1 : _REACH + 2]].max(0)
+def _soles(kept: np.ndarray, rubbed: np.ndarray, bottom: int) -> np.ndarray:
+    """The `rubbed` stretches that close the figures, where they stand on a ground line."""
+    ground = rubbed & (np.arange(len(kept))[:, None] > bottom - 4 * _REACH)
+    regions = ndimage.label(~np.pad(kept | ground, 1))[0][1:-1, 1:-1]
+    # Between two legs, nothing but the ground line parts a region from the outside.
+    walled = np.unique(regions[widened(regions == 1, 2 * _REACH) & ~widened(ground, 2 * _REACH + 1)])
+    return ground & widened(np.isin(regions, walled[walled > 1]), 2 * _REACH)

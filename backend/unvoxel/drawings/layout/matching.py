@@ -1,22 +1,21 @@
 """Matching drawings by the sides that they share, or saying why they cannot belong together."""
 
-from dataclasses import replace
 from itertools import permutations
 
 import numpy as np
 
 from unvoxel.core.errors import UnvoxelError
-from unvoxel.drawings.reading.sheet import Drawing, Sheet
+from unvoxel.drawings.layout.sheet import Drawing, Sheet
+from unvoxel.drawings.reading.figure import Figure
 
 SIDE_NAMES = ("width", "depth", "height")
 _FORGIVEN, _NOTED = 1.2, 1.06  # How far the proportions of three drawings may disagree.
 _CELLS = 48
 _CONTRADICTED = 0.7  # With less of an outline left by the two others, they show different things.
 _IN_GAP = 0.15  # Of an outline.
-_MUCH_BETTER = 0.06
 
 
-def matched(drawings: list[Drawing]) -> Sheet:
+def matched(drawings: list[Drawing], notes: tuple[str, ...] = ()) -> Sheet:
     """Drawings of any size, each scaled to agree with the others."""
     check_opposites(drawings)
     outlines = list(Sheet(tuple(drawings), np.zeros((2, 3))).outlines.values())
@@ -24,7 +23,7 @@ def matched(drawings: list[Drawing]) -> Sheet:
     rows = np.array([np.subtract(*np.eye(3)[each.across]) for each in outlines])
     ratios = np.log([np.divide(*np.ptp(each.bounds, axis=0)) for each in outlines])
     sides = np.exp(np.linalg.lstsq(rows, ratios, rcond=1e-6)[0]) * rows.any(0)
-    notes = _proportions(outlines, ratios) if len(outlines) == 3 else ()
+    notes += _proportions(outlines, ratios) if len(outlines) == 3 else ()
     return checked(Sheet(tuple(drawings), np.stack([np.zeros(3), sides]), notes=notes))
 
 
@@ -45,33 +44,23 @@ def check_opposites(drawings: list[Drawing]) -> None:
 
 
 def checked(sheet: Sheet) -> Sheet:
-    """The sheet with its drawings' notes, unless its outlines contradict one another."""
-    notes = sheet.notes + tuple(note for each in sheet.drawings for note in each.notes)
+    """The sheet, unless its outlines contradict one another."""
     for first, second in permutations(sheet.outlines.values(), 2):
         _check_gaps(first, second)
-    if len(sheet.outlines) == 3:
-        side, front, top = (each.coverage((_CELLS, _CELLS)) for each in sheet.outlines.values())
-        kept = _kept(side, front, top)
-        turns = {
-            "its front points up the page, or the side view faces right": top[:, ::-1],
-            "it is upside down": top[::-1, ::-1],
-            "it is turned a quarter": np.rot90(top),
-            "it is turned a quarter the other way": np.rot90(top, -1),
-        }
-        if not 1 / _FORGIVEN < sheet.sides[0] / sheet.sides[1] < _FORGIVEN:
-            turns = dict(list(turns.items())[:2])
-        cause = max(turns, key=lambda each: _kept(side, front, turns[each]))
-        better = _kept(side, front, turns[cause])
-        if better > max(kept + _MUCH_BETTER, 0.95):
-            raise UnvoxelError(
-                f"{sheet.outlines[2].name} does not fit the other views: it seems that {cause}. "
-                "The front belongs at the bottom of the top view, and at the left of the side view."
-            )
-        if kept < _CONTRADICTED:
-            raise UnvoxelError(
-                "No object has these three outlines. Check that they show the same thing, or leave one out."
-            )
-    return replace(sheet, notes=notes)
+    outlines = [each.coverage((_CELLS, _CELLS)) for each in sheet.outlines.values()]
+    if len(outlines) == 3 and _kept(*outlines) < _CONTRADICTED:
+        raise UnvoxelError(
+            "No object has these three outlines. Check that they show the same thing the same way round, "
+            "or leave one out."
+        )
+    return sheet
+
+
+def fit_of(front: Figure, side: Figure, top: Figure) -> float:
+    """How well three views go together, up to 1."""
+    error = np.log(front.width / front.height * side.height / side.width * top.height / top.width)
+    kept = _kept(*(each.small()[0][::-1].T for each in (side, front, top)))
+    return kept - float(abs(error) > np.log(_FORGIVEN))
 
 
 def _check_gaps(first: Drawing, second: Drawing) -> None:
@@ -91,10 +80,6 @@ def _proportions(outlines: list[Drawing], ratios: np.ndarray) -> tuple[str, ...]
     """Notes on the side, front and top. `ratios` are the logarithms of Y/Z, X/Z and X/Y."""
     wanted, drawn = ratios[1] - ratios[0], ratios[2]
     error, top = np.exp(abs(wanted - drawn)), outlines[2].name
-    if error > _FORGIVEN and np.exp(abs(wanted + drawn)) < _FORGIVEN:
-        raise UnvoxelError(
-            f"{top} seems to be turned a quarter. Turn it so that the object's front points down the page."
-        )
     figures = (
         f"The front and side make the object {np.exp(wanted):.2f} times as wide as deep, "
         f"but {top} makes it {np.exp(drawn):.2f} times."

@@ -1,14 +1,21 @@
 """Drawings that hang in a scene, whose placement gives each one's view and the object's size."""
 
-from dataclasses import dataclass, replace
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
 from itertools import combinations, permutations
 
 import numpy as np
 
 from unvoxel.core.errors import UnvoxelError
+from unvoxel.core.files import about
+from unvoxel.drawings.layout.files import Reading
+from unvoxel.drawings.layout.matching import SIDE_NAMES, check_opposites, checked
+from unvoxel.drawings.layout.proposal import rivals
+from unvoxel.drawings.layout.sheet import Drawing, Sheet, laid
+from unvoxel.drawings.picks import Pick
 from unvoxel.drawings.reading.figure import Figure
-from unvoxel.drawings.reading.matching import SIDE_NAMES, check_opposites, checked
-from unvoxel.drawings.reading.sheet import Drawing, Sheet, laid
+from unvoxel.drawings.reading.page import Page
+from unvoxel.pictures.picture import Picture
 
 _ASKEW = 6  # Degrees that drawings may be from square.
 _OVERLAP = 0.8  # Of the stretches that two drawings cover along the axis that they share.
@@ -17,17 +24,30 @@ _OVERLAP = 0.8  # Of the stretches that two drawings cover along the axis that t
 @dataclass(frozen=True)
 class Placed:
     name: str
-    figure: Figure
+    view: str
+    picture: Picture  # Images that show the same one hold the same object.
     page: np.ndarray  # (3, 3) in the world: the top left corner, and the left and top edges from there
     facing: np.ndarray  # (3,) out of its front
     origin: np.ndarray  # (3,) of the object that shows it
-    shared: bool = False  # Whether another shows the same image, which may then hold several views.
 
 
-def arranged(images: list[Placed]) -> Sheet:
+def read_images(images: list[Placed], picks: Mapping[str, Pick], read: Callable[[Picture], Page]) -> Reading:
+    """Their placement has flipped and turned them already."""
+    reading, pages = Reading(), {}
+    for image in images:
+        with about(image.name):
+            page = pages[id(image.picture)] = pages.get(id(image.picture)) or read(image.picture)
+        reading.names[image.view], reading.pages[image.view] = image.name, page
+        found = rivals(page.figures())
+        reading.take(image.view, picks.get(image.view, Pick()).mark, _over_origin(image, found, images))
+    return reading
+
+
+def arranged(images: list[Placed], reading: Reading) -> Sheet:
     frame = _frame(images)
     drawings = [
-        laid(_own_figure(each, images), each.name, each.page @ frame, each.facing @ frame) for each in images
+        laid(reading.choices[each.view].figure, each.name, each.page @ frame, each.facing @ frame)
+        for each in images
     ]
     check_opposites(drawings)
     outlines = Sheet(tuple(drawings), np.zeros((2, 3))).outlines.values()
@@ -78,21 +98,12 @@ def _shared_span(drawings: list[Drawing], axis: int) -> np.ndarray:
     return spans.mean(0)
 
 
-def _own_figure(image: Placed, images: list[Placed]) -> Figure:
+def _over_origin(image: Placed, figures: list[Figure], images: list[Placed]) -> list[Figure]:
     """Of several views on one page, the one that was moved to the origin or onto another image's plane."""
-    figure = image.figure
-    if not image.shared or (groups := figure.groups).max() < 2:
-        return figure
     for point in (np.zeros(3), image.origin, *(each.origin for each in images)):
-        on_page = (point - image.page[0]) @ np.linalg.pinv(image.page[1:]) * figure.page
-        place = (on_page - figure.window[0]) / np.ptp(figure.window, axis=0) * groups.shape
-        cells = np.argwhere(groups)
+        row, column = (point - image.page[0]) @ np.linalg.pinv(image.page[1:]) * image.picture.size[::-1]
         # Views stand side by side, so the ground may be well below them.
-        gaps = np.linalg.norm((cells - place) * [0.2, 1], axis=1)
-        nearest = groups == groups[tuple(cells[gaps.argmin()])]
-        columns = np.flatnonzero(nearest.any(0))
-        if columns[0] <= place[1] <= columns[-1]:
-            return replace(figure, mask=nearest)
-    raise UnvoxelError(
-        f"{image.name} holds several figures. Move it so that its own is over the world's origin."
-    )
+        under = [each for each in figures if each.window[0, 1] <= column <= each.window[1, 1]]
+        if under and len(images) > 1:
+            return [min(under, key=lambda each: abs(row - np.clip(row, *each.window[:, 0])))]
+    return figures

@@ -7,7 +7,7 @@ import numpy as np
 from PIL import Image
 
 from unvoxel.core.grids import box_of, corners_of
-from unvoxel.drawings.reading.contours import outline_of
+from unvoxel.drawings.layout.contours import outline_of
 from unvoxel.drawings.reading.figure import Figure
 
 ACROSS = ((1, 2), (0, 2), (0, 1))  # The axes that a drawing spans, by the axis that it looks along.
@@ -25,7 +25,7 @@ class Drawing:
     pixels: np.ndarray | None  # (A, B, 3) uint8 sRGB
     bounds: np.ndarray  # (2, 2) its lows and highs along those axes, as it was given
     grain: float  # The side of the image's own pixels, if they were enlarged to these.
-    notes: tuple[str, ...] = ()
+    sprite: bool = False  # Whether each entry is a pixel of pixel art.
 
     @property
     def across(self) -> list[int]:
@@ -66,6 +66,10 @@ class Sheet:
         return dict(sorted({each.axis: each for each in ordered}.items()))
 
     @property
+    def is_pixel_art(self) -> bool:
+        return all(each.sprite for each in self.drawings)
+
+    @property
     def sides(self) -> np.ndarray:
         return self.box[1] - self.box[0]
 
@@ -88,19 +92,15 @@ def laid(figure: Figure, name: str, page: np.ndarray, facing: np.ndarray) -> Dra
 
     def turned(values: np.ndarray) -> np.ndarray:
         size, data = tuple(shape[::-1].tolist()), matrix.ravel().tolist()
-        return np.asarray(
-            Image.fromarray(values).transform(size, Image.Transform.AFFINE, data, Image.Resampling.BILINEAR)
-        )
+        how = Image.Resampling.NEAREST if figure.sprite else Image.Resampling.BILINEAR
+        return np.asarray(Image.fromarray(values).transform(size, Image.Transform.AFFINE, data, how))
 
     mask = turned(figure.mask * np.uint8(255)) > 110
     box = box_of(mask)
     bounds = low + pixel * corners_of(box)
-    count = figure.doubtful_holes
-    holes = "A blank area was" if count == 1 else f"{count} blank areas were"
-    notes = (f"{name}: {holes} cut through. For white parts or windows, set Holes to Never.",) * (count > 0)
-    pixels = None if figure.pixels is None else turned(figure.pixels)[box]
+    pixels = turned(figure.pixels)[box] if figure.coloured else None
     grain = max(len(figure.mask) / np.ptp(figure.window[:, 0]), 1)
-    return Drawing(name, axis, 1 if facing[axis] > 0 else -1, mask[box], pixels, bounds, grain, notes)
+    return Drawing(name, axis, 1 if facing[axis] > 0 else -1, mask[box], pixels, bounds, grain, figure.sprite)
 
 
 def _shares(count: int, pixels: int, low: float, high: float) -> np.ndarray:
