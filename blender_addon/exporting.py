@@ -38,23 +38,55 @@ class glTF2ExportUserExtension:
                 node.keep_tag = tree.nodes[node.parent_uuid].keep_tag
 
     def gather_gltf_extensions_hook(self, gltf: Any, settings: Any) -> None:
-        """A result's node becomes the group, and hands its mesh to a new child."""
         chains = {result.name: {each.name for each in levels} for result, levels in all_levels().items()}
-        for index, group in enumerate(list(gltf.nodes)):
-            levels = [
-                each for each in group.children or () if gltf.nodes[each].name in chains.get(group.name, ())
-            ]
-            if not levels or group.mesh is None:
-                continue
-            first = copy.copy(group)
-            first.name, first.children = level_name(group.name, 0), []
-            first.translation = first.rotation = first.scale = first.matrix = None
-            group.mesh = group.skin = group.weights = None
-            group.children.insert(0, len(gltf.nodes))
-            for target in (channel.target for each in gltf.animations for channel in each.channels):
-                if (target.node, target.path) == (index, "weights"):
-                    target.node = len(gltf.nodes)
-            gltf.nodes.append(first)
+        ours = {obj.name for obj in bpy.data.objects if sources_of(obj)}.union(*chains.values())
+        skins = {
+            index for index, node in enumerate(gltf.nodes) if node.skin is not None and node.name in ours
+        }
+        for index, node in enumerate(list(gltf.nodes)):
+            levels = [at for at in node.children or () if gltf.nodes[at].name in chains.get(node.name, ())]
+            for level in (gltf.nodes[at] for at in levels):
+                if level.scale and not any(level.scale):  # Under a frame that is not shown. It would stay so.
+                    _put_at_parent(level)
+            if levels and index in skins:
+                node.name = level_name(node.name, 0)
+            elif levels and node.mesh is not None:
+                _as_group(gltf, index)
+        _as_roots(gltf, skins)
+
+
+def _put_at_parent(node: Any) -> None:
+    node.translation = node.rotation = node.scale = node.matrix = None
+
+
+def _as_group(gltf: Any, index: int) -> None:
+    """A result's node hands its mesh to a new child."""
+    group = gltf.nodes[index]
+    first = copy.copy(group)
+    first.name, first.children = level_name(group.name, 0), []
+    _put_at_parent(first)
+    group.mesh = group.skin = group.weights = None
+    group.children.insert(0, len(gltf.nodes))
+    for target in (channel.target for each in gltf.animations for channel in each.channels):
+        if (target.node, target.path) == (index, "weights"):
+            target.node = len(gltf.nodes)
+    gltf.nodes.append(first)
+
+
+def _as_roots(gltf: Any, skins: set[int]) -> None:
+    """Only its bones place a skinned mesh, so the format wants it to have no parent.
+
+    One that carries other objects stays, as they do follow its parent.
+    """
+    skins = {index for index in skins if skins.issuperset(gltf.nodes[index].children or ())}
+    for scene in gltf.scenes if skins else ():
+        stack = list(scene.nodes)
+        while stack:
+            node = gltf.nodes[stack.pop()]
+            children = node.children or []
+            stack += children
+            scene.nodes += [child for child in children if child in skins]
+            node.children = [child for child in children if child not in skins]
 
 
 @contextmanager

@@ -44,7 +44,10 @@ def describe(names: set[str], layers: Layers) -> list[str]:
 
 
 def hidden_child(result: bpy.types.Object, mesh: bpy.types.Mesh) -> bpy.types.Object:
-    """As a child it moves with the result, and stays in place through Apply Transform and Set Origin."""
+    """As a child it moves with the result, and stays in place through Apply Transform and Set Origin.
+
+    It is in no collection until `link_hidden`.
+    """
     child = result.copy()
     child.data = mesh
     for record in ("unvoxel", "unvoxel_views"):
@@ -55,33 +58,42 @@ def hidden_child(result: bpy.types.Object, mesh: bpy.types.Mesh) -> bpy.types.Ob
     child.matrix_basis = np.eye(4).tolist()
     child.matrix_parent_inverse.identity()
     child.hide_render = True
-    link_hidden(child)
     return child
 
 
 def keep(result: bpy.types.Object, mesh: bpy.types.Mesh, holds: list[str]) -> None:
     earlier = hidden_child(result, mesh)
     earlier.name, earlier[HOLDS_KEY] = f"{result.name} (earlier)", ", ".join(holds)
+    link_hidden([earlier])
     mesh.name = earlier.name
     seal = rule.seal_of(mesh)
     seal.offered = True
     rule.set_seal(mesh, seal)
 
 
-def link_hidden(earlier: bpy.types.Object) -> None:
-    earlier.parent.users_collection[0].objects.link(earlier)
-    for layer in (layer for scene in earlier.parent.users_scene for layer in scene.view_layers):
+def link_hidden(children: list[bpy.types.Object]) -> None:
+    """All at once, because each update evaluates the whole scene."""
+    for child in children:
+        child.parent.users_collection[0].objects.link(child)
+    scenes = {scene for child in children for scene in child.parent.users_scene}
+    for layer in (layer for scene in scenes for layer in scene.view_layers):
         layer.update()
-        if layer.objects.get(earlier.name) == earlier:
-            earlier.hide_set(True, view_layer=layer)
+        for child in set(children).intersection(layer.objects):
+            child.hide_set(True, view_layer=layer)
+
+
+def apply_offset(child: bpy.types.Object) -> None:
+    """To its mesh. Apply Transform on its result leaves one. `matrix_local` is void under a scale of zero."""
+    offset = child.matrix_parent_inverse @ child.matrix_basis
+    if not np.allclose(offset, np.eye(4), atol=1e-6):
+        child.data.transform(offset, shape_keys=True)
 
 
 def bring_back(earlier: bpy.types.Object) -> None:
     """Its mesh goes back on the result. The mesh that was there is kept in turn, if it holds other work."""
     result, mesh, old = earlier.parent, earlier.data, earlier.parent.data
     is_changed = not rule.is_as_delivered(result)
-    if not np.allclose(earlier.matrix_local, np.eye(4), atol=1e-6):
-        mesh.transform(earlier.matrix_local, shape_keys=True)
+    apply_offset(earlier)
     own = {each for each in old.materials if each and not is_as_made(each)} - set(mesh.materials)
     if is_changed or own or old.unvoxel.previous not in (None, mesh):
         keep(result, old, ["later edits"])

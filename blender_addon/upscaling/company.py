@@ -28,7 +28,11 @@ def place_of(obj: bpy.types.Object, to_world: np.ndarray) -> dict[str, Any]:
 
 
 def lineage(obj: bpy.types.Object | None) -> Objects:
-    return [obj, *lineage(obj.parent)] if obj else []
+    line = []
+    while obj:
+        line.append(obj)
+        obj = obj.parent
+    return line
 
 
 def families(objects: Objects) -> list[tuple[int, int]]:

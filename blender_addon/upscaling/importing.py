@@ -66,7 +66,7 @@ def _objects_of(name: str, done: Done, frame_rate: float) -> Objects:
     objects: Objects = []
     built: dict[int, bpy.types.Mesh] = {}
     for part in parts:
-        own, model = part["name"] or name, part["model"]
+        own, model = " ".join(part["name"].split()) or name, part["model"]
         if model is None or model in built:
             obj = bpy.data.objects.new(own, built.get(model))
         else:

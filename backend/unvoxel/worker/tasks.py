@@ -3,11 +3,16 @@
 Torch is imported only by the tasks that run a network, so that importing a file or finding its grid is quick.
 """
 
+from dataclasses import replace
+
 import numpy as np
 
+from unvoxel.blocks.grid import cropped
+from unvoxel.blocks.model import Model
 from unvoxel.blocks.to_mesh import block_mesh
 from unvoxel.core.mesh import placed
 from unvoxel.core.parts import Part, models_of, under_one_root
+from unvoxel.core.transforms import affine, transformed
 from unvoxel.doctor import report, sample_blocks
 from unvoxel.formats.read import read_scene
 from unvoxel.options import Options
@@ -21,6 +26,7 @@ def import_file(request: Values, arrays: Values) -> Values:
     """A mesh for each model, and the parts that show them. The first part holds the others."""
     progress("Reading")
     scene = read_scene(request["path"], Options(block_size=request["size"], **request["options"]))
+    scene = replace(scene, parts=_about_mirror(scene.parts))
     grids = {model: model.grids[0] for model in models_of(scene.parts)}
     numbers = {model: number for number, model in enumerate(grids)}
     meshes = {
@@ -52,6 +58,21 @@ def check(request: Values, arrays: Values) -> Values:
 
 def doctor(request: Values, arrays: Values) -> Values:
     return {"report": report()}
+
+
+def _about_mirror(parts: list[Part[Model]]) -> list[Part[Model]]:
+    """A lone symmetric model gets its pivot on its mirror, where Blender's X-mirror editing needs it.
+
+    One with a full base may be a tile, which must keep to the grid of its kit.
+    """
+    if len(parts) > 1 or not parts[0].model or parts[0].poses is not None:
+        return parts
+    grid = cropped(parts[0].model.grids[0])
+    if grid.filled[:, :, 0].all() or (grid.filled != grid.filled[::-1]).any():
+        return parts
+    middle = transformed(np.array([grid.labels.shape]) / 2, grid.transform)[0]
+    shift = affine(np.eye(3), middle * (1, 0, 0))
+    return [replace(parts[0], model=parts[0].model.moved(np.linalg.inv(shift)), transform=shift)]
 
 
 def _as_json(part: Part) -> Values:

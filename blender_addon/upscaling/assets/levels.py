@@ -23,8 +23,11 @@ def levels_of(result: bpy.types.Object) -> dict[int, bpy.types.Object]:
 
 def all_levels() -> dict[bpy.types.Object, list[bpy.types.Object]]:
     """By result."""
-    results = {obj.parent for obj in bpy.data.objects if obj.parent and _is_level(obj)}
-    return {result: list(levels_of(result).values()) for result in results}
+    found: dict[bpy.types.Object, list[bpy.types.Object]] = {}
+    for level in sorted(filter(_is_level, bpy.data.objects), key=lambda obj: obj[LEVEL_KEY]):
+        if level.parent:
+            found.setdefault(level.parent, []).append(level)
+    return found
 
 
 def level_name(name: str, number: int) -> str:
@@ -57,8 +60,8 @@ def _renew(
 ) -> None:
     old = next(filter(None, levels), None)
     mesh = old.data if old else delivery.draft.finish(delivery.draft.name)
-    if old and not np.allclose(old.matrix_local, np.eye(4), atol=1e-6):  # As after Apply Transform.
-        mesh.transform(old.matrix_local, shape_keys=True)
+    if old:
+        earlier.apply_offset(old)
     children = [
         level or _new_level(result, mesh, number) for result, level in zip(results, levels, strict=True)
     ]
@@ -66,6 +69,7 @@ def _renew(
         child.name, child.data, child.matrix_basis = level_name(result.name, number), mesh, np.eye(4).tolist()
         child.matrix_parent_inverse.identity()
         _follow_armatures(child, result)
+    earlier.link_hidden([child for child, level in zip(children, levels, strict=True) if not level])
     keys_before = inheriting.shape_key_names(children[0])
     (renewing.renew if old else renewing.start)(children, delivery)
     if new := inheriting.shape_key_names(children[0]) - keys_before & inheriting.shape_key_names(results[0]):
@@ -73,9 +77,8 @@ def _renew(
 
 
 def _is_level(obj: bpy.types.Object) -> bool:
-    return (
-        LEVEL_KEY in obj and earlier.HOLDS_KEY not in obj
-    )  # An earlier result is a copy, with its properties.
+    """An earlier result is a copy, with its properties."""
+    return LEVEL_KEY in obj and earlier.HOLDS_KEY not in obj
 
 
 def _new_level(result: bpy.types.Object, mesh: bpy.types.Mesh, number: int) -> bpy.types.Object:

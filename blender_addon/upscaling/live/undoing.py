@@ -39,7 +39,7 @@ class PutAside:
     def put_back(self) -> None:
         for obj in bpy.data.objects:
             if obj.session_uid in self.unlinked and obj.parent and not obj.users_collection:
-                earlier.link_hidden(obj)
+                earlier.link_hidden([obj])
         found = {each.session_uid: each for each in bpy.data.meshes}
         mesh = found.get(self.uid)
         if not mesh or mesh.unvoxel.seal != self.seal or any(mesh.materials):

@@ -16,6 +16,7 @@ from scenes import (
     link,
     local_points,
     results,
+    sculpt,
     select,
     update,
     upscale,
@@ -87,6 +88,41 @@ def test_frames_play_upscale_in_one_click_update_and_export_as_one_clip(tmp_path
     moved = {document["nodes"][each["target"]["node"]]["name"] for each in clip["channels"]}
     assert {"Frame 0 Smooth", "Frame 1 Smooth"} < moved and len(document["meshes"]) == 2
     assert {each["interpolation"] for each in clip["samplers"]} == {"STEP"}
+
+
+def test_a_frame_that_is_not_shown_keeps_its_lods_and_its_sculpting(tmp_path):
+    objects = imported(tmp_path, WEDGE, POST)
+    upscale(scale="2", lods=True, lod_count=2)
+    unseen = objects["Frame 1 Smooth"]
+    sculpt(unseen)
+    sculpted = local_points(unseen)
+    add_block(objects["Frame 1"], (-1, -1, 3))
+    update(unseen)
+    bpy.ops.unvoxel.bring_back(name="Frame 1 Smooth (earlier)")
+    assert local_points(unseen) == pytest.approx(sculpted)
+    levels = [node for node in exported(tmp_path)["nodes"] if "_LOD" in node["name"]]
+    assert len(levels) == 4 and not any("scale" in node for node in levels)
+
+
+def test_a_symmetric_model_has_its_origin_on_its_mirror(tmp_path):
+    cross = build.model((8, 2, 2), (1, 0, 0, 1), (0, 0, 1, 1), (1, 0, 1, 1), (2, 0, 1, 1))
+    toy = imported(tmp_path, cross)["toy"]
+    assert abs(local_points(toy)[:, 0]).max() == 1.5 and bounds(toy)[:, 0].tolist() == [-4, -1]
+
+
+def test_rigged_results_and_their_lods_are_roots_in_a_gltf(tmp_path):
+    rig = link("Rig", bpy.data.armatures.new("Rig"))
+    bpy.ops.object.mode_set(mode="EDIT")
+    rig.data.edit_bones.new("Bone").tail = (0, 0, 1)
+    bpy.ops.object.mode_set(mode="OBJECT")
+    figure = link("Figure", cube_mesh([(0, 0, 0), (0, 0, 1), (1, 0, 1)]))
+    figure.vertex_groups.new(name="Bone").add(range(24), 1, "REPLACE")
+    figure.parent = figure.modifiers.new("Rig", "ARMATURE").object = rig
+    upscale(scale="2", lods=True, lod_count=2)
+    document = exported(tmp_path)
+    roots = [document["nodes"][index] for index in document["scenes"][0]["nodes"]]
+    assert [node["name"] for node in roots if "skin" in node] == ["Figure Smooth_LOD0", "Figure Smooth_LOD1"]
+    assert not any(node.get("children") for node in roots if "skin" in node)
 
 
 def test_limbs_that_touch_part_without_stretching_unless_merged():
