@@ -10,8 +10,9 @@ import numpy as np
 
 from unvoxel.blocks.grid import Blocks
 from unvoxel.core.files import check_output, identities
+from unvoxel.core.joining import whole
 from unvoxel.core.mesh import Surface, placed
-from unvoxel.core.parts import FRAME_RATE, Part
+from unvoxel.core.parts import FRAME_RATE, Part, models_of
 from unvoxel.formats.write import write_grid, write_parts
 
 if TYPE_CHECKING:
@@ -22,7 +23,7 @@ if TYPE_CHECKING:
 class Result:
     """A finished mesh, where it belongs, and what it was made from."""
 
-    surface: Surface  # In block coordinates, or about the middle of its base if it came from pictures.
+    made: Surface | tuple[Part[Surface], ...]  # The surface, or the parts of a source that has some.
     transform: np.ndarray  # (4, 4) from the surface to the mesh
     notes: tuple[str, ...] = ()  # What the user should know about the input and the result.
     coarse: Blocks | Callable[[], Blocks] | None = (
@@ -32,13 +33,29 @@ class Result:
     outline_ious: dict[str, float] = field(default_factory=dict)  # With each picture's outline, from 0 to 1.
     inputs: tuple[Path, ...] = ()
     up: str | None = None  # The up axis of saved files, in place of their format's own.
-    scene: tuple[Part[Surface], ...] = ()  # The parts of a source that has some. `surface` is their whole.
     frame_rate: float = FRAME_RATE
+
+    @property
+    def scene(self) -> tuple[Part[Surface], ...]:
+        return () if isinstance(self.made, Surface) else self.made
+
+    @property
+    def models(self) -> list[Surface]:
+        """The distinct surfaces that were made."""
+        return [self.made] if isinstance(self.made, Surface) else models_of(self.made)
+
+    @cached_property
+    def surface(self) -> Surface:
+        """In block coordinates, or about the middle of its base if it came from pictures."""
+        return placed(self.mesh, np.linalg.inv(self.transform)) if self.scene else self.models[0]
 
     @cached_property
     def mesh(self) -> Surface:
-        """With Z up: laid over its source, or in metres and standing on the ground."""
-        return placed(self.surface, self.transform)
+        """With Z up: laid over its source, or in metres and standing on the ground.
+
+        Instances are multiplied out only here, so that saving a large scene as a GLB stays cheap.
+        """
+        return whole(self.scene) if self.scene else placed(self.surface, self.transform)
 
     @cached_property
     def parts(self) -> list[Part[Surface]]:
@@ -48,7 +65,7 @@ class Result:
     @property
     def has_several_parts(self) -> bool:
         """Or several frames or limbs."""
-        return self.surface.limbs is not None or sum(part.model is not None for part in self.scene) > 1
+        return self.models[0].limbs is not None or sum(part.model is not None for part in self.scene) > 1
 
     @cached_property
     def blocks(self) -> Blocks | None:

@@ -6,9 +6,8 @@ from pathlib import Path
 
 from unvoxel.core.errors import UnvoxelError
 from unvoxel.core.files import check_output, identities
-from unvoxel.core.joining import whole
 from unvoxel.core.mesh import Surface
-from unvoxel.core.parts import Part, models_of, with_models
+from unvoxel.core.parts import Part, with_models
 from unvoxel.core.progress import Progress, unwatched
 from unvoxel.formats.write import write_parts
 from unvoxel.options import Options
@@ -24,20 +23,19 @@ def baked(results: Sequence[Result], options: Options, progress: Progress = unwa
     from unvoxel.surface.texture.bake import bake_together  # Numba is slow to import.
 
     progress("Baking", 1.0)
-    models = [model for result in results for model in models_of(result.scene) or [result.surface]]
+    models = [model for result in results for model in result.models]
     surfaces = iter(bake_together(models, options))
 
     def renewed(result: Result) -> Result:
-        scene = tuple(with_models(result.scene, lambda _: next(surfaces)))
-        surface = whole(scene) if scene else next(surfaces)
-        return replace(result, surface=surface, scene=scene, notes=result.notes + notes)
+        made = tuple(with_models(result.scene, lambda _: next(surfaces))) or next(surfaces)
+        return replace(result, made=made, notes=result.notes + notes)
 
     return [renewed(result) for result in results]
 
 
 def save_set(results: Sequence[Result], path: str | Path) -> None:
     """Write the results of one `upscale_set` to one file, each named after its source."""
-    if len({id(result.surface.texture) for result in results}) != 1:
+    if len({id(result.models[0].texture) for result in results}) != 1:
         raise UnvoxelError("These results do not share one texture. Make them with one call of upscale_set.")
     check_output(Path(path), identities(source for result in results for source in result.inputs))
     parts: list[Part[Surface]] = []

@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 import struct
 import sys
 from pathlib import Path
@@ -15,8 +16,10 @@ from hypothesis import strategies as st
 import unvoxel
 from unvoxel.blocks.finding import limbs_in
 from unvoxel.blocks.source import SourceMesh
+from unvoxel.cli import main
 from unvoxel.core.mesh import placed
-from unvoxel.core.parts import models_of, placements
+from unvoxel.core.parts import Part, models_of, named_apart, placements
+from unvoxel.core.transforms import affine
 from unvoxel.formats.read import read_scene
 from unvoxel.options import Options
 
@@ -188,3 +191,95 @@ def test_artists_scenes(name, counts):
         pytest.skip("UNVOXEL_TEST_DATA does not name the folder of sample data")
     parts = read_scene(path, Options()).parts
     assert (len(placements(parts)), len(models_of(parts))) == counts
+
+
+@given(st.lists(st.sampled_from(["a", "A", "a.001", "a.002", "a.001.001", "b"]), max_size=9))
+@settings(derandomize=True)
+def test_names_are_told_apart_and_change_only_if_they_must(names):
+    found = [part.name for part in named_apart([Part(name, "model") for name in names])]
+    assert len({name.casefold() for name in found}) == len(names)
+    assert {name.casefold() for name in names} <= {name.casefold() for name in found}
+
+
+def test_the_lods_of_parts_with_odd_names_can_be_matched_by_name(saved, tmp_path):
+    names = ["a b", "a b", "a_b", "木\nv 1 #\0"]
+    nodes = [build.transform(3 + at, 2, {"t": f"{9 * at} 0 0"}, name=name) for at, name in enumerate(names)]
+    root = build.transform(0, 1, {}), build.group(1, 3, 4, 5, 6), build.shape(2, f0=0)
+    result = unvoxel.upscale(saved(model(WEDGE), *root, *nodes), scale=2, lods=True, lod_count=2)
+    result.save(tmp_path / "out.obj")
+    result.save(tmp_path / "out.glb")
+    lines = (tmp_path / "out.obj").read_text(encoding="utf-8").splitlines()
+    words = ["a_b", "a_b.001", "a_b.002", "木_v_1___"]
+    assert [line[2:] for line in lines if line[0] == "g"] == [f"{w}_LOD{n}" for w in words for n in (0, 1)]
+    assert len({node["name"] for node in document(tmp_path / "out.glb")["nodes"]}) == 12
+
+
+def test_only_a_glb_holds_more_instances_than_one_mesh_can(saved, tmp_path, monkeypatch):
+    monkeypatch.setattr("unvoxel.core.joining.MAX_DENSE_TRIANGLES", 100)
+    result = unvoxel.upscale(saved(*scene([WEDGE], (0, (0, 0, 0)), (0, (9, 0, 0)))), scale=2, texture=True)
+    result.save(tmp_path / "out.glb")
+    for name in ("out.obj", "out.stl"):
+        with pytest.raises(unvoxel.UnvoxelError, match="Save it as a GLB"):
+            result.save(tmp_path / name)
+
+
+def test_merged_frames_that_are_alike_are_one_model_and_too_many_are_refused(saved):
+    def frames(last, way):
+        keys = build.transform(0, 1, {"f": 0}, {"f": last, "t": f"{way} 0 0"})
+        return read_scene(saved(model(WEDGE), keys, build.shape(1, f0=0)), Options(merge=True)).parts[1:]
+
+    assert [part.shown.sum() for part in frames(1000, 2)] == [500, 500, 1]
+    with pytest.raises(unvoxel.UnvoxelError, match="do not merge"):
+        frames(5000, 5000)
+
+
+def test_endless_nesting_is_refused(saved):
+    nodes = [build.transform(at, at + 1, {}) for at in range(600)]
+    with pytest.raises(unvoxel.UnvoxelError, match="Ungroup"):
+        unvoxel.load(saved(model(WEDGE), *nodes, build.shape(600, f0=0)))
+
+
+def test_what_stands_in_the_midst_of_a_tile_is_no_tile(saved):
+    grids = [np.ones((8, 8, 1), int), WEDGE]
+    path = saved(*scene(grids, (0, (0, 0, 0)), (1, (2, 2, 1))))
+    tiled, plain = (models_of(unvoxel.upscale(path, scale=2, tileable=axes).parts) for axes in ("xy", None))
+    assert np.array_equal(tiled[1].vertices, plain[1].vertices)
+    assert solid(tiled[0]).volume > solid(plain[0]).volume
+
+
+@pytest.mark.parametrize("options", [{}, {"lods": True, "faces": 200}])
+def test_a_node_that_is_not_blocky_stays_as_it_is_among_blocky_ones(tmp_path, options):
+    fin = trimesh.Trimesh([(9, 0, 0), (10.3, 0.4, 0), (9.2, 1.1, 0)], [(0, 1, 2)])
+    body = trimesh.util.concatenate(boxes(*np.argwhere(WEDGE)))
+    trimesh.Scene({"fin": fin, "body": body}).export(tmp_path / "in.glb")
+    result = unvoxel.upscale(tmp_path / "in.glb", scale=2, up="z", **options)
+    kept = {name: solid(placed(surface, world)) for name, surface, world in placements(result.parts)}["fin"]
+    assert len(kept.faces) == 1 and kept.bounds == pytest.approx(fin.bounds, abs=1e-5)
+    assert not any("voxelised" in note for note in result.notes)
+    result.save(tmp_path / "out.glb")
+
+
+def test_the_surface_of_a_lone_node_is_in_block_coordinates(tmp_path):
+    lone = trimesh.Scene()
+    body = trimesh.util.concatenate(boxes(*np.argwhere(WEDGE)))
+    lone.add_geometry(body, "body", transform=affine(np.eye(3) / 10, (5, 0, 0)))
+    lone.export(tmp_path / "in.glb")
+    result = unvoxel.upscale(tmp_path / "in.glb", scale=2, texture=True)
+    assert solid(result.surface).bounds == pytest.approx(np.array([(0, 0, 0), (4, 4, 3)]), abs=0.6)
+    assert placed(result.surface, result.blocks.transform).vertices == pytest.approx(
+        result.mesh.vertices, abs=1e-5
+    )
+
+
+def test_options_that_a_format_cannot_hold_are_named_and_change_nothing(saved, tmp_path, capsys):
+    command = [
+        "upscale",
+        str(saved(model(WEDGE + np.tri(4, k=-2, dtype=int)[:, None]))),
+        "--scale",
+        "2",
+        "-o",
+    ]
+    main([*command, str(tmp_path / "plain.ply")])
+    main([*command, str(tmp_path / "more.ply"), "--lods", "--frame-rate", "5"])
+    assert (tmp_path / "plain.ply").read_bytes() == (tmp_path / "more.ply").read_bytes()
+    assert re.findall(r"option (\w+) has no", capsys.readouterr().err) == ["frame_rate", "lods"]

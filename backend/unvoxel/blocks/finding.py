@@ -23,7 +23,11 @@ def scene_in(parts: Sequence[Part[SourceMesh]], options: Options) -> Scene:
     if options.merge or (len(seen) > 1 and (options.resolution or not _is_blocky(seen))):
         note = "The parts were merged, as the model is voxelised as a whole."
         return Scene([Part("", model_in(whole_mesh(parts), options))], () if options.merge else (note,))
-    sockets = {index for index, part in enumerate(parts) if part.name and not part.model}
+    sockets = {
+        index
+        for index, (part, world) in enumerate(zip(parts, world_transforms(parts), strict=True))
+        if part.name and not part.model and np.linalg.det(world)
+    }
     parts = with_shapes_whole(_without_flattened(parts))
     largest = max(placements(parts), key=lambda each: _size(*each[1:]))[1]
     models: dict[tuple, Model | None] = {}
@@ -34,7 +38,7 @@ def scene_in(parts: Sequence[Part[SourceMesh]], options: Options) -> Scene:
         key = id(part.model), *(lengths / (1 if options.block_size else lengths.max() or 1)).round(4)
         if part.model and key not in models:
             try:
-                models[key] = _found_upright(part.model, world, options)
+                models[key] = _found_upright(part.model, world, options, part.model is not largest)
             except UnvoxelError as error:
                 if part.model is largest:
                     raise
@@ -45,12 +49,16 @@ def scene_in(parts: Sequence[Part[SourceMesh]], options: Options) -> Scene:
     return Scene(found if options.block_size else with_common_size(found), tuple(notes))
 
 
-def model_in(mesh: SourceMesh, options: Options, limbs: np.ndarray | None = None) -> Model:
+def model_in(
+    mesh: SourceMesh, options: Options, limbs: np.ndarray | None = None, may_stay: bool = False
+) -> Model:
     """Faces that bones part are searched apart, and so stay apart. `limbs` (F,) are those, if known."""
     limbs = limbs_in(mesh, options) if limbs is None else limbs
     if not limbs.any():
-        return Model(pieces_of(mesh, options))
-    each = [pieces_of(some_faces(mesh, limbs == limb), options) for limb in range(limbs.max() + 1)]
+        return Model(pieces_of(mesh, options, may_stay))
+    apart = [some_faces(mesh, limbs == limb) for limb in range(limbs.max() + 1)]
+    largest = max(apart, key=lambda limb: _size(limb, np.eye(4)))
+    each = [pieces_of(limb, options, may_stay or limb is not largest) for limb in apart]
     return Model(sum(each, ()), tuple(limb for limb, pieces in enumerate(each) for _ in pieces))
 
 
@@ -63,14 +71,16 @@ def limbs_in(mesh: SourceMesh, options: Options) -> np.ndarray:
     return limbs * (len(apart) > 1 and _is_blocky(apart))
 
 
-def _found_upright(mesh: SourceMesh, world: np.ndarray, options: Options) -> Model:
+def _found_upright(mesh: SourceMesh, world: np.ndarray, options: Options, may_stay: bool) -> Model:
     """Searched at its size in the `world` (4, 4), and turned by quarters to lie as it does there."""
     lengths = np.linalg.norm(world[:3, :3], axis=0)
     rows, cosines = [0, 1, 2], abs(world[:3, :3]) / lengths
     columns = list(max(permutations(rows), key=lambda order: cosines[rows, order].sum()))
     frame = affine(0, 0)
     frame[rows, columns] = np.copysign(lengths[columns], world[rows, columns])
-    return model_in(whole_mesh([Part("", mesh, frame)]), options).moved(np.linalg.inv(frame))
+    return model_in(whole_mesh([Part("", mesh, frame)]), options, may_stay=may_stay).moved(
+        np.linalg.inv(frame)
+    )
 
 
 def _without_flattened(parts: Sequence[Part[SourceMesh]]) -> list[Part[SourceMesh]]:

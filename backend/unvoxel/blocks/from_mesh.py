@@ -10,7 +10,7 @@ from unvoxel.blocks.colouring import colour_regions, colour_sides
 from unvoxel.blocks.crossings import find_crossings
 from unvoxel.blocks.find_lattice import LatticePose
 from unvoxel.blocks.grid import Blocks, cropped, noted
-from unvoxel.blocks.kept import Kept, kept_as_it_is
+from unvoxel.blocks.kept import LEFT_AS_IT_IS, Kept, kept_alone, kept_as_it_is
 from unvoxel.blocks.layout import Layout, find_layout
 from unvoxel.blocks.pieces import without_cavities
 from unvoxel.blocks.rooms import with_hollows_filled
@@ -25,9 +25,14 @@ from unvoxel.options import Options
 DEFAULT_RESOLUTION = 32
 
 
-def pieces_of(mesh: SourceMesh, options: Options) -> tuple[Blocks | Kept, ...]:
-    """The main blocks, with all notes; those of parts with lattices of their own; and what fits none."""
+def pieces_of(mesh: SourceMesh, options: Options, may_stay: bool = False) -> tuple[Blocks | Kept, ...]:
+    """The main blocks, with all notes; those of parts with lattices of their own; and what fits none.
+
+    A lesser part of a blocky model `may_stay` as it is, where a model of its own would be voxelised.
+    """
     mesh, layout = _laid_out(mesh, options)
+    if layout is None and may_stay and (kept := kept_alone(mesh)):
+        return (kept,)
     if layout is None or layout.is_whole:
         return (_on_one_lattice(mesh, layout, options),)
     found = (recovered(some_faces(layout.mesh, faces), lattice) for faces, lattice in layout.groups)
@@ -35,7 +40,7 @@ def pieces_of(mesh: SourceMesh, options: Options) -> tuple[Blocks | Kept, ...]:
     if not grids:
         return (_on_one_lattice(mesh, layout, options),)
     kept = kept_as_it_is(some_faces(layout.mesh, layout.rest), grids[0]) if layout.rest.any() else None
-    notes = ("Parts that are not made of whole blocks were left as they are.",) if kept else ()
+    notes = (LEFT_AS_IT_IS,) if kept else ()
     return (noted(grids[0], mesh.notes + notes), *grids[1:], *([kept] if kept else []))
 
 

@@ -3,7 +3,7 @@
 Each face is cut along its pixels and has one colour, so that every format shows it, holes and all.
 """
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -16,9 +16,10 @@ from unvoxel.blocks.shells import bounds_by, find_shells, linked, row_numbers
 from unvoxel.blocks.source import SourceMesh
 from unvoxel.core.grids import SIDES, widened
 from unvoxel.core.mesh import Surface, scaled_normals, unit
-from unvoxel.core.palette import label_colours
-from unvoxel.core.transforms import transformed
+from unvoxel.core.palette import GREY_PALETTE, label_colours
+from unvoxel.core.transforms import affine, transformed
 
+LEFT_AS_IT_IS = "Parts that are not made of whole blocks were left as they are."
 FREE = -1  # In place of a row of SIDES, for what rests on nothing.
 _UP = 2
 _WELD = 4096  # Corners within one such part of a block are one vertex.
@@ -68,6 +69,13 @@ def kept_as_it_is(mesh: SourceMesh, host: Blocks) -> Kept | None:
     surface = Surface(vertices.astype(np.float32), welded[has_area], labels[rows[has_area]], palette)
     feet = np.where(SIDES[ups[firsts]] == 0, vertices, levels[firsts, None])
     return Kept(flat_shaded(surface), host.transform, feet, ups[firsts])
+
+
+def kept_alone(mesh: SourceMesh) -> Kept | None:
+    """With no blocks to rest on."""
+    place = affine(np.eye(3) * np.ptp(mesh.vertices, axis=0).max(), mesh.vertices.min(0))
+    kept = kept_as_it_is(mesh, Blocks(np.zeros((1, 1, 1), np.uint16), GREY_PALETTE, place))
+    return kept and replace(kept, surface=replace(kept.surface, notes=(LEFT_AS_IT_IS,)))
 
 
 def flat_shaded(surface: Surface) -> Surface:

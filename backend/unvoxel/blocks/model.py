@@ -1,13 +1,13 @@
 """What every input becomes: a scene of parts, which hold models."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING
 
 import numpy as np
 
 from unvoxel.blocks.grid import Blocks
-from unvoxel.core.parts import Part
+from unvoxel.core.parts import Part, placements
 
 if TYPE_CHECKING:
     from unvoxel.blocks.kept import Kept
@@ -15,7 +15,7 @@ if TYPE_CHECKING:
 
 @dataclass(frozen=True, eq=False)
 class Model:
-    """Pieces that are upscaled each on its own, and come back as one mesh. The main one is first."""
+    """Pieces that are upscaled each on its own, and come back as one mesh. The main grid is the first."""
 
     pieces: tuple["Blocks | Kept", ...]  # Each lies where its transform puts it.
     limbs: tuple[int, ...] = ()  # For each piece, if bones part the model: its limb.
@@ -45,6 +45,11 @@ class Scene:
 
     def noted(self, notes: tuple[str, ...]) -> "Scene":
         return replace(self, notes=self.notes + notes)
+
+
+def placed_grids(parts: Sequence[Part[Model]]) -> list[tuple[Blocks, np.ndarray]]:
+    """All that are seen at frame 0, each with the (4, 4) from its blocks to the world."""
+    return [(grid, world @ grid.transform) for _, model, world in placements(parts) for grid in model.grids]
 
 
 def moved(blocks: Blocks, matrix: np.ndarray) -> Blocks:

@@ -22,9 +22,10 @@ def set_job(inputs: list[Path], out: str, kind: str | None, options: dict[str, A
 
     def make() -> Iterator[Made]:
         from unvoxel import api
+        from unvoxel.core.joining import face_count
 
         results = api.upscale_set(inputs, **options)
-        counts = [len(result.surface.faces) for result in results]
+        counts = [face_count(result.parts) for result in results]
         notes = [
             [f"{path.name}: {note}" for note in each.notes]
             for path, each in zip(inputs, results, strict=True)

@@ -16,7 +16,7 @@ if TYPE_CHECKING:
     from unvoxel.result import Result
 
 _FORMATS = (*MESH_FORMATS, "npy")
-_NOT_IN_RESULT = {".npy": ("faces", *ASSET_OPTIONS), ".stl": ASSET_OPTIONS, ".ply": ASSET_OPTIONS}
+_NOT_IN_RESULT = {".npy": ("faces", "symmetry", *ASSET_OPTIONS), ".stl": ASSET_OPTIONS, ".ply": ASSET_OPTIONS}
 
 
 def add_upscale(parser: argparse.ArgumentParser) -> None:
@@ -51,9 +51,12 @@ def _upscale(args: argparse.Namespace) -> int:
 
 def _make(source: Path, ending: str, options: dict[str, Any]) -> Iterator[Made]:
     from unvoxel import api
+    from unvoxel.core.joining import face_count
     from unvoxel.formats.write import write_grid
 
-    notes = Options(**options).unused(_NOT_IN_RESULT.get(ending, ()), f"{ending} results")
+    unused = _NOT_IN_RESULT.get(ending, ())
+    notes = Options(**options).unused(unused, f"{ending} results")
+    options = {name: value for name, value in options.items() if name not in unused}
     if ending == ".npy":
         blocks = api.load(source, **options)
         grid = api.upscale_grid(blocks, **options | {"block_size": None, "resolution": None, "frame": None})
@@ -63,7 +66,7 @@ def _make(source: Path, ending: str, options: dict[str, Any]) -> Iterator[Made]:
     if ending != ".glb" and source.suffix.lower() == ".vox":  # No other format holds frames.
         options = options | {"frame": options["frame"] or 0}
     result = api.upscale(source, **options)
-    summary = f"{_given(result)} to {len(result.surface.faces):,} triangles"
+    summary = f"{_given(result)} to {face_count(result.parts):,} triangles"
     yield Made(result.save, summary, result.notes + notes)
 
 

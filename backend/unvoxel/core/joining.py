@@ -13,9 +13,19 @@ from unvoxel.core.parts import Part, placements
 
 def whole(parts: Sequence[Part[Surface]]) -> Surface:
     """All that is seen at frame 0, in the world."""
-    seen = placements(parts)
-    check_count(sum(len(surface.faces) for _, surface, _ in seen), MAX_DENSE_TRIANGLES, "triangles in all")
-    return joined([placed(surface, world) for _, surface, world in seen])
+    check_multiplied(parts)
+    return joined([placed(surface, world) for _, surface, world in placements(parts)])
+
+
+def face_count(parts: Sequence[Part[Surface]]) -> int:
+    """Of the whole."""
+    return sum(len(part.model.faces) for part in parts if part.model and part.is_shown)
+
+
+def check_multiplied(parts: Sequence[Part[Surface]]) -> None:
+    """For all that has no instances."""
+    remedy = "Save it as a GLB, which holds each model once, or set fewer faces."
+    check_count(face_count(parts), MAX_DENSE_TRIANGLES, "triangles, counting each instance's", remedy)
 
 
 def joined(surfaces: Sequence[Surface]) -> Surface:

@@ -9,6 +9,7 @@ MAX_SIDE = 4096
 MAX_CELLS = 2**28  # Sixteen of MagicaVoxel's largest models.
 MAX_FILE_BYTES = 2**31
 MAX_PARTS = 100_000  # Nodes of a scene, counting every instance.
+MAX_DEPTH = 250  # Of groups within groups in a voxel file. Blender's exporters walk them by recursion.
 MAX_POSES = 1_000_000  # Frames of an animation, counting those of every part that changes.
 MAX_TRIANGLES = 20_000_000
 MAX_CONCAVE_CORNERS = 5000

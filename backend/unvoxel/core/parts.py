@@ -1,6 +1,6 @@
 """Parts: the named, placed and perhaps animated members of a scene, on the way in and on the way out."""
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Generic, TypeVar
@@ -86,6 +86,21 @@ def under_one_root(parts: Sequence[Part[Content]]) -> list[Part[Content]]:
         Part(""),
         *(replace(part, parent=0 if part.parent is None else part.parent + 1) for part in parts),
     ]
+
+
+def named_apart(parts: Sequence[Part[Content]]) -> list[Part[Content]]:
+    """A model's name that was used before gets a number, as in Blender. Windows tells no cases apart."""
+    taken, uses, named = {part.name.casefold() for part in parts}, Counter[str](), []
+    for part in parts:
+        name, key = part.name, part.name.casefold()
+        if part.model is not None:
+            while uses[key] and name.casefold() in taken:
+                name = f"{part.name}.{uses[key]:03}"
+                uses[key] += name.casefold() in taken
+            uses[key] += 1
+            taken.add(name.casefold())
+        named.append(replace(part, name=name))
+    return named
 
 
 def in_axes(parts: Sequence[Part[Content]], matrix: np.ndarray) -> list[Part[Content]]:

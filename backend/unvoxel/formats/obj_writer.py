@@ -1,36 +1,44 @@
 """Writes Wavefront OBJ: a group for each part, with vertex colours or a material and its texture."""
 
 import re
-from collections import Counter
 from collections.abc import Sequence
 from contextlib import ExitStack
+from dataclasses import replace
 from pathlib import Path
 from typing import BinaryIO
 
 import numpy as np
 
 from unvoxel.core.images import png_of
+from unvoxel.core.joining import check_multiplied
 from unvoxel.core.mesh import Surface, placed, with_normals
 from unvoxel.core.palette import Material
-from unvoxel.core.parts import Part, placements
+from unvoxel.core.parts import Part, named_apart, placements
 from unvoxel.core.seal import BLANK_SEAL, sealed
 from unvoxel.formats.export_mesh import split, write_rows
 
 # By their keys in a material file, what the names of the images end in.
 _IMAGES = {"map_Kd": "", "map_Ke": ".glow", "map_Pm": ".metal", "map_Pr": ".roughness", "map_Bump": ".normal"}
+# The format has no quoting: a space or # in a name is read as its end by many programs.
+_ENDS_A_NAME = re.compile(r"[\s#\\\x00-\x1f]")
 
 
 def side_files(path: Path) -> list[Path]:
     """A textured `name.obj` comes with `name.obj.mtl`, `name.obj.png` and maps, sparing a source's own."""
-    # The format has no quoting: a space or # in a name is read as its end by many programs.
-    name = re.sub(r"[\s#\\]", lambda found: f"_{ord(found[0]):x}", path.name)
+    name = _ENDS_A_NAME.sub(lambda found: f"_{ord(found[0]):x}", path.name)
     return [path.with_name(name + end) for end in (".mtl", *(f"{end}.png" for end in _IMAGES.values()))]
 
 
+def named_for_obj(parts: Sequence[Part[Surface]]) -> list[Part[Surface]]:
+    """Each by one word of its own, as readers would join parts of one name."""
+    return named_apart([replace(part, name=_ENDS_A_NAME.sub("_", part.name)) for part in parts])
+
+
 def write_obj(path: Path, parts: Sequence[Part[Surface]]) -> None:
-    """What is seen at frame 0. The surfaces have no texture, or all the same one."""
+    """What is seen at frame 0, of parts that are `named_for_obj`. All have the same texture, or none."""
+    check_multiplied(parts)
     seen, (mtl, *pngs) = placements(parts), side_files(path)
-    texture, first, uses = seen[0][1].texture, 1, Counter[str]()
+    texture, first = seen[0][1].texture, 1
     # The stack replaces none of the files unless all were written.
     with ExitStack() as stack:
         file = stack.enter_context(sealed(path))
@@ -38,11 +46,8 @@ def write_obj(path: Path, parts: Sequence[Part[Surface]]) -> None:
         if texture is not None:
             file.write(f"mtllib {mtl.name}\n".encode(errors="surrogateescape"))
         for name, surface, world in seen:
-            if len(seen) > 1:  # Readers would join parts of one name.
-                word = re.sub(r"[\s#\\]", "_", name)
-                uses[word] += 1
-                word += f".{uses[word] - 1:03}" * (uses[word] > 1)
-                file.write(f"o {word}\ng {word}\n".encode(errors="replace"))
+            if len(seen) > 1:
+                file.write(f"o {name}\ng {name}\n".encode(errors="replace"))
             first += _write_mesh(file, placed(surface, world), first)
         file.flush()
         if texture is not None:

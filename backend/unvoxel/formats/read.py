@@ -12,7 +12,7 @@ from unvoxel.blocks.merging import merged, upright
 from unvoxel.blocks.model import Model, Scene, moved
 from unvoxel.core.errors import UnvoxelError
 from unvoxel.core.files import about, check_input
-from unvoxel.core.limits import MAX_CELLS, check_count
+from unvoxel.core.limits import MAX_CELLS, MAX_POSES, check_count
 from unvoxel.core.parts import (
     Part,
     at_frame,
@@ -87,6 +87,8 @@ def _read_voxels(path: Path, options: Options) -> Scene:
     match path.suffix.lower():
         case ".vox":
             scene = read_vox(path.read_bytes(), options.frame)
+            if not any(moving(scene.parts)):
+                scene = scene.noted(options.unused(("frame_rate",), "a result of one frame"))
         case ".binvox":
             scene = Scene.of(read_binvox(path.read_bytes(), file_to_z_up(path, options.up)))
         case ".npy":
@@ -110,15 +112,21 @@ def _as_one(scene: Scene) -> Blocks:
 
 
 def _merged_frames(scene: Scene) -> Scene:
-    """One model for each frame."""
+    """One model for all the frames that are alike."""
     count = frame_count(scene.parts)
+    tracks = [each for part in scene.parts for each in (part.poses, part.shown) if each is not None]
+    states = np.hstack([each.reshape(count, -1) for each in tracks])
+    _, firsts, kinds = np.unique(states, axis=0, return_index=True, return_inverse=True)
+    remedy = "Choose one frame, or do not merge the parts."
+    check_count(len(firsts) * max(count, len(scene.parts)), MAX_POSES, "frames, counting each part's", remedy)
     parts: list[Part[Model]] = [Part("")]
     cells = 0
-    for frame in range(count):
+    for frame in sorted(firsts.tolist()):
         if placements(still := at_frame(scene.parts, frame)):
             blocks = _as_one(Scene(still))
             check_count(cells := cells + blocks.labels.size, MAX_CELLS, "cells in its frames", "Choose one.")
-            parts.append(Part(f"Frame {frame}", Model((blocks,)), parent=0, shown=np.arange(count) == frame))
+            shown = (kinds == kinds[frame]).ravel()
+            parts.append(Part(f"Frame {frame}", Model((blocks,)), parent=0, shown=shown))
     return replace(scene, parts=parts)
 
 

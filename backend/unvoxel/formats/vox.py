@@ -9,7 +9,7 @@ from unvoxel.blocks.grid import Blocks
 from unvoxel.blocks.merging import contacts, linked_sets, merged
 from unvoxel.blocks.model import Model, Scene, moved
 from unvoxel.core.errors import UnvoxelError
-from unvoxel.core.limits import MAX_CELLS, MAX_PARTS, MAX_POSES, check_count, check_grid
+from unvoxel.core.limits import MAX_CELLS, MAX_DEPTH, MAX_PARTS, MAX_POSES, check_count, check_grid
 from unvoxel.core.palette import Material, label_colours
 from unvoxel.core.parts import Part, moving, pruned, world_transforms
 from unvoxel.core.transforms import affine
@@ -56,6 +56,7 @@ def _walk(chunks: Chunks, frames: np.ndarray) -> tuple[list[Part[int]], int]:
         index, depth, parent, hidden = stack.pop()
         if index not in chunks.nodes or depth > len(chunks.nodes):
             raise damaged("its scene has a missing node, or one that contains itself")
+        check_count(depth // 2, MAX_DEPTH, "groups within one another", "Ungroup some.")
         node = chunks.nodes[index]
         hidden = hidden or node.hidden or node.layer in chunks.hidden_layers
         visits += len(node.children)

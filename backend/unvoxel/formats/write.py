@@ -9,12 +9,12 @@ import numpy as np
 from unvoxel.core.errors import UnvoxelError
 from unvoxel.core.joining import whole
 from unvoxel.core.mesh import Surface, placed
-from unvoxel.core.parts import FRAME_RATE, Part, in_axes, with_models
+from unvoxel.core.parts import FRAME_RATE, Part, in_axes, named_apart, with_models
 from unvoxel.core.seal import sealed
 from unvoxel.formats import MESH_FORMATS
 from unvoxel.formats.axes import file_to_z_up
 from unvoxel.formats.glb_writer import write_glb
-from unvoxel.formats.obj_writer import write_obj
+from unvoxel.formats.obj_writer import named_for_obj, write_obj
 from unvoxel.formats.ply_writer import write_ply, write_ply_points
 from unvoxel.formats.stl_writer import write_stl
 
@@ -35,7 +35,7 @@ def write_parts(
     parts = in_axes(with_models(parts, lambda model: placed(model, turn)), turn)
     parts = [replace(part, name=part.name or path.stem) for part in parts]
     if kind == "obj":
-        write_obj(path, _with_lod_groups(parts))
+        write_obj(path, _with_lod_groups(named_for_obj(parts)))
         return
     with sealed(path) as file:
         if kind == "glb":
@@ -48,6 +48,8 @@ def write_parts(
 
 def _with_lod_groups(parts: Sequence[Part[Surface]]) -> list[Part[Surface]]:
     """A part with levels of detail becomes a group of NAME_LOD0, NAME_LOD1 and so on, as engines expect."""
+    if any(part.model and part.model.lods for part in parts):  # Engines match the levels by name.
+        parts = named_apart(parts)
     groups = [replace(part, model=None) if part.model and part.model.lods else part for part in parts]
     return groups + [
         Part(f"{part.name}_LOD{number}", level, parent=index, shown=part.shown)

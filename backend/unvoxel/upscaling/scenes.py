@@ -2,6 +2,7 @@
 
 import hashlib
 import pickle
+from collections import Counter
 from collections.abc import Sequence
 from dataclasses import replace
 from functools import partial
@@ -9,12 +10,12 @@ from functools import partial
 import numpy as np
 
 from unvoxel.blocks.grid import Blocks
-from unvoxel.blocks.model import Model, Scene, moved
+from unvoxel.blocks.model import Model, Scene, placed_grids
 from unvoxel.blocks.seating import seated
 from unvoxel.core.grids import exposed
-from unvoxel.core.joining import joined, whole
+from unvoxel.core.joining import face_count, joined
 from unvoxel.core.mesh import Surface, placed
-from unvoxel.core.parts import Part, models_of, moving, placements, with_models
+from unvoxel.core.parts import Part, models_of, moving, with_models
 from unvoxel.core.progress import Progress, part, unwatched
 from unvoxel.field.bounded import Field
 from unvoxel.field.lookup import FieldLookup
@@ -34,6 +35,7 @@ from unvoxel.upscaling.seams import (
     chunk_sets,
     corner_in,
     cut_from,
+    tile_axes,
     with_hollows_of,
     with_sequels,
     with_slopes,
@@ -45,32 +47,31 @@ _OVER_BUDGET = "The result has"
 
 def upscale_scene(scene: Scene, options: Options, progress: Progress = unwatched) -> Result:
     """Its `blocks` are those of the first model."""
-    (_, first, world), notes = placements(scene.parts)[0], scene.notes
-    if len(scene.parts) == len(first.pieces) == 1 and not any(moving(scene.parts)):
-        (part,) = scene.parts
-        if not part.name and np.array_equal(part.transform, np.eye(4)):
-            result = upscale_blocks(first.grids[0], options, progress)
-            return replace(result, notes=tuple(dict.fromkeys(notes + result.notes)))
-    seen = [grid for _, model, _ in placements(scene.parts) for grid in model.grids]
-    area = sum(map(_area, seen)) if options.faces else 0
+    seen, root, notes = placed_grids(scene.parts), scene.parts[0], scene.notes
+    is_plain = not (root.name or any(moving(scene.parts))) and np.array_equal(root.transform, np.eye(4))
+    if is_plain and root.model and len(scene.parts) == len(root.model.pieces) == 1:
+        result = upscale_blocks(root.model.grids[0], options, progress)
+        return replace(result, notes=tuple(dict.fromkeys(notes + result.notes)))
+    uses, grids = Counter(id(grid) for grid, _ in seen), {id(grid): grid for grid, _ in seen}
+    area = sum(uses[key] * _area(grid) for key, grid in grids.items()) if options.faces else 0
     surfaces = upscale_models(scene.parts, models_of(scene.parts), options, progress, area)
     smooth = iter(surfaces)
     parts = with_models(scene.parts, lambda _: next(smooth))
     notes += tuple(note for each in surfaces for note in each.notes if not note.startswith(_OVER_BUDGET))
-    surface = whole(parts)
-    if options.faces and (count := len(surface.faces)) > options.faces:
+    if options.faces and (count := face_count(parts)) > options.faces:
         notes += (
             f"{_OVER_BUDGET} {count:,} faces, not {options.faces:,}, so as to keep every part and gap.",
         )
-    return Result(
-        surface,
+    first = replace(seen[0][0], transform=seen[0][1])
+    result = Result(
+        tuple(parts),
         np.eye(4),
         tuple(dict.fromkeys(notes)),
-        moved(first.grids[0], world),
+        first,
         up=options.up,
-        scene=tuple(parts),
         frame_rate=options.frame_rate,
     )
+    return result if result.has_several_parts else replace(result, transform=first.transform)
 
 
 def upscale_models(
@@ -81,8 +82,12 @@ def upscale_models(
     The face budget is for so much `area`, or else for each model.
     """
     grids = {id(grid): grid for model in wanted for grid in model.grids}
+    tiling = tile_axes(parts, options.tileable) if options.tileable else {}
     own_options = {
-        id(grid): _standing(_share(options, grid, area, model), grid, model)
+        id(grid): replace(
+            _standing(_share(options, grid, area, model), grid, model),
+            tileable=tiling.get(id(grid), options.tileable),
+        )
         for model in wanted
         for grid in model.grids
     }
@@ -174,6 +179,8 @@ def _assembled(model: Model, surfaces: dict[int, Surface]) -> Surface:
         if isinstance(piece, Blocks):
             surface = surfaces[id(piece)]
             mains.setdefault(limb, piece)
+        elif limb not in mains:
+            surface = piece.surface
         else:
             ground = placed(
                 surfaces[id(mains[limb])], np.linalg.solve(piece.transform, mains[limb].transform)

@@ -16,11 +16,11 @@ import torch
 from unvoxel.blocks.grid import Blocks
 from unvoxel.blocks.merging import contacts, linked_sets, merged
 from unvoxel.blocks.model import Model
-from unvoxel.core.grids import spread_out, widened
+from unvoxel.core.grids import CORNERS, spread_out, widened
 from unvoxel.core.limits import MAX_CELLS, MAX_SIDE
 from unvoxel.core.mesh import Surface, unit
 from unvoxel.core.parts import Part, moving, world_transforms
-from unvoxel.core.transforms import affine
+from unvoxel.core.transforms import affine, transformed
 from unvoxel.field.bounded import Field
 from unvoxel.field.bricks import FIRST_BRICK, Bricks, Layout
 from unvoxel.field.lattice import MARGIN, Lattice, cell_cases
@@ -77,9 +77,11 @@ def chunk_sets(parts: Sequence[Part[Model]]) -> list[list[Chunk]]:
     if len(parts) < 2:
         return []
     seen = [
-        (part.model.grids[0], world @ part.model.grids[0].transform)
+        (grid, world @ grid.transform)
         for part, world, moves in zip(parts, world_transforms(parts), moving(parts), strict=True)
-        if part.model and not moves and not part.model.limbs and part.model.grids[0].fit == "keep"
+        if part.model and not moves and not part.model.limbs
+        for grid in part.model.grids[:1]
+        if grid.fit == "keep"
     ]
     uses = Counter(id(grid) for grid, _ in seen)
     ends: dict[int, np.ndarray] = defaultdict(lambda: np.zeros((2, 3), bool))
@@ -101,6 +103,24 @@ def chunk_sets(parts: Sequence[Part[Model]]) -> list[list[Chunk]]:
         chunks = [Chunk(grid, world, ends.pop(id(grid)), carried[id(grid)]) for grid, world in members]
         sets += [chunks] if _fit_one_grid(chunks) else [[replace(each, carried=each.ends)] for each in chunks]
     return sets
+
+
+def tile_axes(parts: Sequence[Part[Model]], axes: str) -> dict[int, str | None]:
+    """By each grid's id, the `axes` along which it is a tile, and not a thing in the midst of one."""
+    seen = [
+        (grid, world @ grid.transform)
+        for part, world in zip(parts, world_transforms(parts), strict=True)
+        for grid in (part.model.grids if part.model else ())
+    ]
+    corners = np.array([transformed(CORNERS * grid.labels.shape, world) for grid, world in seen])  # (N, 8, 3)
+    found: dict[int, str | None] = {}
+    for key, (grid, world) in {id(grid): (grid, world) for grid, world in seen}.items():
+        boxes = transformed(corners.reshape(-1, 3), np.linalg.inv(world)).reshape(corners.shape)
+        lows, highs, shape = boxes.min(1), boxes.max(1), np.array(grid.labels.shape)
+        touching = ((lows < shape + 0.1) & (highs > -0.1)).all(1)
+        is_within = ((lows < -0.5) & (highs > shape + 0.5))[touching].any(0)
+        found[key] = "".join(axis for axis in axes if not is_within["xyz".index(axis)]) or None
+    return found
 
 
 def with_sequels(chunks: Sequence[Chunk]) -> Blocks:
