@@ -71,6 +71,15 @@ def test_the_long_sides_of_a_slender_figure_are_no_guides():
     assert likeness(figure_of(STYLES["outlined"](on_page(spindle, random), random)).mask, spindle) > 0.95
 
 
+def test_a_plain_silhouette_keeps_its_thin_wings_and_is_no_pixel_art():
+    drone, bench = np.zeros((90, 300), bool), np.zeros((95, 240), bool)
+    drone[:2] = drone[:24, 125:175] = drone[:, 130:133] = drone[:, 167:170] = drone[8:14, 40:260] = True
+    bench[:15] = bench[50:60] = bench[:, 15:30] = bench[:, 210:225] = True
+    for mask in (drone, bench):
+        figure = figure_of(Image.fromarray(~np.pad(mask, 40)))
+        assert likeness(figure.mask, mask) > 0.97 and not figure.sprite
+
+
 def ringed(background="white", fill=None):
     """A page with an ellipse of 240 by 400 pixels."""
     page = Image.new("RGB", (500, 600), background)

@@ -54,7 +54,7 @@ def test_clicks_add_and_remove_parts(pair):
 @pytest.mark.parametrize(
     ("marks", "message"),
     [
-        ([Mark(point=(4801, 5))], "outside the photo"),
+        ([Mark(point=(4801, 5))], "outside the picture"),
         ([Mark(box=(-9, 0, 2, 900))], "almost nothing"),
         ([Mark()] * 33, "up to 32"),
     ],

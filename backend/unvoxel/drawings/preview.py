@@ -20,7 +20,7 @@ def board(reading: Reading, view: str, active: bool = True) -> Image.Image:
     pixels = resized(pixels, shape, Image.Resampling.NEAREST if page.sprite else Image.Resampling.HAMMING)
     taken = {name: each.figure for name, each in reading.choices.items() if reading.pages[name] is page}
     boxes = {name: np.rint(each.window[:, ::-1] * scale).astype(int) for name, each in taken.items()}
-    shown = Image.new("1", pixels.shape[1::-1])
+    shown = Image.new("1", (pixels.shape[1], pixels.shape[0]))
     for figure, box in zip(taken.values(), boxes.values(), strict=True):
         mask = resized(figure.mask, np.ptp(box, axis=0)[::-1], Image.Resampling.NEAREST)
         shown.paste(1, tuple(box[0].tolist()), Image.fromarray(mask))
@@ -41,7 +41,7 @@ def boards(reading: Reading) -> Image.Image:
         for view in {id(page): view for view, page in reading.pages.items()}.values()
     ]
     height = max(each.height for each in images)
-    return Image.fromarray(np.hstack([each.crop((0, 0, each.width, height)) for each in images]))
+    return Image.fromarray(np.hstack([np.array(each.crop((0, 0, each.width, height))) for each in images]))
 
 
 def thumbnail(figure: Figure) -> Image.Image:

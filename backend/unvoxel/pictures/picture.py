@@ -38,7 +38,7 @@ class Picture:
         """With light grey behind what is clear, as its own pixels there may be any colour."""
         if self.opacity is None:
             return self
-        paper = Image.new("RGB", self.opacity.shape[::-1], _PAPER)
+        paper = Image.new("RGB", (self.opacity.shape[1], self.opacity.shape[0]), _PAPER)
         paper.paste(Image.fromarray(self.pixels), mask=Image.fromarray(self.opacity))
         return Picture(np.array(paper), None, self.size)
 

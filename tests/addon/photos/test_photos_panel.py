@@ -78,7 +78,7 @@ def test_marks_take_two_objects_from_one_photo(tmp_path, said):
     bpy.ops.unvoxel.add_photos(filepath=str(path))
     bpy.ops.unvoxel.mark_photo(kind="point", point=(80, 160))
     bpy.ops.unvoxel.mark_photo(kind="box", point=(205, 75), corner=(275, 145), another=True)
-    with pytest.raises(RuntimeError, match="outside the photo"):
+    with pytest.raises(RuntimeError, match="outside the picture"):
         bpy.ops.unvoxel.mark_photo(kind="exclude", point=(999, 0))
     bpy.ops.unvoxel.make_objects()
     near, far = made()["pair 1"], made()["pair 2"]

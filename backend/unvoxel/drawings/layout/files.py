@@ -78,9 +78,8 @@ def read_files(
     found = {path: rivals(page.figures()) for path, page in pages.items()}
     sheet = paths.get("sheet") or next((path for path in pages if len(found[path]) > 1 == len(pages)), None)
     reading, proposed = Reading(), propose(found[sheet]) if sheet else {}
-    for view in VIEWS:
-        if not (path := paths.get(view, sheet)):
-            continue
+    sources = dict.fromkeys(VIEWS, sheet) if sheet else {}
+    for view, path in (sources | {view: paths[view] for view in VIEWS if view in paths}).items():
         pick = picks.get(view, Pick())
         reading.names[view], reading.pages[view] = path.name, pages[path]
         if pick.use and (path != sheet or view in proposed or pick.mark.chooses):
@@ -90,7 +89,9 @@ def read_files(
         each.figure for view, each in reading.choices.items() if view in picks and picks[view].mark.chooses
     ]
     for view in [
-        view for view, each in proposed.items() if view in reading.choices and any(map(each.meets, marked))
+        view
+        for view, each in proposed.items()
+        if view in reading.choices and any(_holds(each, other) for other in marked)
     ]:
         if not picks.get(view, Pick()).mark.chooses:
             del reading.choices[view]
@@ -98,6 +99,11 @@ def read_files(
         reading.problem = f"{sheet}: {ASK}" if sheet else "Every view is left out. Use one or more."
     _pose(reading, picks, sheet is not None)
     return reading
+
+
+def _holds(figure: Figure, other: Figure) -> bool:
+    middle = other.window.mean(0)
+    return bool(((figure.window[0] < middle) & (middle < figure.window[1])).all())
 
 
 def _pose(reading: Reading, picks: Mapping[str, Pick], on_sheet: bool) -> None:
@@ -115,9 +121,8 @@ def _pose(reading: Reading, picks: Mapping[str, Pick], on_sheet: bool) -> None:
         on_sheet and "top" in choices and lies_along(choices["top"].figure, choices["side"].figure, front)
     )
     turn = (90 if flip else 270) * sideways
-    flips, turns = [False, True] if flip is None else [flip], [top.turn]
-    if top.turn is None:
-        turns = [(turn + more) % 360 for more in (0, 180, 90, 270)]
+    flips = [False, True] if flip is None else [flip]
+    turns = [(turn + more) % 360 for more in (0, 180, 90, 270)] if top.turn is None else [top.turn]
     poses = [(one, other) for other in turns for one in flips]
     best = poses[0]
     if front and "top" in choices:

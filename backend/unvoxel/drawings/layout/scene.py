@@ -33,7 +33,8 @@ class Placed:
 
 def read_images(images: list[Placed], picks: Mapping[str, Pick], read: Callable[[Picture], Page]) -> Reading:
     """Their placement has flipped and turned them already."""
-    reading, pages = Reading(), {}
+    reading = Reading()
+    pages: dict[int, Page] = {}
     for image in images:
         with about(image.name):
             page = pages[id(image.picture)] = pages.get(id(image.picture)) or read(image.picture)

@@ -40,11 +40,6 @@ class Figure:
         pixels = np.ascontiguousarray(self.pixels * self.mask[..., None])
         return resized(self.mask, (_CELLS, _CELLS)), resized(pixels, (_CELLS, _CELLS)) / 255
 
-    def meets(self, other: "Figure") -> bool:
-        """Whether the other's middle lies within its box."""
-        middle = other.window.mean(0)
-        return bool(((self.window[0] < middle) & (middle < self.window[1])).all())
-
     def mirrors(self, other: "Figure") -> float:
         """The IoU of its outline with the other's mirror image."""
         return overlap(self.small()[0], other.small()[0][:, ::-1])

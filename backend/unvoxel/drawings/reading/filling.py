@@ -1,7 +1,5 @@
 """From a page's strokes to the solid figures that they stand for."""
 
-from typing import NamedTuple
-
 import numpy as np
 from scipy import ndimage
 
@@ -22,16 +20,14 @@ _DETAILED = 16  # A line drawing with more loops than this draws panels and hubs
 _SHADES = 40  # Of 255. A silhouette's colours differ by less.
 
 
-class Filled(NamedTuple):
-    mask: np.ndarray  # (H, W) bool
-    open: np.ndarray  # (H, W) bool: what an outline would hold, but for a wide gap
+def fill_in(page: Strokes, size: float, holes: str | None) -> tuple[np.ndarray, np.ndarray]:
+    """Two of (H, W) bool: the figures, and what their outlines would hold but for a wide gap.
 
-
-def fill_in(page: Strokes, size: float, holes: str | None) -> Filled:
-    """`page` has a blank rim, and its longest figure has this `size`."""
+    `page` has a blank rim, and its longest figure has this `size`.
+    """
     strokes, nothing = page.contrast > 0, np.zeros(page.contrast.shape, bool)
     if holes == "every":
-        return Filled(strokes, nothing)
+        return strokes, nothing
     depths, pieces = depth_in(strokes), pieces_of(strokes)
     long, letters = (
         (extents(pieces) > _SLIP * size)[pieces],
@@ -58,7 +54,7 @@ def fill_in(page: Strokes, size: float, holes: str | None) -> Filled:
         bare = np.count_nonzero(loops & (lengths > pen)) <= _DETAILED or not lined
         air = _likely_holes(regions, air & (lengths > _EYE * size) & bare, from_air, letters, size)
     mask = strokes | (walled | loops & ~air)[regions]
-    return _without_strays(mask, size, width, lined) if width < _FINE_PEN * size else Filled(mask, nothing)
+    return _without_strays(mask, size, width, lined) if width < _FINE_PEN * size else (mask, nothing)
 
 
 def _bridged(regions: np.ndarray, gaps: list[float]) -> np.ndarray:
@@ -82,7 +78,7 @@ def _walled(regions: np.ndarray, enclosed: int, from_air: np.ndarray, pen: float
     )
     # Beside the mouth of a pocket, as between an arm and the body, the outside is near too.
     pocket = np.arange(count) > enclosed
-    return near > np.where(pocket, np.clip(0.15 * shore, 5 * pen, 12 * pen), np.minimum(0.1 * shore, 2 * pen))
+    return near > np.where(pocket, np.clip(0.15 * shore, 4 * pen, 6 * pen), np.minimum(0.1 * shore, 2 * pen))
 
 
 def _likely_holes(
@@ -102,7 +98,9 @@ def _likely_holes(
     return holes
 
 
-def _without_strays(mask: np.ndarray, size: float, width: float, lined: bool) -> Filled:
+def _without_strays(
+    mask: np.ndarray, size: float, width: float, lined: bool
+) -> tuple[np.ndarray, np.ndarray]:
     body = mask & widened(~widened(~mask, width / 2 + 1.5), width / 2 + 2.5)
     strokes = pieces_of(mask & ~body)
     lengths, unclosed = extents(strokes), np.zeros_like(mask)
@@ -115,4 +113,5 @@ def _without_strays(mask: np.ndarray, size: float, width: float, lined: bool) ->
         unclosed = pockets[: len(mask), : mask.shape[1]]
     # A sharp tip is as thin as a stroke, but shorter still.
     slips = (lengths < _SLIP * size) & (lengths > 2 * width + 3) & lined
-    return Filled(mask & ~slips[strokes], unclosed)
+    kept = mask & ~slips[strokes]  # Unless one of them held the figure together.
+    return kept if pieces_of(kept).max() <= pieces_of(mask).max() else mask, unclosed

@@ -34,7 +34,9 @@ def is_rectangle(mask: np.ndarray) -> bool:
     return bool(mask[box_of(mask)].mean() > 0.9)
 
 
-def resized(values: np.ndarray, shape: Sequence[int], how: int = Image.Resampling.HAMMING) -> np.ndarray:
+def resized(
+    values: np.ndarray, shape: Sequence[int] | np.ndarray, how: int = Image.Resampling.HAMMING
+) -> np.ndarray:
     """A bool or uint8 picture at (rows, columns)."""
     if values.dtype == bool:
         return resized(values * np.uint8(255), shape, how) > 127

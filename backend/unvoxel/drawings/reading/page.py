@@ -4,6 +4,7 @@ from collections.abc import Callable
 from dataclasses import dataclass, replace
 
 import numpy as np
+from PIL import Image
 from scipy import ndimage
 
 from unvoxel.core.errors import UnvoxelError
@@ -52,6 +53,8 @@ class Page:
         return [self.figure(self.labels == number) for number in range(1, self.labels.max() + 1)]
 
     def figure(self, mask: np.ndarray) -> Figure:
+        if not mask.any():
+            raise UnvoxelError("The mark leaves nothing of a figure. Mark it again.")
         box, step = box_of(mask), np.ptp(self.window, axis=0) / mask.shape
         pixels, own = self.strokes.pixels[box], mask[box]
         coloured = self.sprite or _is_coloured(pixels, own & (self.strokes.contrast[box] > 0), own)
@@ -76,14 +79,11 @@ class Page:
         if mark.box and not (self.is_crowded or self.sprite):
             # A box around the only figure says that it was misread. The segmenter is patchy on bare paper.
             reach, mask = _STRAY * max(mask.shape), mask | self._segmented(mark)
-            body = widened(~widened(~mask, reach), reach)
-            return self.figure(body if body.any() else mask)
+            return self.figure(widened(~widened(~mask, reach), reach))
         for point in mark.include:
             mask = mask | self._patch(point)
         for point in mark.exclude:
             mask = mask & ~self._patch(point)
-        if not mask.any():
-            raise UnvoxelError("Nothing is left of the figure. Mark it again.")
         return self.figure(mask)
 
     def _plainly(self, mark: Mark, found: Figure | None) -> np.ndarray:
@@ -118,9 +118,7 @@ class Page:
         return (patches == patches[place]) & (patches[place] != patches[0, 0])
 
     def _is_open(self, mask: np.ndarray) -> bool:
-        if not (mask.any() and self.open.any()):
-            return False
-        return np.count_nonzero(self.open[box_of(mask)]) > np.count_nonzero(mask) / 2
+        return bool(mask.any() and self.open[box_of(mask)].sum() > mask.sum() / 2)
 
     def _fades(self, mask: np.ndarray) -> bool:
         """Whether much of the outline is a shadow's or a glow's, which has no edge."""
@@ -130,17 +128,8 @@ class Page:
 
     def _segmented(self, mark: Mark) -> np.ndarray:
         mask = self.cut(self.picture, mark)
-        scale = np.divide(mask.shape, self.picture.size[::-1])
-        places = [
-            np.linspace(*ends, 2 * count + 1)[1::2].astype(int).clip(0, length - 1)
-            for ends, count, length in zip(
-                (self.window * scale).T, self.labels.shape, mask.shape, strict=True
-            )
-        ]
-        mask = mask[np.ix_(*places)]
-        if not mask.any():
-            raise UnvoxelError("Nothing is drawn there. Mark a figure.")
-        return mask
+        corners = np.rint(self.window * mask.shape / self.picture.size[::-1])[:, ::-1]
+        return resized(np.asarray(Image.fromarray(mask).crop(corners.ravel().tolist())), self.labels.shape)
 
 
 def read_page(picture: Picture, cut: Cut, holes: str | None = None, pixel_art: bool = True) -> Page:
@@ -163,9 +152,9 @@ def read_page(picture: Picture, cut: Cut, holes: str | None = None, pixel_art: b
         everything = Strokes(np.full(drawn.shape, 255, np.uint8), resized(picture.pixels, shape))
         return Page(picture, everything, drawn & False, np.zeros(drawn.shape, int), window, cut)
     strokes, window, size = _closer(strokes, window)
-    solid = fill_in(strokes, size, holes)
-    labels = _figures(_without_blur(solid.mask, strokes.contrast), _BESIDE * size)
-    return Page(picture, strokes, solid.open, labels, window, cut)
+    solid, unclosed = fill_in(strokes, size, holes)
+    labels = _figures(_without_blur(solid, strokes.contrast), _BESIDE * size)
+    return Page(picture, strokes, unclosed, labels, window, cut)
 
 
 def _is_busy(strokes: Strokes) -> bool:

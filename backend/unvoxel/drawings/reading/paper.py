@@ -89,9 +89,11 @@ def _on_paper(pixels: np.ndarray) -> Strokes:
     paper = _blank_sheet(pixels) if colour is None else np.broadcast_to(colour, pixels.shape)
     red, green, blue = np.moveaxis(np.maximum(pixels, paper) - np.minimum(pixels, paper), 2, 0)
     contrast = np.maximum(np.maximum(red, green), blue)
-    grain = 0 if colour is not None else min(np.median(rim_of(contrast)), _COARSEST_GRAIN)
-    # Beside a strong stroke, a JPEG rings.
-    contrast *= (contrast > FAINTEST + 4 * grain) & (contrast > ndimage.maximum_filter(contrast, 7) // 8)
+    floor = np.maximum(ndimage.maximum_filter(contrast, 7) // 8, FAINTEST)  # Beside a stroke, a JPEG rings.
+    if colour is None:  # Paper has a grain, and along a shadow's edge its colour is unsure.
+        grain = FAINTEST + 4.0 * min(np.median(rim_of(contrast)), _COARSEST_GRAIN)
+        floor = np.maximum(floor, grain + ndimage.morphological_gradient(paper[..., 1], 21))
+    contrast *= contrast > floor
     pale = _is_pale(np.median(paper[::16, ::16], (0, 1)))
     if pale and colour is None:
         pixels = (pixels * (np.float32(250) / paper.clip(1))).clip(0, 255).astype(np.uint8)
@@ -111,7 +113,8 @@ def _blank_sheet(pixels: np.ndarray) -> np.ndarray:
     gentle = ndimage.morphological_gradient(small, (2, 2, 1)).max(2) < _STEP
     steady = ndimage.label(gentle | (ndimage.maximum_filter(bends, 2) < _BEND))[0]
     bare = steady == np.bincount(rim_of(steady), minlength=2)[1:].argmax() + 1
-    bare &= ~widened(steady == 0, 1)  # Next to a figure, the thumbnail has taken some of its colour.
+    # Next to a figure, and among close lines, the thumbnail has taken some of their colour.
+    bare &= ~widened((steady == 0) | (abs(thumbnail - small.astype(int)).max(2) > _STEP), 1)
     weighted = np.dstack([small, np.ones_like(bare)]) * (bare | ~bare.any())[..., None].astype(np.float32)
     sums = 1e-12 * weighted.mean((0, 1))
     for blur, weight in ((0.5, 1), (4, 1e-2), (14, 1e-4)):

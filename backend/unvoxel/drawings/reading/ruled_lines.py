@@ -15,12 +15,12 @@ def without_ruled_lines(contrast: np.ndarray) -> np.ndarray:
     """(H, W) `contrast` with 0 along them, except where a figure crosses or stands on them."""
     strokes = contrast > 0
     level, upright = _ruled(contrast), _ruled(np.ascontiguousarray(contrast.T)).T
-    if not (level.any() or upright.any()):
+    if not (level.any() or upright.any()) or min(strokes[box_of(strokes)].shape) < 4 * _REACH:  # Or a rod.
         return contrast
     solid = ~widened(~strokes, _REACH + 1)
     # A silhouette's own thin parts, such as a glider's wings, also stick out on both sides.
     if (
-        widened(solid, _REACH + 1).sum() > strokes.sum() / 2
+        widened(solid, _REACH + 1).sum() > strokes.sum() / 6
         and np.ptp(np.percentile(contrast[solid | level | upright], [2, 98])) < 16
     ):
         return contrast
@@ -41,7 +41,7 @@ def _ruled(contrast: np.ndarray) -> np.ndarray:
         band = padded[row : row + 4 * _REACH + 1]
         # The stroke's width through this row, in each column.
         halves = band[2 * _REACH :], band[2 * _REACH :: -1]
-        widths = sum((half > 0).cumprod(0).sum(0) for half in halves) - 1
+        widths = np.add(*((half > 0).cumprod(0).sum(0) for half in halves)) - 1
         thin = (widths > 0) & (widths <= 2 * _REACH)
         runs = np.flatnonzero(np.diff(ndimage.grey_closing(thin, _DASH), prepend=0, append=0)).reshape(-1, 2)
         runs = runs[runs[:, 1] - runs[:, 0] > 2 * _DASH]  # Between them, it may run behind the figures.

@@ -9,6 +9,7 @@ from unvoxel.pictures.picture import Picture
 
 _EDGE = 32  # Of 255. JPEG's noise within an enlarged pixel is weaker.
 _FEWEST_EDGES = 5  # Along each axis. A few rectangles fit some grid by chance.
+_SQUARE = 1.05  # An enlarged pixel's sides differ by less.
 _IN_STEP = 0.75  # How well the edges keep to a grid, from 0 to 1. Rounding at 250% leaves this much.
 # The longest figure, in pixels, that is pixel art: with any edges, with hard ones, and with a palette too.
 _TINY, _SMALL, _LARGEST = 32, 64, 128
@@ -21,7 +22,8 @@ def sprite_on(picture: Picture) -> tuple[Strokes, np.ndarray] | None:
     opaque = None if picture.opacity is None else opaque_in(pixels, picture.opacity)
     shown = pixels if opaque is None else np.dstack([pixels * opaque[..., None], opaque * np.uint8(255)])
     window, lines = np.array([(0, 0), pixels.shape[:2]], float), [_grid_lines(shown, axis) for axis in (0, 1)]
-    if enlarged := all(len(each) for each in lines):
+    pitches = [each[1] - each[0] for each in lines if len(each) > 1]
+    if enlarged := len(pitches) == 2 and max(pitches) < _SQUARE * min(pitches):
         window = np.transpose([each[[0, -1]] for each in lines])
         middles = [
             (each[1:] / 2 + each[:-1] / 2).astype(int).clip(0, length - 1)
@@ -44,9 +46,9 @@ def sprite_on(picture: Picture) -> tuple[Strokes, np.ndarray] | None:
         return None
     colours = len(np.unique(pixels[mask] @ [1 << 16, 1 << 8, 1]))
     # A soft edge is half clear, or half the paper's colour.
-    if picture.opacity is None:
+    if key is not None:
         hard = np.mean(abs(pixels[exposed(mask)] - key.astype(int)).max(1) < 64) < 0.05
-    else:
+    elif picture.opacity is not None:
         hard = np.mean(picture.opacity[exposed(picture.opacity > 0)] < 255) < 0.3
     if not (enlarged or length <= _TINY or hard and (length <= _SMALL or 2 < colours <= _PALETTE)):
         return None
