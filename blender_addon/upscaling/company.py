@@ -1,11 +1,15 @@
 """Which objects bear on each other's results: those that share a block size, a seam or an animation."""
 
+import json
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager
 from typing import Any
 
 import bpy
 import numpy as np
 
-from ..scene.frames import FRAME_KEY
+from ..options import restore, snapshot
+from ..scene.frames import FRAME_KEY, GROUP_KEY
 from ..scene.nearest import moved
 from .settings import sources_of
 
@@ -33,6 +37,28 @@ def lineage(obj: bpy.types.Object | None) -> Objects:
         line.append(obj)
         obj = obj.parent
     return line
+
+
+def fellow_parts(results: Objects) -> Objects:
+    """Those of the results that came from one file with the first, whose options the panel shows."""
+    groups = {obj for obj in lineage(results[0]) if GROUP_KEY in obj}
+    return [each for each in results[1:] if not groups.isdisjoint(lineage(each))]
+
+
+@contextmanager
+def changed_alike(results: Objects) -> Iterator[None]:
+    """For now, the first's fellow parts have the options that were changed on it, unless changed on them."""
+    changes = _changes(results[0])
+    with ExitStack() as undo:
+        for part in fellow_parts(results) if changes else ():
+            undo.callback(restore, part.unvoxel.settings, snapshot(part.unvoxel.settings))
+            restore(part.unvoxel.settings, changes | _changes(part))
+        yield
+
+
+def _changes(result: bpy.types.Object) -> dict[str, Any]:
+    before, now = json.loads(result.unvoxel.made_with or "{}"), snapshot(result.unvoxel.settings)
+    return {name: value for name, value in now.items() if before.get(name, value) != value}
 
 
 def families(objects: Objects) -> list[tuple[int, int]]:

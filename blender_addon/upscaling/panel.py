@@ -10,12 +10,14 @@ from ..sidebar import widgets
 from ..sidebar.options import draw_missing_models, draw_options
 from ..sidebar.panels import Folded, JobPanel
 from . import detect, swatches
+from .company import fellow_parts
 from .live.panel import draw_live
 from .objects import is_live, selected_results, shown_settings
 from .operators import UNVOXEL_OT_show_colours
 from .settings import styles_by_colour
 
 GRID_OPTIONS = ("block_size", "resolution", "fit")
+MOST_SWATCHES = 48
 STYLE_OPTIONS = ("style", "softness", "colour_styles", "blocky_colours")
 
 
@@ -87,7 +89,8 @@ class UNVOXEL_PT_parts(Fold, bpy.types.Panel):
         settings = shown_settings(context)
         chosen, offered = styles_by_colour(settings), []
         if results := selected_results(context):
-            offered = results[0].unvoxel.colours.split()
+            parts = results[0], *fellow_parts(results)
+            offered = list(dict.fromkeys(colour for each in parts for colour in each.unvoxel.colours.split()))
         elif context.mode == "OBJECT" and selected_sources(context):
             offered = detect.current(context).colours
         self.layout.label(
@@ -96,7 +99,7 @@ class UNVOXEL_PT_parts(Fold, bpy.types.Panel):
         self.layout.row().prop(settings, "brush", expand=True)
         grid = self.layout.grid_flow(row_major=True, columns=6, even_columns=True, align=True)
         grid.scale_x, grid.scale_y = 3, 1.3
-        for colour in dict.fromkeys([*offered, *chosen]):
+        for colour in dict.fromkeys([*offered[:MOST_SWATCHES], *chosen]):
             initial = chosen.get(colour, "")[:1].upper()
             button = grid.operator(
                 "unvoxel.toggle_colour", text=initial, icon_value=swatches.icon(colour), depress=bool(initial)

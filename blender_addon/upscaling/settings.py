@@ -42,6 +42,7 @@ class Record(bpy.types.PropertyGroup):
     version: props.IntProperty()
     sources: props.CollectionProperty(type=SourceLink)  # The first gave the result its pivot.
     settings: props.PointerProperty(type=Settings)
+    made_with: props.StringProperty()  # Those settings as JSON, as they were when its mesh was made.
     grid: props.StringProperty()  # The panel's line about the blocks.
     block_size: props.FloatProperty()  # In the model's own units; 0 unless all its vertices were on the grid.
     shared_size: props.FloatProperty()  # The same, if it came from the parts around it; else 0.

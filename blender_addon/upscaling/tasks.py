@@ -90,9 +90,10 @@ def upscale(selection: Objects, settings: Settings) -> Steps:
 
 
 def update(results: Objects) -> Steps:
-    return _order(
-        [(present_sources(result), result.unvoxel.settings, result) for result in with_their_sets(results)]
-    )
+    with company.changed_alike(results):
+        return _order(
+            [(present_sources(each), each.unvoxel.settings, each) for each in with_their_sets(results)]
+        )
 
 
 def present_sources(result: bpy.types.Object) -> Objects:
@@ -235,5 +236,6 @@ def give_mesh(results: Objects, wishes: list[Wish], draft: Draft, is_new: bool =
     for each, wish in zip(results, wishes, strict=True):
         record = each.unvoxel
         record.version, record.grid = RECORD_VERSION, describe_grid(grid, wish.source.unit)
+        record.made_with = json.dumps(wish.settings)
         record.shared_size = grid["block_size"] * grid["is_resized"]
         record.colours, record.block_size = " ".join(grid["colours"]), grid["block_size"] * is_on_grid

@@ -259,6 +259,11 @@ def test_a_node_that_is_not_blocky_stays_as_it_is_among_blocky_ones(tmp_path, op
     result.save(tmp_path / "out.glb")
 
 
+def test_parts_are_voxelised_as_one_if_most_are_not_blocky(tmp_path):
+    plates = [trimesh.creation.cylinder(5, 0.7, sections=7).apply_translation((0, 0, z)) for z in (0, 3)]
+    assert names_in(tmp_path / "in.glb", dict(zip("abc", [*plates, *boxes((9, 9, 9))], strict=True))) == [""]
+
+
 def test_the_surface_of_a_lone_node_is_in_block_coordinates(tmp_path):
     lone = trimesh.Scene()
     body = trimesh.util.concatenate(boxes(*np.argwhere(WEDGE)))

@@ -12,17 +12,24 @@ from unvoxel.blocks.model import Model, Scene
 from unvoxel.blocks.sizing import with_common_size
 from unvoxel.blocks.source import SourceMesh, some_faces, whole_mesh
 from unvoxel.core.errors import UnvoxelError
+from unvoxel.core.mesh import scaled_normals
 from unvoxel.core.parts import Part, placements, pruned, world_transforms
 from unvoxel.core.transforms import affine
 from unvoxel.options import Options
 
 
 def scene_in(parts: Sequence[Part[SourceMesh]], options: Options) -> Scene:
-    """Each mesh is searched once for all its instances, but for those that stretch it in another way."""
+    """Part by part, unless they are to be merged, or most of them are not blocky."""
     seen = placements(parts)
-    if options.merge or (len(seen) > 1 and (options.resolution or not _is_blocky(seen))):
-        note = "The parts were merged, as the model is voxelised as a whole."
-        return Scene([Part("", model_in(whole_mesh(parts), options))], () if options.merge else (note,))
+    is_whole = options.merge or (len(seen) > 1 and (options.resolution or not _is_blocky(seen)))
+    if not is_whole and (scene := _found_apart(parts, options, may_stay=len(seen) > 1)):
+        return scene
+    note = "The parts were merged, as the model is voxelised as a whole."
+    return Scene([Part("", model_in(whole_mesh(parts), options))], () if options.merge else (note,))
+
+
+def _found_apart(parts: Sequence[Part[SourceMesh]], options: Options, may_stay: bool) -> Scene | None:
+    """Each mesh is searched once for all its instances, but for those that stretch it in another way."""
     sockets = {
         index
         for index, (part, world) in enumerate(zip(parts, world_transforms(parts), strict=True))
@@ -32,19 +39,22 @@ def scene_in(parts: Sequence[Part[SourceMesh]], options: Options) -> Scene:
     largest = max(placements(parts), key=lambda each: _size(*each[1:]))[1]
     models: dict[tuple, Model | None] = {}
     found: list[Part[Model]] = []
-    notes = []
+    notes, lead = [], 0.0
     for part, world in zip(parts, world_transforms(parts), strict=True):
         lengths = np.linalg.norm(world[:3, :3], axis=0)
         key = id(part.model), *(lengths / (1 if options.block_size else lengths.max() or 1)).round(4)
         if part.model and key not in models:
             try:
-                models[key] = _found_upright(part.model, world, options, part.model is not largest)
+                models[key] = model = _found_upright(part.model, world, options, may_stay)
+                lead += _vote(model, part.model, world) if may_stay else 1
             except UnvoxelError as error:
                 if part.model is largest:
                     raise
                 models[key] = None
                 notes.append(f"The part {part.name} was left out. {error}")
         found.append(part.holding(models.get(key)))
+    if lead <= 0:
+        return None
     found = pruned(found, sockets)
     return Scene(found if options.block_size else with_common_size(found), tuple(notes))
 
@@ -52,14 +62,23 @@ def scene_in(parts: Sequence[Part[SourceMesh]], options: Options) -> Scene:
 def model_in(
     mesh: SourceMesh, options: Options, limbs: np.ndarray | None = None, may_stay: bool = False
 ) -> Model:
-    """Faces that bones part are searched apart, and so stay apart. `limbs` (F,) are those, if known."""
+    """Faces that bones part are searched apart, and so stay apart. `limbs` (F,) are those, if known.
+
+    One that is not blocky is voxelised, unless it `may_stay` as it is.
+    """
     limbs = limbs_in(mesh, options) if limbs is None else limbs
-    if not limbs.any():
+    apart = [some_faces(mesh, limbs == limb) for limb in range(limbs.max() + 1)] if limbs.any() else []
+    found = [Model(pieces_of(limb, options, may_stay=True)) for limb in apart]
+    if sum(_vote(model, limb, np.eye(4)) for model, limb in zip(found, apart, strict=True)) <= 0:
         return Model(pieces_of(mesh, options, may_stay))
-    apart = [some_faces(mesh, limbs == limb) for limb in range(limbs.max() + 1)]
-    largest = max(apart, key=lambda limb: _size(limb, np.eye(4)))
-    each = [pieces_of(limb, options, may_stay or limb is not largest) for limb in apart]
-    return Model(sum(each, ()), tuple(limb for limb, pieces in enumerate(each) for _ in pieces))
+    numbers = tuple(limb for limb, model in enumerate(found) for _ in model.pieces)
+    return Model(sum((model.pieces for model in found), ()), numbers)
+
+
+def _vote(model: Model, mesh: SourceMesh, world: np.ndarray) -> float:
+    """The mesh's area, which is negative if its model has no blocks."""
+    area = np.linalg.norm(scaled_normals(mesh.vertices @ world[:3, :3].T, mesh.faces), axis=1).sum()
+    return float(area if model.grids else -area)
 
 
 def limbs_in(mesh: SourceMesh, options: Options) -> np.ndarray:

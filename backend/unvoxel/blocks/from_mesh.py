@@ -28,7 +28,7 @@ DEFAULT_RESOLUTION = 32
 def pieces_of(mesh: SourceMesh, options: Options, may_stay: bool = False) -> tuple[Blocks | Kept, ...]:
     """The main blocks, with all notes; those of parts with lattices of their own; and what fits none.
 
-    A lesser part of a blocky model `may_stay` as it is, where a model of its own would be voxelised.
+    One part of a model `may_stay` as it is, where a whole model would be voxelised.
     """
     mesh, layout = _laid_out(mesh, options)
     if layout is None and may_stay and (kept := kept_alone(mesh)):

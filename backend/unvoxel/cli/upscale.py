@@ -54,7 +54,9 @@ def _make(source: Path, ending: str, options: dict[str, Any]) -> Iterator[Made]:
     from unvoxel.core.joining import face_count
     from unvoxel.formats.write import write_grid
 
-    unused = _NOT_IN_RESULT.get(ending, ())
+    unused: tuple[str, ...] = _NOT_IN_RESULT.get(ending, ())
+    if ending == ".npy" and source.suffix.lower() in (".vox", ".qb", ".npy"):  # Both have their own up axis.
+        unused += ("up",)
     notes = Options(**options).unused(unused, f"{ending} results")
     options = {name: value for name, value in options.items() if name not in unused}
     if ending == ".npy":

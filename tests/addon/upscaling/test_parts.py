@@ -90,6 +90,19 @@ def test_frames_play_upscale_in_one_click_update_and_export_as_one_clip(tmp_path
     assert {each["interpolation"] for each in clip["samplers"]} == {"STEP"}
 
 
+def test_an_option_that_is_changed_for_a_scene_reaches_all_its_parts(tmp_path, addon):
+    imported(tmp_path, WEDGE, POST)
+    upscale(scale="2")
+    shown, other = addon.upscaling.objects.selected_results(bpy.context)
+    other.unvoxel.settings.flat_base = False
+    bpy.ops.unvoxel.update()
+    shown.unvoxel.settings.style, shown.unvoxel.settings.lods = "crisp", True
+    bpy.ops.unvoxel.update()
+    settings = other.unvoxel.settings
+    assert (settings.style, settings.flat_base, len(other.children)) == ("crisp", False, 3)
+    assert shown.unvoxel.settings.flat_base
+
+
 def test_a_frame_that_is_not_shown_keeps_its_lods_and_its_sculpting(tmp_path):
     objects = imported(tmp_path, WEDGE, POST)
     upscale(scale="2", lods=True, lod_count=2)
