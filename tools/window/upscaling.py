@@ -57,7 +57,7 @@ def _toggle_options(tour: Tour, folds: tuple[int, ...]) -> Action:
 
 
 def keep_blocky(tour: Tour) -> Action:
-    yield from _toggle_options(tour, (3, 2, 1))
+    yield from _toggle_options(tour, (4, 2, 1))
     x, y = yield from hands.find("unvoxel.toggle_colour")
     for column in (0, 2):
         yield from hands.press("LEFTMOUSE", x + 47 * column, y)
@@ -67,7 +67,7 @@ def keep_blocky(tour: Tour) -> Action:
     yield from tour.idle()
     assert bpy.context.object.data.session_uid != before
     yield from tour.shot("options")
-    yield from _toggle_options(tour, (1, 2, 3))  # Or they would push the other panels off the screen.
+    yield from _toggle_options(tour, (1, 2, 4))  # Or they would push the other panels off the screen.
 
 
 def game_asset(tour: Tour) -> Action:
