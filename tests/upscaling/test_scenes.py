@@ -259,6 +259,19 @@ def test_a_node_that_is_not_blocky_stays_as_it_is_among_blocky_ones(tmp_path, op
     result.save(tmp_path / "out.glb")
 
 
+def test_a_large_floor_stays_flat_and_does_not_outvote_the_blocks(tmp_path):
+    floor = trimesh.Trimesh(
+        50 * np.array([(-1, -1, 0), (1, -1, 0), (1, 1, 0), (-1, 1, 0)]), [(0, 1, 2), (0, 2, 3)]
+    )
+    body = trimesh.util.concatenate(boxes(*np.argwhere(WEDGE)))
+    trimesh.Scene({"floor": floor, "body": body}).export(tmp_path / "in.glb")
+    parts = placements(read_scene(tmp_path / "in.glb", Options(up="z")).parts)
+    assert {name: [each.labels.shape for each in model.grids] for name, model, _ in parts} == {
+        "floor": [],
+        "body": [WEDGE.shape],
+    }
+
+
 def test_parts_are_voxelised_as_one_if_most_are_not_blocky(tmp_path):
     plates = [trimesh.creation.cylinder(5, 0.7, sections=7).apply_translation((0, 0, z)) for z in (0, 3)]
     assert names_in(tmp_path / "in.glb", dict(zip("abc", [*plates, *boxes((9, 9, 9))], strict=True))) == [""]

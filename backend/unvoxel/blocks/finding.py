@@ -10,7 +10,7 @@ from unvoxel.blocks.from_mesh import pieces_of
 from unvoxel.blocks.grouping import limbs_of, with_shapes_whole
 from unvoxel.blocks.model import Model, Scene
 from unvoxel.blocks.sizing import with_common_size
-from unvoxel.blocks.source import SourceMesh, some_faces, whole_mesh
+from unvoxel.blocks.source import SourceMesh, is_flat, some_faces, whole_mesh
 from unvoxel.core.errors import UnvoxelError
 from unvoxel.core.mesh import scaled_normals
 from unvoxel.core.parts import Part, placements, pruned, world_transforms
@@ -22,7 +22,7 @@ def scene_in(parts: Sequence[Part[SourceMesh]], options: Options) -> Scene:
     """Part by part, unless they are to be merged, or most of them are not blocky."""
     seen = placements(parts)
     is_whole = options.merge or (len(seen) > 1 and (options.resolution or not _is_blocky(seen)))
-    if not is_whole and (scene := _found_apart(parts, options, may_stay=len(seen) > 1)):
+    if not is_whole and (scene := _found_apart(parts, options, _may_stay([mesh for _, mesh, _ in seen]))):
         return scene
     note = "The parts were merged, as the model is voxelised as a whole."
     return Scene([Part("", model_in(whole_mesh(parts), options))], () if options.merge else (note,))
@@ -68,17 +68,23 @@ def model_in(
     """
     limbs = limbs_in(mesh, options) if limbs is None else limbs
     apart = [some_faces(mesh, limbs == limb) for limb in range(limbs.max() + 1)] if limbs.any() else []
-    found = [Model(pieces_of(limb, options, may_stay=True)) for limb in apart]
+    limbs_may_stay = _may_stay(apart)
+    found = [Model(pieces_of(limb, options, limbs_may_stay)) for limb in apart]
     if sum(_vote(model, limb, np.eye(4)) for model, limb in zip(found, apart, strict=True)) <= 0:
         return Model(pieces_of(mesh, options, may_stay))
     numbers = tuple(limb for limb, model in enumerate(found) for _ in model.pieces)
     return Model(sum((model.pieces for model in found), ()), numbers)
 
 
+def _may_stay(meshes: Sequence[SourceMesh]) -> bool:
+    """Whether some may be left as they are. Sprites alone are still made one block thick."""
+    return len(meshes) > 1 and not all(map(is_flat, meshes))
+
+
 def _vote(model: Model, mesh: SourceMesh, world: np.ndarray) -> float:
-    """The mesh's area, which is negative if its model has no blocks."""
+    """The mesh's area, which is negative if its model has no blocks. A floor or a fin then has no say."""
     area = np.linalg.norm(scaled_normals(mesh.vertices @ world[:3, :3].T, mesh.faces), axis=1).sum()
-    return float(area if model.grids else -area)
+    return float(area if model.grids else -area * (not is_flat(mesh)))
 
 
 def limbs_in(mesh: SourceMesh, options: Options) -> np.ndarray:

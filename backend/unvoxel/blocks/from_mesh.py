@@ -15,7 +15,7 @@ from unvoxel.blocks.layout import Layout, find_layout
 from unvoxel.blocks.pieces import without_cavities
 from unvoxel.blocks.rooms import with_hollows_filled
 from unvoxel.blocks.solid import add_sheets, add_thin_parts, sealed_hollows, touched_cells
-from unvoxel.blocks.source import SourceMesh, some_faces
+from unvoxel.blocks.source import SourceMesh, is_flat, some_faces
 from unvoxel.core.errors import UnvoxelError
 from unvoxel.core.limits import MAX_TRIANGLES, check_count, check_grid
 from unvoxel.core.mesh import without_loose_vertices
@@ -28,10 +28,10 @@ DEFAULT_RESOLUTION = 32
 def pieces_of(mesh: SourceMesh, options: Options, may_stay: bool = False) -> tuple[Blocks | Kept, ...]:
     """The main blocks, with all notes; those of parts with lattices of their own; and what fits none.
 
-    One part of a model `may_stay` as it is, where a whole model would be voxelised.
+    One part of a model `may_stay` as it is, if it is flat or would have to be voxelised.
     """
     mesh, layout = _laid_out(mesh, options)
-    if layout is None and may_stay and (kept := kept_alone(mesh)):
+    if may_stay and (layout is None or is_flat(mesh)) and (kept := kept_alone(mesh)):
         return (kept,)
     if layout is None or layout.is_whole:
         return (_on_one_lattice(mesh, layout, options),)

@@ -58,6 +58,14 @@ class SourceMesh:
             )
 
 
+def is_flat(mesh: SourceMesh) -> bool:
+    """Whether all its faces lie in one plane."""
+    corners = mesh.vertices[mesh.faces.ravel()].astype(np.float64)
+    corners -= corners.mean(0)
+    spreads = np.linalg.eigvalsh(corners.T @ corners)
+    return bool(spreads[0] <= 1e-8 * spreads[2])
+
+
 def some_faces(mesh: SourceMesh, chosen: np.ndarray) -> SourceMesh:
     """Those that an index or a mask has `chosen`, with only their own vertices."""
     used, faces = np.unique(mesh.faces[chosen], return_inverse=True)
