@@ -27,8 +27,8 @@ def baked(results: Sequence[Result], options: Options, progress: Progress = unwa
     surfaces = iter(bake_together(models, options))
 
     def renewed(result: Result) -> Result:
-        made = tuple(with_models(result.scene, lambda _: next(surfaces))) or next(surfaces)
-        return replace(result, made=made, notes=result.notes + notes)
+        scene = tuple(with_models(result.scene, lambda _: next(surfaces)))
+        return replace(result, made=scene if scene else next(surfaces), notes=result.notes + notes)
 
     return [renewed(result) for result in results]
 
