@@ -27,7 +27,7 @@ def test_every_option_of_the_command_line_is_a_setting_or_accounted_for(addon):
     scene, options = bpy.context.scene, addon.options
     photo = scene.unvoxel_photos.photos.add()
     for definitions, holders, elsewhere in (
-        (options.UPSCALING, [scene.unvoxel], {"up", "frame"}),
+        (options.UPSCALING, [scene.unvoxel], {"up", "frame", "frame_rate"}),
         (options.PHOTOS, [scene.unvoxel_photos, photo], {"blocks"}),
         (options.DRAWINGS, [scene.unvoxel_views], set()),
         (options.TRAINING, [scene.unvoxel_train], {"architecture"}),
