@@ -12,10 +12,12 @@ from scipy import ndimage
 from tools.drawings import STYLES, on_page
 from view_drawings import boot, ellipse, figure_of, likeness, mug, person, reader, save, vase
 
-from unvoxel import UnvoxelError
+from unvoxel import Mark, UnvoxelError
 from unvoxel.core.grids import box_of
 from unvoxel.drawings.layout.contours import distances_to, outline_of
 from unvoxel.drawings.layout.files import read_files
+from unvoxel.drawings.reading.page import read_page
+from unvoxel.pictures.picture import picture_of
 
 EXAMPLES = Path(__file__).parents[2] / "examples"
 
@@ -125,6 +127,17 @@ def test_a_sheet_on_a_desk_may_lie_in_a_shadow(desk):
     light = 0.9 - 0.25 / (1 + np.exp((800 - np.indices(photo.shape[:2]).sum(0)) / 20))
     figure = figure_of(Image.fromarray(np.uint8(photo * light[..., None])))
     assert likeness(figure.mask, ellipse(240, 400)) > 0.95 and not figure.coloured
+
+
+def test_a_box_leaves_no_specks_or_pinholes_but_keeps_a_hole():
+    drawn = np.pad(mug(), 50)
+    drawn[150:162, 150:162] = False
+    patchy = drawn.copy()
+    patchy[15:30, 100:115] = True
+    page = read_page(picture_of(np.asarray(Image.fromarray(~drawn).convert("RGBA"))), lambda *_: patchy)
+    found = page.marked(Mark(box=(5, 5, 455, 395))).mask
+    assert ndimage.label(found)[1] == 1 and likeness(found, mug()) > 0.97
+    assert ndimage.label(~np.pad(found, 1))[1] == 2  # The outside and the handle's.
 
 
 def test_a_ground_line_closes_the_feet_but_not_the_gap_between_them():

@@ -76,6 +76,12 @@ def test_picks_overrule_the_proposal():
         read({"rear": Pick()}, sheet=path)
 
 
+def test_a_mark_on_another_file_overrules_nothing_on_the_sheet():
+    side = save(Path("side.png"), vase(), margin=130)  # Its middle is where the sheet has its front.
+    reading = read({"side": Pick(Mark(point=(230, 280)))}, sheet=character_sheet(), side=side)
+    assert reading.choices.keys() == {"front", "side"}
+
+
 def test_a_faint_blueprint_in_a_frame_gives_four_views():
     page = Image.new("L", (900, 900), 255)
     draw = ImageDraw.Draw(page)

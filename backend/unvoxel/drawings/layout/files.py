@@ -16,12 +16,11 @@ from unvoxel.drawings.options import VIEWS
 from unvoxel.drawings.picks import Pick
 from unvoxel.drawings.reading.figure import Figure
 from unvoxel.drawings.reading.page import Page
-from unvoxel.pictures.marks import Mark
 from unvoxel.pictures.picture import Picture, read_picture
 
 _MUCH_BETTER = 0.06  # With so much more of the outlines kept, a top view is turned round.
 _LOPSIDED = 0.9  # Below this IoU with its mirror image, it matters which way a side view faces.
-ASK = "Which figure is which view is unclear. Mark each view with a box or a click."
+_ASK = "Which figure is which view is unclear. Mark each view with a box or a click."
 
 
 class Choice(NamedTuple):
@@ -44,14 +43,13 @@ class Reading:
     notes: list[str] = field(default_factory=list)
     problem: str = ""
 
-    def take(self, view: str, mark: Mark, found: Sequence[Figure | None]) -> None:
+    def take(self, view: str, pick: Pick, found: Sequence[Figure | None]) -> None:
         """The marked figure for a view, or else the only one `found`."""
         try:
-            if len(found) > 1 and not mark.chooses:
-                raise UnvoxelError(
-                    "It holds several figures. Mark the one that you mean with a box or a click."
-                )
-            self.choices[view] = Choice(self.pages[view].marked(mark, next(iter(found), None)))
+            if len(found) > 1 and not pick.mark.chooses:
+                raise UnvoxelError("It holds several figures. Mark one with a box or a click.")
+            figure = self.pages[view].marked(pick.mark, next(iter(found), None))
+            self.choices[view] = Choice(figure, bool(pick.flip), (pick.turn or 0) % 360)
         except UnvoxelError as error:
             self.problem = self.problem or f"{self.names[view]} ({view}): {error}"
 
@@ -71,33 +69,28 @@ def read_files(
     if not paths:
         raise UnvoxelError("There is no drawing. Give a sheet, or a front, a side or a top view.")
 
-    pages = {}
+    picks, pages = dict.fromkeys(VIEWS, Pick()) | dict(picks), {}
     for path in dict.fromkeys(paths.values()):
         with about(path):
             pages[path] = read(read_picture(path, shortest=2))
     found = {path: rivals(page.figures()) for path, page in pages.items()}
     sheet = paths.get("sheet") or next((path for path in pages if len(found[path]) > 1 == len(pages)), None)
     reading, proposed = Reading(), propose(found[sheet]) if sheet else {}
-    sources = dict.fromkeys(VIEWS, sheet) if sheet else {}
-    for view, path in (sources | {view: paths[view] for view in VIEWS if view in paths}).items():
-        pick = picks.get(view, Pick())
-        reading.names[view], reading.pages[view] = path.name, pages[path]
-        if pick.use and (path != sheet or view in proposed or pick.mark.chooses):
-            reading.take(view, pick.mark, [proposed.get(view)] if path == sheet else found[path])
+    for view, pick in picks.items():
+        if source := paths.get(view, sheet):
+            reading.names[view], reading.pages[view] = source.name, pages[source]
+            if pick.use and (source != sheet or view in proposed or pick.mark.chooses):
+                reading.take(view, pick, [proposed.get(view)] if source == sheet else found[source])
     # A mark overrules what else was proposed for its figure.
-    marked = [
-        each.figure for view, each in reading.choices.items() if view in picks and picks[view].mark.chooses
-    ]
-    for view in [
-        view
-        for view, each in proposed.items()
-        if view in reading.choices and any(_holds(each, other) for other in marked)
-    ]:
-        if not picks.get(view, Pick()).mark.chooses:
+    taken = {view: each.figure for view, each in reading.choices.items() if paths.get(view, sheet) == sheet}
+    marked = [taken.pop(view) for view in list(taken) if picks[view].mark.chooses]
+    for view, figure in taken.items():
+        if any(_holds(figure, other) for other in marked):
             del reading.choices[view]
     if not (reading.choices or reading.problem):
-        reading.problem = f"{sheet}: {ASK}" if sheet else "Every view is left out. Use one or more."
-    _pose(reading, picks, sheet is not None)
+        reading.problem = f"{sheet}: {_ASK}" if sheet else "Every view is left out. Use one or more."
+    if "side" in reading.choices:
+        _pose(reading, picks["side"].flip, picks["top"].turn, sheet is not None)
     return reading
 
 
@@ -106,38 +99,23 @@ def _holds(figure: Figure, other: Figure) -> bool:
     return bool(((figure.window[0] < middle) & (middle < figure.window[1])).all())
 
 
-def _pose(reading: Reading, picks: Mapping[str, Pick], on_sheet: bool) -> None:
-    """Flip and turn each view as it was picked, or else so that the object faces left and down."""
-    choices, (side, top) = reading.choices, (picks.get(view, Pick()) for view in ("side", "top"))
-    for view, pick in picks.items():
-        if view in choices:
-            choices[view] = Choice(choices[view].figure, bool(pick.flip), (pick.turn or 0) % 360)
-    if "side" not in choices:
-        return
+def _pose(reading: Reading, picked_flip: bool | None, picked_turn: int | None, on_sheet: bool) -> None:
+    """Flip the side view and turn the top view, unless that was picked, so that they face left and down."""
+    choices, side = reading.choices, reading.choices["side"]
     front, back = (choices[view].posed if view in choices else None for view in ("front", "back"))
-    flip = faces_right(choices["side"].posed, front, back) if side.flip is None else side.flip
-    # On a sheet, a top view that lies beside the side view points the same way.
-    sideways = (
-        on_sheet and "top" in choices and lies_along(choices["top"].figure, choices["side"].figure, front)
-    )
-    turn = (90 if flip else 270) * sideways
-    flips = [False, True] if flip is None else [flip]
-    turns = [(turn + more) % 360 for more in (0, 180, 90, 270)] if top.turn is None else [top.turn]
-    poses = [(one, other) for other in turns for one in flips]
-    best = poses[0]
-    if front and "top" in choices:
-        fits = [
-            fit_of(front, choices["side"]._replace(flip=one).posed, choices["top"]._replace(turn=other).posed)
-            for one, other in poses
-        ]
-        best = next(pose for pose, fit in zip(poses, fits, strict=True) if fit > max(fits) - _MUCH_BETTER)
-    choices["side"] = choices["side"]._replace(flip=best[0])
-    if "top" in choices:
-        choices["top"] = choices["top"]._replace(turn=best[1] % 360)
-    if side.flip is None and (
-        best[0] or flip is None and choices["side"].figure.mirrors(choices["side"].figure) < _LOPSIDED
-    ):
-        way, other = ("right", "left") if best[0] else ("left", "right")
+    flip = faces_right(side.posed, front, back) if picked_flip is None else picked_flip
+    sides = [side._replace(flip=each) for each in ([False, True] if flip is None else [flip])]
+    choices["side"] = sides[0]
+    if top := choices.get("top"):
+        # On a sheet, a top view that lies beside the side view points the same way.
+        turn = (90 if flip else 270) * (on_sheet and lies_along(top.figure, side.figure, front))
+        turns = [turn + more for more in (0, 180, 90, 270)] if picked_turn is None else [picked_turn]
+        poses = [(one, top._replace(turn=each % 360)) for each in turns for one in sides]
+        fits = np.array([fit_of(front, one.posed, other.posed) if front else 0 for one, other in poses])
+        choices["side"], choices["top"] = poses[np.argmax(fits > fits.max() - _MUCH_BETTER)]
+    unsure = flip is None and side.figure.mirrors(side.figure) < _LOPSIDED
+    if picked_flip is None and (choices["side"].flip or unsure):
+        way, other = ("right", "left") if choices["side"].flip else ("left", "right")
         reading.notes.append(f"The side view was taken to face {way}. If it faces {other}, change its Flip.")
 
 

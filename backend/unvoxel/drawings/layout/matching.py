@@ -1,6 +1,6 @@
 """Matching drawings by the sides that they share, or saying why they cannot belong together."""
 
-from itertools import permutations
+from itertools import combinations
 
 import numpy as np
 
@@ -8,11 +8,9 @@ from unvoxel.core.errors import UnvoxelError
 from unvoxel.drawings.layout.sheet import Drawing, Sheet
 from unvoxel.drawings.reading.figure import Figure
 
-SIDE_NAMES = ("width", "depth", "height")
 _FORGIVEN, _NOTED = 1.2, 1.06  # How far the proportions of three drawings may disagree.
 _CELLS = 48
 _CONTRADICTED = 0.7  # With less of an outline left by the two others, they show different things.
-_IN_GAP = 0.15  # Of an outline.
 
 
 def matched(drawings: list[Drawing], notes: tuple[str, ...] = ()) -> Sheet:
@@ -29,24 +27,20 @@ def matched(drawings: list[Drawing], notes: tuple[str, ...] = ()) -> Sheet:
 
 def check_opposites(drawings: list[Drawing]) -> None:
     """Refuse two drawings from one side, and drawings from opposite sides that differ in shape."""
-    for number, first in enumerate(drawings):
-        for second in (each for each in drawings[number + 1 :] if each.axis == first.axis):
-            if first.side == second.side:
-                raise UnvoxelError(
-                    f"{first.name} and {second.name} face the same way. Turn one a quarter, or leave it out."
-                )
-            one, other = (each.coverage((_CELLS, _CELLS)) for each in (first, second))
-            if np.minimum(one, other).sum() < _CONTRADICTED * np.maximum(one, other).sum():
-                raise UnvoxelError(
-                    f"{first.name} and {second.name} show opposite sides, but their outlines differ. "
-                    "Draw one as the other's mirror image, or leave it out."
-                )
+    for first, second in (pair for pair in combinations(drawings, 2) if pair[0].axis == pair[1].axis):
+        names = f"{first.name} and {second.name}"
+        if first.side == second.side:
+            raise UnvoxelError(f"{names} face the same way. Turn one a quarter, or leave it out.")
+        one, other = (each.coverage((_CELLS, _CELLS)) for each in (first, second))
+        if np.minimum(one, other).sum() < _CONTRADICTED * np.maximum(one, other).sum():
+            raise UnvoxelError(
+                f"{names} show opposite sides, but their outlines differ. "
+                "Draw one as the other's mirror image, or leave it out."
+            )
 
 
 def checked(sheet: Sheet) -> Sheet:
     """The sheet, unless its outlines contradict one another."""
-    for first, second in permutations(sheet.outlines.values(), 2):
-        _check_gaps(first, second)
     outlines = [each.coverage((_CELLS, _CELLS)) for each in sheet.outlines.values()]
     if len(outlines) == 3 and _kept(*outlines) < _CONTRADICTED:
         raise UnvoxelError(
@@ -61,19 +55,6 @@ def fit_of(front: Figure, side: Figure, top: Figure) -> float:
     error = np.log(front.width / front.height * side.height / side.width * top.height / top.width)
     kept = _kept(*(each.small()[0][::-1].T for each in (side, front, top)))
     return kept - float(abs(error) > np.log(_FORGIVEN))
-
-
-def _check_gaps(first: Drawing, second: Drawing) -> None:
-    """Refuse a gap right across the `second` drawing, where the `first` shows much of the object."""
-    shared = 3 - first.axis - second.axis
-    shown, other = (
-        each.coverage((_CELLS, _CELLS)).sum(1 - each.across.index(shared)) for each in (first, second)
-    )
-    if shown[other == 0].sum() > _IN_GAP * shown.sum():
-        raise UnvoxelError(
-            f"{second.name} is blank across part of its {SIDE_NAMES[shared]}, where {first.name} is not. "
-            "Join its pieces, or rub out those that are no part of the object."
-        )
 
 
 def _proportions(outlines: list[Drawing], ratios: np.ndarray) -> tuple[str, ...]:

@@ -9,7 +9,7 @@ import numpy as np
 from unvoxel.core.errors import UnvoxelError
 from unvoxel.core.files import about
 from unvoxel.drawings.layout.files import Reading
-from unvoxel.drawings.layout.matching import SIDE_NAMES, check_opposites, checked
+from unvoxel.drawings.layout.matching import check_opposites, checked
 from unvoxel.drawings.layout.proposal import rivals
 from unvoxel.drawings.layout.sheet import Drawing, Sheet, laid
 from unvoxel.drawings.picks import Pick
@@ -39,8 +39,8 @@ def read_images(images: list[Placed], picks: Mapping[str, Pick], read: Callable[
         with about(image.name):
             page = pages[id(image.picture)] = pages.get(id(image.picture)) or read(image.picture)
         reading.names[image.view], reading.pages[image.view] = image.name, page
-        found = rivals(page.figures())
-        reading.take(image.view, picks.get(image.view, Pick()).mark, _over_origin(image, found, images))
+        found = _over_origin(image, rivals(page.figures()), images)
+        reading.take(image.view, Pick(picks.get(image.view, Pick()).mark), found)
     return reading
 
 
@@ -84,17 +84,15 @@ def _shared_span(drawings: list[Drawing], axis: int) -> np.ndarray:
     spans = np.array([each.bounds[:, each.across.index(axis)] for each in drawings])  # (1 or 2, 2)
     common, lengths = spans[:, 1].min() - spans[:, 0].max(), np.ptp(spans, axis=1)
     if common < _OVERLAP * np.ptp(spans):
-        names, stretches = (
-            " and ".join(each.name for each in drawings),
-            [f"{a:.3g} to {b:.3g}" for a, b in spans],
-        )
+        names = " and ".join(each.name for each in drawings)
+        one, other = (f"{low:.3g} to {high:.3g}" for low, high in spans)
         if common > 0 and lengths.min() < 0.85 * lengths.max():
-            fault, remedy = f"differ in {SIDE_NAMES[axis]}", "Scale"
+            fault, remedy = f"differ in {('width', 'depth', 'height')[axis]}", "Scale"
         else:
             fault, remedy = "do not line up" if common > 0 else "do not overlap", "Move"
         raise UnvoxelError(
-            f"The figures of {names} {fault}: along {'XYZ'[axis]}, one spans {stretches[0]} "
-            f"and the other {stretches[1]}. {remedy} one to match the other."
+            f"The figures of {names} {fault}: along {'XYZ'[axis]}, one spans {one} "
+            f"and the other {other}. {remedy} one to match the other."
         )
     return spans.mean(0)
 

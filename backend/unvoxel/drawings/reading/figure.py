@@ -18,6 +18,7 @@ class Figure:
     page: tuple[int, int]  # Its height and width
     coloured: bool  # False for plain lines or a plain silhouette.
     sprite: bool  # Whether it is pixel art, with an entry for each of its pixels.
+    label: int = 0  # On its page, if it was found there without a mark.
 
     @property
     def height(self) -> int:

@@ -29,10 +29,8 @@ def fill_in(page: Strokes, size: float, holes: str | None) -> tuple[np.ndarray, 
     if holes == "every":
         return strokes, nothing
     depths, pieces = depth_in(strokes), pieces_of(strokes)
-    long, letters = (
-        (extents(pieces) > _SLIP * size)[pieces],
-        strokes & (extents(pieces) < _EYE * size)[pieces],
-    )
+    spans = extents(pieces)[pieces]
+    long, letters = spans > _SLIP * size, strokes & (spans < _EYE * size)
     width = 2 * float(np.median(depths[long & (depths >= ndimage.maximum_filter(depths, 3))])) - 0.5
     pen = min(1.5 * width + 2, _BROAD_PEN * size)
     regions, enclosed = ndimage.label(~strokes | letters)  # Writing would wall pockets in beside a figure.
@@ -72,13 +70,10 @@ def _bridged(regions: np.ndarray, gaps: list[float]) -> np.ndarray:
 
 def _walled(regions: np.ndarray, enclosed: int, from_air: np.ndarray, pen: float) -> np.ndarray:
     """For each region, whether a stretch of it has only a line of the `pen`'s width to the outside."""
-    shores, count = exposed(regions > 0) & (regions > _OUTSIDE), regions.max() + 1
-    shore, near = (
-        np.bincount(regions[each], minlength=count) for each in (shores, shores & (from_air <= pen + 1))
-    )
+    shores = exposed(regions > 0) & (regions > _OUTSIDE) & (from_air <= pen + 1)
+    near = np.bincount(regions[shores], minlength=regions.max() + 1)
     # Beside the mouth of a pocket, as between an arm and the body, the outside is near too.
-    pocket = np.arange(count) > enclosed
-    return near > np.where(pocket, np.clip(0.15 * shore, 4 * pen, 6 * pen), np.minimum(0.1 * shore, 2 * pen))
+    return near > np.where(np.arange(len(near)) > enclosed, 5 * pen, 2 * pen)
 
 
 def _likely_holes(

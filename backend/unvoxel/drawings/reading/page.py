@@ -28,6 +28,7 @@ _SPECK, _STRAY = 0.012, 0.004
 _BESIDE = 0.015  # A piece this near belongs to it, unless both are large.
 RIVAL = 0.12  # What is smaller is a label or a swatch, and no view.
 _LARGE, _MINOR = 0.3, 0.03
+_BOXED = 0.85  # A box that holds this much of a figure chooses it.
 _SAME_COLOUR = 24  # Of 255.
 _MOST_FIGURES = 48
 
@@ -50,21 +51,21 @@ class Page:
         return bool(areas[1:].max() > RIVAL * areas[0])
 
     def figures(self) -> list[Figure]:
-        return [self.figure(self.labels == number) for number in range(1, self.labels.max() + 1)]
+        return [self.figure(self.labels == label, label) for label in range(1, int(self.labels.max()) + 1)]
 
-    def figure(self, mask: np.ndarray) -> Figure:
+    def figure(self, mask: np.ndarray, label: int = 0) -> Figure:
         if not mask.any():
             raise UnvoxelError("The mark leaves nothing of a figure. Mark it again.")
         box, step = box_of(mask), np.ptp(self.window, axis=0) / mask.shape
         pixels, own = self.strokes.pixels[box], mask[box]
         coloured = self.sprite or _is_coloured(pixels, own & (self.strokes.contrast[box] > 0), own)
         window = self.window[0] + corners_of(box) * step
-        return Figure(own, pixels, window, self.picture.size[::-1], coloured, self.sprite)
+        return Figure(own, pixels, window, self.picture.size[::-1], coloured, self.sprite, label)
 
     def marked(self, mark: Mark, found: Figure | None = None) -> Figure:
         """The figure that the mark chooses, or else the one `found`, with parts added or removed."""
         mark.check(*self.picture.size)
-        mask = self._plainly(mark, found)
+        mask = self._plainly(mark, found.label if found else 1)
         if not mark.chooses and self._is_open(mask):
             raise UnvoxelError(
                 "The outline is open, so it has no inside. Close the line, or mark the figure with a box. "
@@ -75,37 +76,30 @@ class Page:
                 steps = ndimage.morphological_gradient(self.strokes.contrast, 3) * mask
                 sharp = self.figure(mask & (steps >= steps.max() // 4))
                 mark = replace(mark, box=tuple(sharp.window[:, ::-1].ravel()))
-            return self.figure(self._segmented(mark))
+            return self.figure(_without_specks(self._segmented(mark)))
         if mark.box and not (self.is_crowded or self.sprite):
             # A box around the only figure says that it was misread. The segmenter is patchy on bare paper.
             reach, mask = _STRAY * max(mask.shape), mask | self._segmented(mark)
-            return self.figure(widened(~widened(~mask, reach), reach))
+            return self.figure(_without_specks(widened(~widened(~mask, reach), reach)))
         for point in mark.include:
             mask = mask | self._patch(point)
         for point in mark.exclude:
             mask = mask & ~self._patch(point)
         return self.figure(mask)
 
-    def _plainly(self, mark: Mark, found: Figure | None) -> np.ndarray:
+    def _plainly(self, mark: Mark, label: int) -> np.ndarray:
         """(H, W) bool, and empty if the figures that were found do not answer the mark."""
-        if mark.box:
-            corners = np.sort([self._place(mark.box[:2]), self._place(mark.box[2:])], 0)
-            boxed = np.zeros(self.labels.shape, bool)
-            boxed[tuple(slice(low, high + 1) for low, high in corners.T)] = True
-            whole, areas = (
-                np.bincount(each, minlength=_MOST_FIGURES + 1)
-                for each in (self.labels.ravel(), self.labels[boxed])
-            )
-            areas = areas * (areas > 0.85 * whole) * (np.arange(len(areas)) > 0)
-            return boxed & (areas > _MINOR * areas.max())[self.labels]
-        if mark.point:
-            return (self.labels == self.labels[self._place(mark.point)]) & (self.labels > 0)
-        if found is None:
-            return self.labels == 1
-        row, column = np.rint(
-            (found.window[0] - self.window[0]) / np.ptp(self.window, axis=0) * self.labels.shape
-        )
-        return self.labels == self.labels[int(row), int(column) + found.mask[0].argmax()]
+        if not mark.box:
+            label = self.labels[self._place(mark.point)] if mark.point else label
+            return (self.labels == label) & (label > 0)
+        corners = np.sort([self._place(mark.box[:2]), self._place(mark.box[2:])], 0)
+        boxed = np.zeros_like(self.labels)
+        box = tuple(slice(low, high + 1) for low, high in corners.T)
+        boxed[box] = self.labels[box]
+        whole = np.bincount(self.labels.ravel())
+        areas = np.bincount(boxed[boxed > 0], minlength=len(whole))
+        areas *= areas > _BOXED * whole
+        return (areas > _MINOR * areas.max())[boxed]
 
     def _place(self, point: Point) -> tuple[int, ...]:
         shares = (np.array(point[::-1]) - self.window[0]) / np.ptp(self.window, axis=0)
@@ -190,6 +184,15 @@ def _without_blur(mask: np.ndarray, contrast: np.ndarray) -> np.ndarray:
     soft &= widened(~widened(~mask, 2), 3)  # A faint, thin part would be cut through.
     for _ in range(2):
         mask = mask & ~(exposed(mask) & soft)
+    return mask
+
+
+def _without_specks(mask: np.ndarray) -> np.ndarray:
+    """The segmenter leaves them on labels beside a figure, and as pinholes within it."""
+    least = _STRAY * np.count_nonzero(mask)
+    for _ in ("specks", "pinholes"):  # Each pass inverts the mask.
+        pieces = pieces_of(mask)
+        mask = ~mask | (np.bincount(pieces.ravel()) < least)[pieces]
     return mask
 
 

@@ -115,9 +115,5 @@ def _blank_sheet(pixels: np.ndarray) -> np.ndarray:
     bare = steady == np.bincount(rim_of(steady), minlength=2)[1:].argmax() + 1
     # Next to a figure, and among close lines, the thumbnail has taken some of their colour.
     bare &= ~widened((steady == 0) | (abs(thumbnail - small.astype(int)).max(2) > _STEP), 1)
-    weighted = np.dstack([small, np.ones_like(bare)]) * (bare | ~bare.any())[..., None].astype(np.float32)
-    sums = 1e-12 * weighted.mean((0, 1))
-    for blur, weight in ((0.5, 1), (4, 1e-2), (14, 1e-4)):
-        sums = sums + weight * ndimage.gaussian_filter(weighted, (blur, blur, 0), mode="nearest")
-    blank = Image.fromarray(np.rint(sums[..., :3] / sums[..., 3:]).astype(np.uint8))
+    blank = Image.fromarray(spread_out(small, bare | ~bare.any()))
     return np.asarray(blank.resize(image.size, Image.Resampling.BILINEAR))

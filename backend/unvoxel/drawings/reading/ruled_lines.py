@@ -50,12 +50,9 @@ def _ruled(contrast: np.ndarray) -> np.ndarray:
         start, end = runs.min(), runs.max()
         # A figure's own side ends in a corner, or curves on.
         aside = band[:_REACH].any(0) | band[-_REACH:].any(0)
-        beyond = (
-            band[:, max(start - _DASH, 0) : max(start - 2, 0)].any() or band[:, end + 2 : end + _DASH].any()
-        )
-        if not (
-            beyond or aside[max(start - 2, 0) : start + _DASH].any() or aside[end - _DASH : end + 2].any()
-        ):
+        beyond = band[:, max(start - _DASH, 0) : max(start - 2, 0)], band[:, end + 2 : end + _DASH]
+        corners = aside[max(start - 2, 0) : start + _DASH], aside[end - _DASH : end + 2]
+        if not any(each.any() for each in (*beyond, *corners)):
             width = np.median(widths[thin])
             faint = contrast[row] < 1.5 * np.median(contrast[row, thin])
             found[row, start:end] = ((widths > 0) & (widths <= width + 1) & faint)[start:end]
