@@ -156,6 +156,21 @@ def test_a_soft_pencil_on_a_clear_layer_is_an_outline_unless_lines_are_wires():
     assert likeness(figure_of(page, "every").mask, ellipse(240, 400)) < 0.1
 
 
+def test_the_opaque_crumbs_of_a_hairline_are_no_sprites():
+    page = Image.new("RGBA", (2000, 2400))
+    ImageDraw.Draw(page).ellipse([520, 400, 1479, 1999], None, "black", 4)
+    figure = figure_of(page.reduce(4))
+    assert likeness(figure.mask, ellipse(240, 400)) > 0.97 and not figure.sprite
+
+
+def test_a_part_that_is_clicked_away_leaves_no_fringe():
+    page = Image.new("RGBA", (300, 300))
+    ImageDraw.Draw(page).ellipse([10, 220, 290, 280], "navy")
+    ImageDraw.Draw(page).rectangle([100, 20, 199, 240], "red")
+    figure = figure_of(page, exclude=((50, 250),))
+    assert figure.window.ravel() == pytest.approx([20, 100, 241, 200], abs=2)
+
+
 def test_an_open_outline_and_a_blank_page_are_named():
     page = Image.new("L", (400, 400), 255)
     with pytest.raises(UnvoxelError, match="blank"):

@@ -141,7 +141,7 @@ def _detail(figure: Figure) -> float:
     rows = slice(figure.height // 3 if figure.height > 1.2 * figure.width else None)
     mask, pixels = figure.mask[rows], figure.pixels[rows].astype(np.int16)
     changes = abs(pixels[1:, 1:] - pixels[:-1, :-1]).max(2)
-    return float(changes[mask[1:, 1:] & mask[:-1, :-1]].sum() / mask.sum())
+    return float(changes[mask[1:, 1:] & mask[:-1, :-1]].sum() / max(mask.sum(), 1))
 
 
 def _spans(figure: Figure, width: int, height: int) -> bool:

@@ -84,7 +84,7 @@ class Page:
         for point in mark.include:
             mask = mask | self._patch(point)
         for point in mark.exclude:
-            mask = mask & ~self._patch(point)
+            mask = mask & ~widened(self._patch(point), 0 if self.sprite else 2)  # With its blurred edge.
         return self.figure(mask)
 
     def _plainly(self, mark: Mark, label: int) -> np.ndarray:

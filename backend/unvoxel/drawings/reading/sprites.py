@@ -42,7 +42,11 @@ def sprite_on(picture: Picture) -> tuple[Strokes, np.ndarray] | None:
         mask = apart > _EDGE * lossy
     pale = key is not None and bool(key.min() > 200)
     length = extents(pieces_of(mask)).max()
-    if not 1 < length <= (2 * _LARGEST if enlarged else _LARGEST):
+    # Only crumbs of a soft hairline are opaque, so what is half clear must be small too.
+    whole = (
+        length if enlarged or picture.opacity is None else extents(pieces_of(picture.opacity > _EDGE)).max()
+    )
+    if length < 2 or whole > (2 * _LARGEST if enlarged else _LARGEST):
         return None
     colours = len(np.unique(pixels[mask] @ [1 << 16, 1 << 8, 1]))
     # A soft edge is half clear, or half the paper's colour.
