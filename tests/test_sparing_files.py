@@ -82,11 +82,11 @@ def test_results_of_the_first_release_are_replaced_where_they_name_their_maker()
 
 
 def test_a_file_that_is_saved_during_the_work_is_spared(monkeypatch):
-    def load(*arguments, load=api.load, **options):
+    def upscale(*arguments, upscale=api.upscale, **options):
         Path("out.glb").write_text("just saved")
-        return load(*arguments, **options)
+        return upscale(*arguments, **options)
 
-    monkeypatch.setattr(api, "load", load)
+    monkeypatch.setattr(api, "upscale", upscale)
     assert main(COMMANDS["out.glb"]) == 1 and Path("out.glb").read_text() == "just saved"
 
 

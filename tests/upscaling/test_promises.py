@@ -126,3 +126,11 @@ def test_the_same_input_gives_the_same_output():
 def test_scale_16():
     surface = unvoxel.upscale(AWKWARD["corner contacts"], scale=16, faces=0).surface
     assert_keeps_promises(surface.vertices, surface.faces, AWKWARD["corner contacts"])
+
+
+@pytest.mark.parametrize("scale", [2, 8])
+def test_lone_blocks_stay_with_inside(scale):
+    grid = np.zeros((7, 5, 5), bool)
+    grid[0, 0, 0] = grid[6, 4, 4] = grid[3, 2, 2] = grid[3, 3, 3] = True
+    surface = upscale_blocks(blocks_from_array(grid), Options(fit="inside", scale=scale, faces=0)).surface
+    assert len(shell_volumes(welded(surface.vertices, surface.faces))) == 3

@@ -41,5 +41,6 @@ class Table:
 
     def on(self, device: torch.device) -> Tensor:
         if device not in self._copies:
-            self._copies[device] = upload(self.array, device)
+            with torch.inference_mode(False):  # Training may want the same copy later.
+                self._copies[device] = upload(self.array, device)
         return self._copies[device]

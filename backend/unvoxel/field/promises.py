@@ -4,6 +4,7 @@ from functools import cache
 
 import numpy as np
 import torch
+from scipy.sparse import coo_array, csgraph
 
 from unvoxel.core.grids import AROUND, SIDES
 from unvoxel.field.bounded import Field
@@ -20,6 +21,7 @@ _CENTRE_DEPTH = 0.03  # How far each block centre is eased to its own side.
 _VOLUME_SLACK = 0.08  # The share of the blocks' volume that a result may gain or lose.
 _SOLE_REACH = 0.15  # How much deeper than the lowest one a bottom block is pushed to reach the ground.
 _RIDGE = 0.12  # How deep a thin part must be to hold together between samples.
+_CRUMB = 27  # The most blocks of a small piece.
 _GRAZE = 0.3  # How far from the shape all samples of a block that it touches can be.
 
 
@@ -39,6 +41,7 @@ def hold_to_blocks(
             _reach_ground(bricks)
     else:
         _lift_thin_parts(bricks)
+        _lift_crumbs(bricks)
     if surroundings.tile_axes:
         flush_ends(bricks, surroundings, edge_radius(end_softness))
     return Field.bounded(surroundings, bricks, softness)
@@ -50,6 +53,21 @@ def _lift_thin_parts(bricks: Bricks) -> None:
     peaks = download(bricks.values.flatten(1).amax(1))
     heights = peaks[bricks.layout.bricks_near(blocks, np.vstack([(0, 0, 0), SIDES])).T.copy()]  # (7, N)
     _add_bumps(bricks, blocks, np.maximum(_RIDGE - heights.max(0), -_GRAZE - heights[0]).clip(0))
+
+
+def _lift_crumbs(bricks: Bricks) -> None:
+    """Grow each small piece until it holds a block's centre, or it could slip between the samples."""
+    layout = bricks.layout
+    blocks = layout.blocks[layout.filled]
+    around = layout.bricks_near(blocks, AROUND[:14])  # Half of the neighbours, and last the block itself.
+    own, side = np.nonzero(np.append([False] * FIRST_BRICK, layout.filled)[around])
+    links = coo_array((np.ones(len(own)), (around[own, -1], around[own, side])), (layout.count,) * 2)
+    pieces = csgraph.connected_components(links, directed=False)[1][around[:, -1]]
+    small = np.bincount(pieces)[pieces] <= _CRUMB
+    if small.any():
+        deepest = np.full(pieces.max() + 1, -np.inf)
+        np.maximum.at(deepest, pieces, _centres(bricks)[layout.filled])
+        _add_bumps(bricks, blocks[small], (_RIDGE - deepest[pieces[small]]).clip(0))
 
 
 def _keep_volume(bricks: Bricks) -> None:
@@ -69,9 +87,8 @@ def _keep_volume(bricks: Bricks) -> None:
 
 def _ease_past_centres(bricks: Bricks) -> None:
     """Where the surface passes on the wrong side of a block centre, move it over in a wide, shallow bump."""
-    centres = download(bricks.values[FIRST_BRICK:].flatten(1) @ _middle(bricks.factor).on(bricks.device))
     sides = np.where(bricks.layout.filled, 1, -1)
-    _add_bumps(bricks, bricks.layout.blocks, sides * (_CENTRE_DEPTH - sides * centres).clip(0))
+    _add_bumps(bricks, bricks.layout.blocks, sides * (_CENTRE_DEPTH - sides * _centres(bricks)).clip(0))
 
 
 def _reach_ground(bricks: Bricks) -> None:
@@ -85,6 +102,11 @@ def _reach_ground(bricks: Bricks) -> None:
     below, above = bricks.values[rows][:, :, middle, middle].unbind(1)
     lacking = (_CENTRE_DEPTH - download((below[..., -1] + above[..., 0]).mean((1, 2))) / 2).clip(0)
     _add_bumps(bricks, blocks, 1.2 * np.minimum(lacking, lacking.min(initial=1) + _SOLE_REACH), raised=0.25)
+
+
+def _centres(bricks: Bricks) -> np.ndarray:
+    """(B - FIRST_BRICK,) the field at each brick's middle."""
+    return download(bricks.values[FIRST_BRICK:].flatten(1) @ _middle(bricks.factor).on(bricks.device))
 
 
 def _add_bumps(bricks: Bricks, blocks: np.ndarray, heights: np.ndarray, raised: float = 0.0) -> None:

@@ -97,7 +97,10 @@ def test_artists_exports_keep_their_place_and_colours(name, said):
     select(*sources)
     before = np.concatenate([world_points(obj) for obj in sources])
     result = upscale(as_one=True, scale="4")
-    assert_closed_and_outward(result)
+    if "frog" in path.name:  # Its toes are sheets.
+        assert "left as they are" in said()
+    else:
+        assert_closed_and_outward(result)
     assert "voxelised" not in said() and "missing" not in said()
     assert len(palette(result)) > 1
     after, slack = world_points(result), 0.1 * np.ptp(before, axis=0).max()

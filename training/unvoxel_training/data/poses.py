@@ -14,10 +14,14 @@ def fit_to_cube(vertices: np.ndarray, resolution: float) -> np.ndarray:
 def typical_pose(vertices: np.ndarray, random: np.random.Generator) -> np.ndarray:
     """(V, 3) in blocks: square to the grid, and mostly at the default resolution.
 
-    Each is stretched, or a network would learn the thickness of every part of a few models by heart.
+    Sizes vary, or a network would learn the thickness of every part of a few models by heart. Most keep
+    their plan, as real things are so often round or square that this says where their surfaces lie.
     """
+    chance, stretch = random.random(), random.uniform(0.8, 1.25, 3)
+    if chance < 0.45:
+        return fit_to_cube(vertices, random.integers(26, 37))
     resolution = 32 if random.random() < 0.75 else _random_resolution(random)
-    return fit_to_cube(vertices * random.uniform(0.8, 1.25, 3), resolution)
+    return fit_to_cube(vertices * (stretch[[0, 0, 2]] if chance < 0.75 else stretch), resolution)
 
 
 def any_pose(vertices: np.ndarray, random: np.random.Generator) -> np.ndarray:

@@ -17,12 +17,6 @@ def field_errors(field: Tensor, truth: Tensor) -> Tensor:
     return torch.stack([place, _slope_errors(errors, near)])
 
 
-def normal_errors(field: Tensor, truth: Tensor) -> Tensor:
-    """(n,) the gaps between the normals near either surface, which are what shading shows."""
-    chords = ((_normals(field) - _normals(truth)).square().sum(0) + 1e-4).sqrt()
-    return (_between(_nearness(field, truth), (1, 2, 3)) * chords).mean((1, 2, 3))
-
-
 def odm_errors(maps: Tensor, truth: Tensor) -> Tensor:
     """(2, m) for (m, 2, PATCH, PATCH): L1 on depths plus cross-entropy on silhouettes, and L1 on slopes."""
     (depths, silhouettes), (true_depths, coverage) = maps.unbind(1), truth.unbind(1)
@@ -44,18 +38,6 @@ def _slope_errors(errors: Tensor, weights: Tensor) -> Tensor:
         both = torch.minimum(weights.narrow(axis, 0, PATCH - 1), weights.narrow(axis, 1, PATCH - 1))
         total = total + (both * errors.diff(dim=axis).abs()).flatten(1).mean(1)
     return FACTOR * total
-
-
-def _normals(field: Tensor) -> Tensor:
-    """(3, n, 7, 7, 7) between the samples; shorter where the field is nearly level."""
-    slopes = torch.stack([_between(field.diff(dim=axis), tuple({1, 2, 3} - {axis})) for axis in (1, 2, 3)])
-    return slopes * (slopes.square().sum(0) + (0.1 / FACTOR) ** 2).rsqrt()
-
-
-def _between(values: Tensor, axes: tuple[int, ...]) -> Tensor:
-    for axis in axes:
-        values = values.narrow(axis, 0, PATCH - 1) + values.narrow(axis, 1, PATCH - 1)
-    return values / 2 ** len(axes)
 
 
 @cache

@@ -43,7 +43,7 @@ def sparse_example(source: Source) -> Arrays:
 
 def sparse_stages(model: SparseUpscaler) -> list[Stage]:
     # A CPU manages few steps, so it is better spent on small batches.
-    batch = 4 if model.device.type == "cpu" else 32
+    batch = 8 if model.device.type == "cpu" else 32
     return [
         Stage(
             "upscaler",
@@ -95,7 +95,7 @@ def _optimisers(network: nn.Module) -> list[torch.optim.Optimizer]:
 
 
 def _tuners(network: nn.Module) -> list[torch.optim.Optimizer]:
-    return [torch.optim.Adam(network.parameters(), 2e-4, (0.9, 0.99), fused=True)]
+    return muon_and_adam(network, 8e-4, 8e-4)
 
 
 def _coarsened(mesh: ColouredMesh) -> ColouredMesh:

@@ -15,6 +15,8 @@ from unvoxel.upscaling.odm_windows import DEEPEST, FACTOR, PATCH, OdmWindows
 from unvoxel.upscaling.poses import TURNS, standard_turns
 from unvoxel_training.upscaling.shapes import Shape
 
+_HIDDEN_GROWTH = 0.55  # Blocks: about how far, on average, the blocks that a surface touches reach past it.
+
 
 @dataclass(frozen=True)
 class Target:
@@ -27,7 +29,12 @@ class Target:
         box = ndimage.find_objects(shape.filled.view(np.uint8))[0]
         filled, solid = shape.filled[box], without_cavities(shape.filled[box])
         field = shape.field[tuple(slice((side.start - 1) * FACTOR, (side.stop + 1) * FACTOR) for side in box)]
-        if style != "inside" and (hollow := solid & ~filled).any():
+        hollow = solid & ~filled
+        if style == "inside":
+            field = field.copy()
+            sealed = ndimage.maximum_filter(np.pad(hollow, 1), 3)
+            _thicken(field, sealed, *(_fine_odms(np.moveaxis(field, axis, 2)) for axis in range(3)))
+        elif hollow.any():
             hollow |= ndimage.maximum_filter(hollow, 3) & ndimage.minimum_filter(solid, 3, mode="constant")
             field = np.where(enlarge(np.pad(hollow, 1), FACTOR, (0, 1, 2)), np.float32(REACH), field)
         packed, labels = np.unique(shape.colours[box] @ (1 << 16, 1 << 8, 1), return_inverse=True)
@@ -39,6 +46,13 @@ class Target:
     def in_standard_pose(self) -> "Target":
         turn = standard_turns(Layout(self.lattice), TURNS)[0]
         return Target(turn.lattice(self.lattice), turn.grid(self.field))
+
+    def bricks(self, layout: Layout) -> np.ndarray:
+        """(B, FACTOR ** 3) float32."""
+        x, y, z = np.array(self.field.shape) // FACTOR
+        by_block = self.field.reshape(x, FACTOR, y, FACTOR, z, FACTOR).transpose(0, 2, 4, 1, 3, 5)
+        near = by_block[tuple((layout.blocks - MARGIN + 1).T)].reshape(-1, FACTOR**3).clip(-REACH, REACH)
+        return np.insert(near, 0, [[-REACH], [REACH]], 0)
 
     @property
     def importance(self) -> float:
@@ -80,3 +94,25 @@ def _fine_odms(field: np.ndarray) -> np.ndarray:
                 before, step = ray[step], step + 1
             maps[side, u, v] = step + 0.5 - ray[step] / (ray[step] - before)
     return maps
+
+
+@compiled
+def _thicken(
+    field: np.ndarray, sealed: np.ndarray, along_x: np.ndarray, along_y: np.ndarray, along_z: np.ndarray
+) -> None:
+    """Grow the shape where none of its six fine ODMs sees it, and fill the (X, Y, Z) `sealed` blocks there.
+
+    Nothing says that a hidden wall is thinner than its blocks, and a thick one holds together.
+    """
+    width, depth, height = field.shape
+    for x, y in np.ndindex(width, depth):
+        for z in range(height if along_z[2, x, y] > 0 else 0):
+            behind = min(
+                min(x + 0.5 - along_x[0, y, z], width - x - 0.5 - along_x[1, y, z]),
+                min(y + 0.5 - along_y[0, x, z], depth - y - 0.5 - along_y[1, x, z]),
+                min(z + 0.5 - along_z[0, x, y], height - z - 0.5 - along_z[1, x, y]),
+            )
+            if behind > 0:  # A slanted surface is nearer than a ray says, by up to the root of 3.
+                growth = 2 * REACH if sealed[x // FACTOR, y // FACTOR, z // FACTOR] else _HIDDEN_GROWTH
+                grown = min(field[x, y, z] + growth, behind / (FACTOR * 3**0.5))
+                field[x, y, z] = max(field[x, y, z], grown)
