@@ -151,9 +151,13 @@ def test_backend(arguments: list[str]) -> int:
 
 
 def test_addon(arguments: list[str]) -> int:
-    """As in Blender, only the process that holds bpy looks for the libraries of modules in blender.crt."""
+    """As in Blender, only a process that holds bpy looks for the libraries of modules in blender.crt."""
     runtime = on_windows(BLENDER / "blender.crt")
-    script = f"import os, pytest; os.add_dll_directory({runtime!r}); raise SystemExit(pytest.main())"
+    looking = f"os.add_dll_directory({runtime!r})"
+    script = f"import os, pytest; {looking}; raise SystemExit(pytest.main())"
+    (BLENDERS_PYTHON / "Lib/site-packages/second_blender.pth").write_text(
+        f"import os, sys; 'remesh.py' in str(sys.orig_argv) and {looking}\n"
+    )
     return wine(
         BLENDERS_PYTHON / "python.exe",
         *["-c", script, *(arguments or ["tests/addon/test_setting_up.py"])],
