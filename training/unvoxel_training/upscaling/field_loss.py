@@ -63,7 +63,8 @@ def _nearness(gaps: Tensor, reach: float) -> Tensor:
 
 def _between(values: Tensor) -> tuple[Tensor, Tensor]:
     """(f, f, f, n) values and (3, f, f, f, n) slopes, midway between (_SIDE, _SIDE, _SIDE, n) samples."""
-    sums, slopes = values, []
+    sums = values
+    slopes: list[Tensor] = []
     for axis in range(3):
         slopes = [each.narrow(axis, 0, FACTOR) + each.narrow(axis, 1, FACTOR) for each in slopes]
         low, high = sums.narrow(axis, 0, FACTOR), sums.narrow(axis, 1, FACTOR)
