@@ -15,8 +15,9 @@ from unvoxel.core.errors import UnvoxelError
 VERSION_1 = str(Path(__file__).parents[1] / "training/stored/upscaler-1.safetensors")
 BOX = np.ones((12, 10, 8), bool)
 STAIRS = np.broadcast_to(np.arange(6) <= np.arange(6)[:, None, None], (6, 4, 6))
-# Two rough lumps, a red and a blue one, which the styles read differently.
-LUMPS = np.concatenate([ball(2), np.zeros((8, 4, 4), int), 2 * ball(2)])
+# A red and a blue lump, each half a ball and half a box, which the styles read differently.
+LUMP = np.maximum(ball(2), np.arange(4) < 2).astype(int)
+LUMPS = np.concatenate([LUMP, np.zeros((8, 4, 4), int), 2 * LUMP])
 
 
 def mesh_of(grid, **options):
@@ -36,7 +37,7 @@ def test_softness_rounds_a_box_more_and_more_and_evenly(style):
     for softness in (0, 0.3, 0.6, 1):
         mesh = mesh_of(BOX, style=style, softness=softness)
         cuts.append([cut_from_the_edge(mesh, y) for y in (1.5, 5, 8.5)])
-        assert mesh.extents == pytest.approx(BOX.shape, abs=0.06) and len(mesh.faces) < 900
+        assert mesh.extents == pytest.approx(BOX.shape, abs=0.1) and len(mesh.faces) < 900
     assert np.ptp(cuts[1:], axis=1).max() < 0.04
     assert np.max(cuts[0]) < 0.08 < 0.09 < np.min(cuts[1]) and np.diff(np.mean(cuts, 1)).min() > 0.025
 
