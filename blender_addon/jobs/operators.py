@@ -13,6 +13,18 @@ from ..preferences import absolute_path
 from ..process.runner import Steps, Task
 
 
+class CancelOperator:
+    """Stops what its queue is doing."""
+
+    queue = session.jobs
+    bl_label = "Cancel"
+
+    def execute(self, context: bpy.types.Context) -> set[str]:
+        self.queue.cancel("Cancelled.")
+        session.redraw()
+        return {"FINISHED"}
+
+
 class TaskOperator:
     """A click starts the task and returns. A script's call waits for it, and raises if it fails."""
 

@@ -4,7 +4,7 @@ import bpy
 from bpy import props
 
 from .. import session
-from ..jobs.operators import TaskOperator
+from ..jobs.operators import CancelOperator, TaskOperator
 from ..process.runner import Steps
 from ..sidebar import widgets
 from ..sidebar.options import draw_options
@@ -36,16 +36,11 @@ class UNVOXEL_OT_make_quads(ResultOperator, TaskOperator, bpy.types.Operator):
         return make_quads(list(by_mesh.values()), count, (context.scene.session_uid, context.view_layer.name))
 
 
-class UNVOXEL_OT_cancel_quads(bpy.types.Operator):
+class UNVOXEL_OT_cancel_quads(CancelOperator, bpy.types.Operator):
     """Stop remeshing. The mesh stays as it is"""
 
     bl_idname = "unvoxel.cancel_quads"
-    bl_label = "Cancel"
-
-    def execute(self, context: bpy.types.Context) -> set[str]:
-        session.quads.cancel("Cancelled.")
-        session.redraw()
-        return {"FINISHED"}
+    queue = session.quads
 
 
 def draw_quads(layout: bpy.types.UILayout, context: bpy.types.Context) -> None:

@@ -4,6 +4,7 @@ import bpy
 
 from .. import session
 from ..jobs.asking import is_usable
+from ..jobs.operators import CancelOperator
 from ..process.runner import SILENCE_TO_WARN
 from . import widgets
 
@@ -63,13 +64,7 @@ def draw_job(layout: bpy.types.UILayout, context: bpy.types.Context) -> None:
         widgets.draw_text(layout, context, status.device, "MEMORY")
 
 
-class UNVOXEL_OT_cancel(bpy.types.Operator):
+class UNVOXEL_OT_cancel(CancelOperator, bpy.types.Operator):
     """Stop the job. Nothing in the scene changes"""
 
     bl_idname = "unvoxel.cancel"
-    bl_label = "Cancel"
-
-    def execute(self, context: bpy.types.Context) -> set[str]:
-        session.jobs.cancel("Cancelled.")
-        session.redraw()
-        return {"FINISHED"}

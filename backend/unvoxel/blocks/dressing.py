@@ -6,10 +6,10 @@ from unvoxel.blocks.find_lattice import MANY_FACES, PICTURE_TEXELS
 from unvoxel.blocks.from_mesh import recovered, tidied
 from unvoxel.blocks.kept import FREE, supports
 from unvoxel.blocks.layout import find_layout
-from unvoxel.blocks.shells import linked
 from unvoxel.blocks.source import SourceMesh, some_faces
 from unvoxel.blocks.texels import texel_sizes
 from unvoxel.core.errors import UnvoxelError
+from unvoxel.core.graphs import linked
 from unvoxel.core.mesh import scaled_normals
 
 _MOST_FACES = 2_000_000  # A larger scene is not searched twice.

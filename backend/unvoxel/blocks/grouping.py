@@ -8,8 +8,8 @@ from dataclasses import replace
 import numpy as np
 
 from unvoxel.blocks.dressing import dressed_sets
-from unvoxel.blocks.shells import linked
 from unvoxel.blocks.source import SourceMesh, whole_mesh
+from unvoxel.core.graphs import linked
 from unvoxel.core.parts import Part, world_transforms
 from unvoxel.core.transforms import transformed
 

@@ -12,8 +12,9 @@ from unvoxel.blocks.crossings import find_crossings
 from unvoxel.blocks.find_lattice import boxes_of
 from unvoxel.blocks.grid import Blocks
 from unvoxel.blocks.pixels import cut_along_pixels
-from unvoxel.blocks.shells import bounds_by, find_shells, linked, row_numbers
+from unvoxel.blocks.shells import bounds_by, find_shells, row_numbers
 from unvoxel.blocks.source import SourceMesh
+from unvoxel.core.graphs import linked
 from unvoxel.core.grids import SIDES, widened
 from unvoxel.core.mesh import Surface, scaled_normals, unit
 from unvoxel.core.palette import GREY_PALETTE, label_colours

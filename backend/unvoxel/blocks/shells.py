@@ -5,6 +5,7 @@ from dataclasses import replace
 import numpy as np
 
 from unvoxel.blocks.source import SourceMesh
+from unvoxel.core.graphs import linked
 
 _WELD = 2e-6  # Of the model's size.
 
@@ -21,14 +22,6 @@ def row_numbers(rows: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     for column in rows.astype(np.int64).view(np.uint64).T:  # A hash sorts ten times faster than rows do.
         keys = (keys ^ keys >> np.uint64(29) ^ column) * np.uint64(0x9E3779B97F4A7C15)
     return np.unique(keys, return_index=True, return_inverse=True)[1:]
-
-
-def linked(count: int, first: np.ndarray, second: np.ndarray) -> np.ndarray:
-    """(count,) a number for each set of things that the pairs `first` and `second` (L,) join."""
-    from scipy.sparse import coo_array, csgraph  # Slow to import, and plain meshes do without it.
-
-    links = coo_array((np.ones(len(first), bool), (first, second)), (count, count))
-    return csgraph.connected_components(links, directed=False)[1]
 
 
 def find_shells(triangles: np.ndarray) -> np.ndarray:

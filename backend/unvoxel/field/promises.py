@@ -4,8 +4,8 @@ from functools import cache
 
 import numpy as np
 import torch
-from scipy.sparse import coo_array, csgraph
 
+from unvoxel.core.graphs import linked
 from unvoxel.core.grids import AROUND, SIDES
 from unvoxel.field.bounded import Field
 from unvoxel.field.bricks import FIRST_BRICK, Bricks
@@ -61,8 +61,7 @@ def _lift_crumbs(bricks: Bricks) -> None:
     blocks = layout.blocks[layout.filled]
     around = layout.bricks_near(blocks, AROUND[:14])  # Half of the neighbours, and last the block itself.
     own, side = np.nonzero(np.append([False] * FIRST_BRICK, layout.filled)[around])
-    links = coo_array((np.ones(len(own)), (around[own, -1], around[own, side])), (layout.count,) * 2)
-    pieces = csgraph.connected_components(links, directed=False)[1][around[:, -1]]
+    pieces = linked(layout.count, around[own, -1], around[own, side])[around[:, -1]]
     small = np.bincount(pieces)[pieces] <= _CRUMB
     if small.any():
         deepest = np.full(pieces.max() + 1, -np.inf)

@@ -16,6 +16,7 @@ class Linear(nn.Linear):
 
     def forward(self, rows: Tensor) -> Tensor:
         count, compiles = len(rows), self.weight.dtype == torch.bfloat16 or torch.is_autocast_enabled("cpu")
-        if spare := -count % max(_LEAST_STEP, 2 ** count.bit_length() // 8) * (compiles and rows.is_cpu):
+        spare = -count % max(_LEAST_STEP, 2 ** count.bit_length() // 8)
+        if spare and compiles and rows.is_cpu:
             return linear(pad(rows, (0, 0, 0, spare)), self.weight, self.bias)[:count]
         return linear(rows, self.weight, self.bias)

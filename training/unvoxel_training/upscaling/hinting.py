@@ -1,7 +1,8 @@
 """Moving a mesh's parts onto whole blocks, as a font is hinted, and as an artist would build it."""
 
 import numpy as np
-from scipy import sparse
+
+from unvoxel.core.graphs import linked
 
 _MOST_KNOTS = 14  # Flat faces that are snapped along each axis of a part.
 _SMALLEST_FLAT = 1.5  # In block faces.
@@ -34,9 +35,7 @@ def hinted(vertices: np.ndarray, faces: np.ndarray) -> tuple[np.ndarray, np.ndar
 def _parts(vertices: np.ndarray, faces: np.ndarray) -> list[np.ndarray]:
     """The faces of each connected part."""
     corners = np.unique(vertices.round(5), axis=0, return_inverse=True)[1].ravel()[faces]
-    edges = corners.ravel(), np.roll(corners, 1, 1).ravel()
-    links = sparse.coo_matrix((np.ones(corners.size), edges), (len(vertices),) * 2)
-    numbers = sparse.csgraph.connected_components(links, directed=False)[1][corners[:, 0]]
+    numbers = linked(len(vertices), corners.ravel(), np.roll(corners, 1, 1).ravel())[corners[:, 0]]
     order = np.argsort(numbers, kind="stable")
     return np.split(order, np.flatnonzero(np.diff(numbers[order])) + 1)
 
